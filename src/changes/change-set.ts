@@ -1,0 +1,66 @@
+import type { Plain } from "../hcl/values.ts";
+
+/**
+ * All that one run wants to write. Preview, `--out`, writing and `undo` work on this one value.
+ * Every part carries what it expects to find, and is refused if it finds anything else.
+ */
+export interface ChangeSet {
+  /** One line for `undo --list`, such as "sync-nodes: follow 2 guests". */
+  readonly summary: string;
+  readonly files: readonly FileChange[];
+  readonly state: readonly StateChange[];
+  /** What the file changes were proved to do, so that a saved change can be proved again and verified. */
+  readonly intents: readonly Intent[];
+}
+
+/** Paths are absolute here, and relative to the root module when saved. */
+export type FileChange =
+  | { readonly kind: "edit"; readonly path: string; readonly edits: readonly TextEdit[] }
+  | { readonly kind: "create"; readonly path: string; readonly text: string }
+  | { readonly kind: "delete"; readonly path: string; readonly text: string };
+
+/** The edits of a file are in order and do not overlap. `start` is an offset into its text before any of them. */
+export interface TextEdit {
+  readonly start: number;
+  readonly expected: string;
+  readonly replacement: string;
+}
+
+/** Steps below an instance's `attributes`. */
+export type AttributePath = readonly (string | number)[];
+
+/** `address` is an instance address as Terraform prints it. A deposed object is never changed. */
+export type StateChange =
+  | {
+      readonly kind: "set";
+      readonly address: string;
+      readonly path: AttributePath;
+      /** Absent when the attribute is expected to be absent. */
+      readonly expected?: Plain;
+      /** Absent to remove the attribute. */
+      readonly value?: Plain;
+    }
+  | {
+      readonly kind: "insert-element" | "remove-element";
+      readonly address: string;
+      /** Ends with the element's index, at the time when this change is applied. */
+      readonly path: AttributePath;
+      readonly element: Plain;
+    }
+  | {
+      readonly kind: "add-instance" | "remove-instance";
+      readonly address: string;
+      /** As in state: `provider["host/namespace/type"].alias`. */
+      readonly provider: string;
+      /** The entry of `instances`, without its `index_key`. */
+      readonly instance: { readonly [key: string]: Plain };
+    };
+
+/** An instance that the change concerns. */
+export interface Intent {
+  readonly address: string;
+  /** The argument or nested block that may change, such as `node_name` or `disk[1].size`; absent for all of them. */
+  readonly argument?: string;
+  /** What the argument evaluates to afterwards, where that is one known value. */
+  readonly value?: Plain;
+}
