@@ -1,0 +1,33 @@
+import { drivesOf, formatDrive, isCloudInit, isGuestVolume, storageIdOf } from "./drives.ts";
+import { createVolume, dropVolume, findVolume, putVolume } from "./storage.ts";
+
+export const volumeDrivesOf = (config) => drivesOf(config).filter(([, drive]) => isGuestVolume(drive));
+
+export function localDrivesOf(model, guest) {
+  return volumeDrivesOf(guest.config).filter(([, drive]) => !model.storages.get(storageIdOf(drive.volume))?.shared);
+}
+
+/** Moves a guest with its local volumes, which keep their names unless they go to another storage. */
+export function relocate(model, guest, node, targetStorage = undefined) {
+  if (node === guest.node) return;
+  for (const [key, drive] of localDrivesOf(model, guest)) {
+    const volume = findVolume(model, guest.node, drive.volume);
+    if (!volume) continue;
+    if (targetStorage && targetStorage !== storageIdOf(drive.volume)) {
+      const request = { storage: targetStorage, size: volume.size, cloudInit: isCloudInit(drive), node };
+      guest.config[key] = formatDrive({ ...drive, volume: createVolume(model, guest, request).volid });
+    } else {
+      putVolume(model, node, volume.volid, volume.size, guest.type);
+    }
+    dropVolume(model, guest.node, drive.volume);
+  }
+  guest.node = node;
+}
+
+/** Renames a disk as PVE does for a template. */
+export function makeBase(model, guest, key, drive) {
+  if (isCloudInit(drive) || key.startsWith("unused")) return;
+  const volume = findVolume(model, guest.node, drive.volume);
+  volume.volid = drive.volume.replace(/([:/])vm-/, "$1base-").replace(/:subvol-/, ":basevol-");
+  guest.config[key] = formatDrive({ ...drive, volume: volume.volid });
+}
