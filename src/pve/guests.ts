@@ -1,0 +1,85 @@
+import * as z from "zod/mini";
+import type { Guest } from "./cluster.ts";
+import { PveError } from "./errors.ts";
+import { optionalNumber } from "./schemas.ts";
+import type { Reader } from "./session.ts";
+
+const HA_TRANSITS = new Map([
+  ["migrate", "HA is migrating it"],
+  ["relocate", "HA is relocating it"],
+  ["fence", "HA is fencing its node"],
+  ["recovery", "HA is recovering it onto another node"],
+]);
+
+/** Why the guest's node is about to change, as a clause: "HA is migrating it". */
+export function transitOf(guest: Guest): string | undefined {
+  return guest.lock === "migrate" ? "it is being migrated" : HA_TRANSITS.get(guest.haState ?? "");
+}
+
+export const nextIdSchema = z.coerce.number();
+
+/** Ignores permissions, so it tells a guest that is gone from one that the credentials cannot see. */
+export async function vmidExists(client: Reader, vmid: number): Promise<boolean> {
+  try {
+    await client.get(["cluster", "nextid"], nextIdSchema, { vmid });
+    return false;
+  } catch (error) {
+    if (error instanceof PveError && error.parameters.vmid?.includes("already exists")) return true;
+    throw error;
+  }
+}
+
+/** What tells a guest from a later one with the same VMID. All in lower case. */
+export interface Identity {
+  /** From `smbios1`, which containers lack. */
+  readonly uuid?: string;
+  readonly macs: readonly string[];
+}
+
+export const guestConfigSchema = z.record(z.string(), z.unknown());
+
+/** Undefined if the guest's node is down. PVE takes seconds to find that out, so do not ask about an offline node. */
+export async function readIdentity(
+  client: Reader,
+  { node, type, vmid }: Pick<Guest, "node" | "type" | "vmid">,
+): Promise<Identity | undefined> {
+  try {
+    const config = await client.get(["nodes", node, type, vmid, "config"], guestConfigSchema);
+    const cards = Object.entries(config).filter(([key]) => /^net\d+$/.test(key));
+    return {
+      uuid: /(?:^|,)uuid=([^,]+)/.exec(String(config.smbios1))?.[1]?.toLowerCase(),
+      macs: cards.flatMap(([, card]) => MAC.exec(String(card).toLowerCase()) ?? []).sort(),
+    };
+  } catch (error) {
+    if (error instanceof PveError && error.isNodeDown) return undefined;
+    throw error;
+  }
+}
+
+/** A whole value, so that part of an IPv6 address does not pass for one. */
+const MAC = /(?<==)(?:[0-9a-f]{2}:){5}[0-9a-f]{2}(?=,|$)/;
+
+export interface ReplicationJob {
+  /** `VMID-NUMBER`. */
+  readonly id: string;
+  readonly vmid: number;
+  /** PVE turns a job round when its guest moves to the target. */
+  readonly target: string;
+  readonly source?: string;
+  readonly disabled: boolean;
+}
+
+export const replicationSchema = z.array(
+  z.object({ id: z.string(), target: z.string(), source: z.optional(z.string()), disable: optionalNumber }),
+);
+
+/** Empty where the endpoint lacks the call or the credentials may not make it. */
+export async function readReplicationJobs(client: Reader): Promise<ReplicationJob[]> {
+  try {
+    const jobs = await client.get(["cluster", "replication"], replicationSchema);
+    return jobs.map(({ disable, ...job }) => ({ ...job, vmid: Number.parseInt(job.id, 10), disabled: disable === 1 }));
+  } catch (error) {
+    if (error instanceof PveError && (error.status === 501 || error.status === 403)) return [];
+    throw error;
+  }
+}

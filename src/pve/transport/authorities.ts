@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import tls, { type SecureContext } from "node:tls";
+import { UserError } from "../../support/errors.ts";
+import { readText } from "../../support/files.ts";
+import type { Environment } from "../../support/io.ts";
+import type { Trust } from "../connection.ts";
+
+const LIMIT_MIB = 8;
+
+/** Where Debian, Red Hat, SUSE, and Alpine, macOS and the BSDs keep the system's authorities. */
+const SYSTEM_BUNDLES = [
+  "/etc/ssl/certs/ca-certificates.crt",
+  "/etc/pki/tls/certs/ca-bundle.crt",
+  "/etc/ssl/ca-bundle.pem",
+  "/etc/ssl/cert.pem",
+];
+
+/**
+ * The sets of authorities to try, cheapest first, each loaded when it is reached.
+ * A public bundle takes longer to load than a whole request, and most clusters do not need one.
+ */
+export function* authorities(trust: Trust, env: Environment): Generator<SecureContext> {
+  const own = [trust.caFile && readCaFile(trust.caFile), env.SSL_CERT_FILE && readText(env.SSL_CERT_FILE, LIMIT_MIB)];
+  const ca = own.filter((pem): pem is string => Boolean(pem));
+  if (ca.length > 0 || trust.insecure || trust.fingerprints.length > 0) yield tls.createSecureContext({ ca });
+  const bundle = SYSTEM_BUNDLES.find((path) => existsSync(path));
+  if (bundle) yield tls.createSecureContext({ ca: readText(bundle, LIMIT_MIB) });
+  // Node's own list, with NODE_EXTRA_CA_CERTS.
+  yield tls.createSecureContext();
+}
+
+function readCaFile(path: string): string {
+  const pem = readText(path, LIMIT_MIB);
+  if (pem?.includes("-----BEGIN CERTIFICATE-----")) return pem;
+  throw new UserError(
+    `${path}: ${pem === undefined ? "no such CA file" : "holds no PEM certificate"}`,
+    "Copy /etc/pve/pve-root-ca.pem from any node and name that file.",
+  );
+}
