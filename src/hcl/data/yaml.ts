@@ -1,0 +1,161 @@
+import {
+  type Alias,
+  isAlias,
+  isMap,
+  isScalar,
+  type ParsedNode,
+  parseDocument,
+  type Scalar,
+  type YAMLMap,
+  type YAMLSeq,
+} from "yaml";
+import { asString } from "../convert.ts";
+import { asFallback, type Datum } from "../origins.ts";
+import { list, map, NULL, string, type Value } from "../values.ts";
+import { checkDepth, type Document, decoder, Refusal, traced } from "./document.ts";
+import { resolveScalar } from "./yaml-scalars.ts";
+
+/** Aliases can multiply a small file without end. */
+const MOST_VALUES = 2_000_000;
+const STANDARD_TAG = "tag:yaml.org,2002:";
+/** Terraform's parser rejects these characters or takes them for line breaks, and ours does not. */
+const DISPUTED = /(?![\t\n]|\r\n)[\p{Cc}\u2028\u2029]/u;
+
+/** A datum with what an edit needs to know of its surroundings. */
+export interface YamlDatum extends Datum {
+  /** Whether it is inside brackets or braces. */
+  readonly inFlow: boolean;
+  readonly isTagged: boolean;
+  /** For a collection: where its last entry starts. It ends where a block collection does. */
+  readonly last?: { readonly start: number; readonly end: number; readonly isBlockScalar: boolean } | undefined;
+  /** For a map: the keys that are written in it, as opposed to merged into it. */
+  readonly keys?: readonly string[] | undefined;
+}
+
+type Position = Pick<YamlDatum, "path" | "inFlow">;
+
+class Reader {
+  private readonly anchors = new Map<string, { value: Value; size: number }>();
+  private size = 0;
+
+  constructor(private readonly document: Document) {}
+
+  read(node: ParsedNode, position: Position): Value {
+    checkDepth(position.path.length, node.range[0]);
+    if (isAlias(node)) return this.alias(node, position);
+    const before = this.size++;
+    if (node.anchor) this.anchors.delete(node.anchor);
+    let value: Value;
+    if (isScalar(node)) value = traced(this.document, scalarValue(node), this.datum(node, "scalar", position));
+    else value = isMap(node) ? this.mapping(node, position) : this.sequence(node, position);
+    if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - before });
+    return value;
+  }
+
+  private datum(node: ParsedNode, shape: Datum["shape"], { path, inFlow }: Position): YamlDatum {
+    const { file } = this.document;
+    const [start, end] = [node.range[0], lastLeaf(node).range[1]];
+    return { kind: "datum", format: "yaml", shape, path, file, start, end, inFlow, isTagged: Boolean(node.tag) };
+  }
+
+  private alias(node: Alias.Parsed, position: Position): Value {
+    const anchor = this.anchors.get(node.source);
+    if (!anchor) throw new Refusal("error", "a YAML alias has no complete anchor before it", node.range[0]);
+    this.size += anchor.size;
+    if (this.size > MOST_VALUES) {
+      throw new Refusal("unsupported", `YAML aliases expand to more than ${MOST_VALUES} values`, node.range[0]);
+    }
+    return traced(this.document, anchor.value, this.datum(node, "alias", position));
+  }
+
+  private sequence(node: YAMLSeq.Parsed, position: Position): Value {
+    checkTag(node, "seq");
+    const inFlow = Boolean(node.flow);
+    const items = node.items.map((item, index) => this.read(item, { path: [...position.path, index], inFlow }));
+    const item = node.items.at(-1);
+    const datum: YamlDatum = { ...this.datum(node, "list", position), last: item && extent(item, item) };
+    return traced(this.document, list(items), datum);
+  }
+
+  /** Unlike the standard, whatever comes later wins: a repeated key, and also a merge. */
+  private mapping(node: YAMLMap.Parsed, position: Position): Value {
+    checkTag(node, "map");
+    const pair = node.items.at(-1);
+    const keys: string[] = [];
+    const last = pair && extent(pair.key, pair.value ?? pair.key);
+    const container: YamlDatum = { ...this.datum(node, "map", position), last, keys };
+    const entries = new Map<string, Value>();
+    for (const { key: keyNode, value: valueNode } of node.items) {
+      const name = keyOf(keyNode);
+      const within = { path: [...position.path, name], inFlow: Boolean(node.flow) };
+      const value = valueNode ? this.read(valueNode, within) : NULL;
+      if (name !== "<<" || keyNode.tag) {
+        keys.push(name);
+        entries.set(name, value);
+        continue;
+      }
+      for (const merged of value.kind === "list" ? value.items : [value]) {
+        if (merged.kind !== "map") throw new Refusal("error", "only maps can be merged in YAML", keyNode.range[0]);
+        for (const [key, item] of merged.entries) {
+          entries.set(key, asFallback(item, this.document.isFile ? [{ kind: "vacancy", container, key }] : []));
+        }
+      }
+    }
+    return traced(this.document, map(entries), container);
+  }
+}
+
+/** The range of a block collection takes in the comments after it, so its true end is that of its last value. */
+function lastLeaf(node: ParsedNode): ParsedNode {
+  if (isScalar(node) || isAlias(node) || node.flow) return node;
+  const last = isMap(node) ? (node.items.at(-1)?.value ?? node.items.at(-1)?.key) : node.items.at(-1);
+  return last ? lastLeaf(last) : node;
+}
+
+function extent(first: ParsedNode, last: ParsedNode): YamlDatum["last"] {
+  const leaf = lastLeaf(last);
+  const isBlockScalar = isScalar(leaf) && Boolean(leaf.type?.startsWith("BLOCK"));
+  return { start: first.range[0], end: leaf.range[1], isBlockScalar };
+}
+
+function checkTag(node: ParsedNode, allowed: string): void {
+  if (!node.tag || node.tag === STANDARD_TAG + allowed) return;
+  const cause = node.tag.startsWith(STANDARD_TAG) || node.tag === "!" ? "unsupported" : "error";
+  throw new Refusal(cause, "a YAML tag is not supported", node.range[0]);
+}
+
+function scalarValue(node: Scalar.Parsed): Value {
+  if (node.tag === `${STANDARD_TAG}str`) return string(node.source.normalize());
+  const value = node.type?.startsWith("QUOTE") ? string(node.source.normalize()) : resolveScalar(node.source);
+  if (value.kind !== "number") checkTag(node, value.kind);
+  else if (node.tag !== `${STANDARD_TAG}float`) checkTag(node, "int");
+  return value;
+}
+
+function keyOf(node: ParsedNode): string {
+  const key = asString(isScalar(node) ? scalarValue(node) : NULL);
+  if (key.kind === "string") return key.value;
+  throw new Refusal(key.cause, "a YAML key is not a string", node.range[0]);
+}
+
+function decode(document: Document): Value {
+  const { text } = document.file;
+  const disputed = text.search(DISPUTED);
+  if (disputed >= 0) throw new Refusal("unsupported", "the YAML has a control character or a lone CR", disputed);
+  const options = { schema: "failsafe", uniqueKeys: false, merge: false, prettyErrors: false } as const;
+  const { contents, errors } = parseDocument(text, { ...options, resolveKnownTags: false });
+  const [error] = errors;
+  if (error?.code === "MULTIPLE_DOCS") throw new Refusal("error", "the YAML has several documents", error.pos[0]);
+  // The two parsers differ in what they let pass, so this is not known to be an error in Terraform.
+  if (error) throw new Refusal("unsupported", `the text is not valid YAML (${describe(error.code)})`, error.pos[0]);
+  if (!contents) throw new Refusal("error", "the YAML is empty", 0);
+  return new Reader(document).read(contents, { path: [], inFlow: false });
+}
+
+/** The parser's own messages may quote the text. */
+function describe(code: string): string {
+  return code === "RESOURCE_EXHAUSTION" ? "nested too deeply" : code.toLowerCase().replaceAll("_", " ");
+}
+
+/** `yamldecode`. */
+export const decodeYaml = decoder(decode);

@@ -1,0 +1,136 @@
+import { asNumber, asString } from "../convert.ts";
+import type { Files, SourceFile } from "../source.ts";
+import {
+  blockedBy,
+  failure,
+  findUnknown,
+  type ListValue,
+  list,
+  type MapValue,
+  string,
+  type Unknown,
+  unknown,
+  type Value,
+} from "../values.ts";
+
+export interface FunctionContext {
+  readonly files: Files;
+  /** Relative paths resolve here. */
+  readonly directory: string;
+  renderTemplate(file: SourceFile, variables: ReadonlyMap<string, Value>): Value;
+}
+
+export type Builtin<Context = FunctionContext> = (args: readonly Value[], context: Context) => Value;
+export type Family = Readonly<Record<string, Builtin>>;
+
+/** Ends a call early. It is no `Error`, because `try` makes this routine and a stack trace is slow to take. */
+class Stop {
+  constructor(readonly blocker: Unknown) {}
+}
+
+export function stop(blocker: Unknown): never {
+  throw new Stop(blocker);
+}
+
+/** Terraform rejects this call. */
+export function reject(reason: string): never {
+  return stop(failure(reason));
+}
+
+/** Terraform has an answer, but we cannot be sure of it. */
+export function unsure(what: string): never {
+  return stop(unknown("unsupported", `tfpx cannot evaluate ${what}`));
+}
+
+/** Runs a function. If it stops, the result is an unknown that depends on all the arguments. */
+export function invoke<Context>(
+  name: string,
+  builtin: Builtin<Context>,
+  args: readonly Value[],
+  context: Context,
+): Value {
+  try {
+    return builtin(args, context);
+  } catch (thrown) {
+    if (thrown instanceof Stop) return { ...blockedBy(thrown.blocker, name, args), bypassed: thrown.blocker.bypassed };
+    if (thrown instanceof RangeError) return unknown("unsupported", `the result of ${name} is too large`, args);
+    throw thrown;
+  }
+}
+
+/** A function of `least` to `most` arguments. An argument that is an error fails it, needed or not. */
+export function taking<Context>(least: number, most: number, run: Builtin<Context>): Builtin<Context> {
+  return (args, context) => {
+    for (const arg of args) if (arg.kind === "unknown" && arg.cause === "error") stop(arg);
+    if (args.length < least || args.length > most) reject("a function has the wrong number of arguments");
+    return run(args, context);
+  };
+}
+
+/** A function with exactly the parameters that `run` declares. */
+export function fixed(run: (...args: Value[]) => Value): Builtin<unknown> {
+  return taking(run.length, run.length, (args) => run(...args));
+}
+
+export function variadic(least: number, run: (args: readonly Value[]) => Value): Builtin<unknown> {
+  return taking(least, Infinity, run);
+}
+
+/** A function from string to string. A string that it leaves alone keeps its origins. */
+export function transforming(change: (text: string) => string): Builtin<unknown> {
+  return fixed((value) => changed(value, change(text(value))));
+}
+
+export function changed(original: Value, result: string): Value {
+  return original.kind === "string" && original.value === result ? original : string(result.normalize());
+}
+
+/** The value itself, whose elements may still be unknown. */
+export function known<Given extends Value>(value: Given | undefined): Exclude<Given, Unknown> {
+  if (!value) return reject("a function lacks an argument");
+  return value.kind === "unknown" ? stop(value) : (value as Exclude<Given, Unknown>);
+}
+
+export function whollyKnown<Given extends Value>(value: Given): Given {
+  const blocker = findUnknown(value);
+  return blocker ? stop(blocker) : value;
+}
+
+export function text(value: Value | undefined): string {
+  return known(asString(known(value))).value;
+}
+
+export function numeric(value: Value | undefined): number {
+  return known(asNumber(known(value))).value;
+}
+
+export function integer(value: Value | undefined): number {
+  const result = numeric(value);
+  if (Number.isSafeInteger(result)) return result;
+  return isNearlyWhole(result) ? unsure("a number with so many digits") : reject("a whole number is required");
+}
+
+/** Whether the rounding of doubles may be all that keeps a number from being whole. */
+export function isNearlyWhole(value: number): boolean {
+  return Math.abs(value - Math.round(value)) < 1e-9;
+}
+
+export function listOf(value: Value | undefined): ListValue {
+  const result = known(value);
+  return result.kind === "list" ? result : reject(`a list is required, not this ${result.kind}`);
+}
+
+/** A list or a tuple, but not a set. */
+export function sequenceOf(value: Value | undefined): ListValue {
+  const result = listOf(value);
+  return result.flavour === "set" ? reject("a list is required, not a set") : result;
+}
+
+export function mapOf(value: Value | undefined): MapValue {
+  const result = known(value);
+  return result.kind === "map" ? result : reject(`a map is required, not this ${result.kind}`);
+}
+
+export function strings(texts: readonly string[], flavour: ListValue["flavour"] = "list"): ListValue {
+  return list(texts.map(string), flavour);
+}

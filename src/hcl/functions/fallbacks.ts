@@ -1,0 +1,50 @@
+import { convert } from "../convert.ts";
+import { asFallback, vacanciesIn, waysToSet } from "../origins.ts";
+import { typeOf, unify } from "../types.ts";
+import { blockedBy, bool, failure, findUnknown, isPrimitive, type Value } from "../values.ts";
+import { type Family, known, mapOf, reject, sequenceOf, taking, text, variadic } from "./builtin.ts";
+
+/** The first argument that is not passed over, marked as a fallback for those before it. */
+function firstOf(name: string, args: readonly Value[], isPassedOver: (value: Value) => boolean): Value {
+  const index = args.findIndex((arg) => !isPassedOver(arg));
+  const chosen = args[index];
+  if (!chosen) return asFallback(failure(`no argument of ${name} has a value`), args.flatMap(waysToSet));
+  const result = chosen.kind === "unknown" ? blockedBy(chosen, name, args.slice(index)) : chosen;
+  return asFallback(result, args.slice(0, index).flatMap(waysToSet));
+}
+
+function fails(value: Value): boolean {
+  return findUnknown(value)?.cause === "error";
+}
+
+function coalesce(args: readonly Value[]): Value {
+  const type = unify(args.map(typeOf)) ?? reject("the arguments of coalesce have different types");
+  const isEmpty = (arg: Value): boolean => arg.kind === "null" || (arg.kind === "string" && arg.value === "");
+  return convert(firstOf("coalesce", args, isEmpty), type);
+}
+
+function lookup([collection, key, fallback]: readonly Value[]): Value {
+  const source = mapOf(collection);
+  const name = text(key);
+  const found = source.entries.get(name);
+  if (found) return found;
+  const vacancies = vacanciesIn(source, name);
+  if (!fallback) return asFallback(failure("lookup has no such key and no default"), vacancies);
+  const type = source.flavour === "map" && isPrimitive(fallback) ? typeOf(source) : undefined;
+  return asFallback(type?.kind === "map" ? convert(fallback, type.element) : fallback, vacancies);
+}
+
+export const fallbackFunctions: Family = {
+  try: (args) => firstOf("try", args, fails),
+  can: ([value, ...extra]) => {
+    if (!value || extra.length > 0) return reject("can takes one argument");
+    return bool(!fails(value) && Boolean(known(value)));
+  },
+  coalesce: variadic(1, coalesce),
+  coalescelist: variadic(1, (args) =>
+    firstOf("coalescelist", args, (arg) => {
+      return arg.kind === "null" || (arg.kind !== "unknown" && sequenceOf(arg).items.length === 0);
+    }),
+  ),
+  lookup: taking(2, 3, lookup),
+};

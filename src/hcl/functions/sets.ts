@@ -1,0 +1,38 @@
+import { toSet, unifyValues } from "../convert.ts";
+import { fingerprint } from "../equality.ts";
+import { list, type Value } from "../values.ts";
+import { type Family, fixed, known, listOf, reject, unsure, variadic, whollyKnown } from "./builtin.ts";
+
+const MOST_COMBINATIONS = 1_000_000;
+
+function ofOneType(items: readonly Value[]): Value[] {
+  return unifyValues(items) ?? reject("the elements of a set must have one type");
+}
+
+/** The members of the first set for which `keeps` holds, given whether each other set has them. */
+function filterFirst(args: readonly Value[], keeps: (isInOthers: boolean[]) => boolean): Value {
+  const sets = args.map((arg) => whollyKnown(listOf(arg)).items);
+  const members = ofOneType(sets.flat());
+  const [first = [], ...rest] = sets.map((set) => members.splice(0, set.length));
+  const others = rest.map((set) => new Set(set.map(fingerprint)));
+  return toSet(first.filter((item) => keeps(others.map((other) => other.has(fingerprint(item))))));
+}
+
+function setproduct(args: readonly Value[]): Value {
+  const factors = args.map(listOf);
+  if (factors.reduce((size, { items }) => size * items.length, 1) > MOST_COMBINATIONS) unsure("so large a setproduct");
+  let rows: Value[][] = [[]];
+  for (const factor of factors) {
+    const items = ofOneType(factor.items);
+    rows = rows.flatMap((row) => items.map((item) => [...row, item]));
+  }
+  const tuples = rows.map((row) => list(row));
+  return factors.some(({ flavour }) => flavour === "set") ? known(toSet(tuples)) : list(tuples, "list");
+}
+
+export const setFunctions: Family = {
+  setintersection: variadic(1, (args) => filterFirst(args, (isInOthers) => isInOthers.every(Boolean))),
+  setproduct: variadic(2, setproduct),
+  setsubtract: fixed((from, taken) => filterFirst([from, taken], ([isTaken]) => !isTaken)),
+  setunion: variadic(1, (args) => known(toSet(ofOneType(args.flatMap((arg) => listOf(arg).items))))),
+};
