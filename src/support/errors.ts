@@ -15,3 +15,13 @@ export class UserError extends Error {
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error ? String(error.code) : undefined;
 }
+
+/** The result of `action`, or the `UserError` that it throws. */
+export function attempt<Result>(action: () => Result): Result | UserError {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}

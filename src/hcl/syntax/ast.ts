@@ -14,8 +14,7 @@ export type Expression =
   | Conditional
   | Unary
   | Binary
-  | Parentheses
-  | Broken;
+  | Parentheses;
 
 export interface Literal extends Span {
   readonly kind: "literal";
@@ -105,11 +104,6 @@ export interface Binary extends Span {
 export interface Parentheses extends Span {
   readonly kind: "parentheses";
   readonly inner: Expression;
-}
-
-/** Text that the parser could not read. Its value is unknown, never guessed. */
-export interface Broken extends Span {
-  readonly kind: "broken";
 }
 
 export interface Attribute extends Span {

@@ -1,0 +1,53 @@
+import { asNumber, asString } from "../convert.ts";
+import { asFallback, placesOn, vacanciesIn, waysToSet } from "../origins.ts";
+import type { Span } from "../source.ts";
+import type { Expression } from "../syntax/ast.ts";
+import { blockedBy, failure, isPrimitive, type ListValue, list, type MapValue, type Value } from "../values.ts";
+
+function withoutOrigins(value: Value): Value {
+  const bare = { ...value, trail: undefined, bypassed: undefined };
+  if (bare.kind === "list") return { ...bare, items: bare.items.map(withoutOrigins) };
+  if (bare.kind !== "map") return bare;
+  return { ...bare, entries: new Map([...bare.entries].map(([key, item]) => [key, withoutOrigins(item)])) };
+}
+
+/**
+ * `hosts[0]` and `hosts[i % 3]` choose from a list of what there is. The element describes that choice and not the
+ * chooser, so it must not be offered for editing even if only one instance happens to use it.
+ */
+function picksFromInventory(item: Value, key: Value, keyExpression: Expression): boolean {
+  if (keyExpression.kind === "literal") return item.kind === "string";
+  return placesOn(key.trail).some((place) => place.kind === "binary" && place.operator === "%");
+}
+
+function selectItem(target: ListValue, key: Value, at: Expression): Value {
+  const index = asNumber(key);
+  if (index.kind === "unknown") return index;
+  const item = target.flavour === "set" ? undefined : target.items[index.value];
+  if (!item) return failure("the list has no such index", at);
+  return picksFromInventory(item, key, at) ? withoutOrigins(item) : item;
+}
+
+function selectEntry(target: MapValue, name: string, at: Span): Value {
+  return target.entries.get(name) ?? asFallback(failure("the map has no such key", at), vacanciesIn(target, name));
+}
+
+/** `target[key]`, where `at` is the expression of the key. */
+export function select(target: Value, key: Value, at: Expression): Value {
+  if (target.kind === "unknown" && target.cause === "error") return target;
+  if (key.kind === "unknown") return blockedBy(key, "index", [target, key]);
+  if (target.kind === "list") return selectItem(target, key, at);
+  if (isPrimitive(target)) return asFallback(failure(`a ${target.kind} has no attributes`, at), waysToSet(target));
+  const name = asString(key);
+  if (name.kind === "unknown") return name;
+  if (target.kind === "map") return selectEntry(target, name.value, at);
+  return target.members?.get(name.value) ?? blockedBy(target, "index", [target, name]);
+}
+
+/** `target[*]…`, where `follow` applies the keys to one element. */
+export function splat(target: Value, follow: (element: Value) => Value): Value {
+  if (target.kind === "null") return list([]);
+  if (target.kind === "list") return list(target.items.map(follow), target.flavour === "tuple" ? "tuple" : "list");
+  if (target.kind === "unknown" && !target.members) return blockedBy(target, "splat", [follow(target)]);
+  return list([follow(target)]);
+}

@@ -1,0 +1,98 @@
+import { createRequire } from "node:module";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
+import { UserError } from "../../support/errors.ts";
+import { locationOf, type SourceFile, type Span } from "../source.ts";
+
+/** Defined by the build, which copies the wasm files beside the bundle. */
+declare const BUNDLED: true | undefined;
+
+/** A node of tree-sitter's tree, copied out of wasm memory without its comments. */
+export interface Node extends Span {
+  readonly type: string;
+  readonly children: readonly Node[];
+}
+
+/** In levels of the tree. A pair of brackets takes about four. */
+const DEEPEST = 600;
+
+/** Nodes whose text says all there is to know. */
+const LEAVES = new Set(["literal_value", "variable_expr", "get_attr", "legacy_index", "template_literal"]);
+
+function wasm(specifier: string): string {
+  return typeof BUNDLED === "undefined"
+    ? createRequire(import.meta.url).resolve(specifier)
+    : fileURLToPath(new URL(basename(specifier), import.meta.url));
+}
+
+await Parser.init({ locateFile: () => wasm("web-tree-sitter/web-tree-sitter.wasm") });
+const parser = new Parser().setLanguage(
+  await Language.load(wasm("@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm")),
+);
+
+export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
+  return new UserError(`${locationOf(at)}: ${problem}`, "Correct the file; `tofu validate` or `terraform validate` says more.");
+}
+
+/**
+ * Hides valid HCL that the grammar misreads: `1e3`, and a `(key) =` line that it takes for a call of the name before.
+ * The length stays the same and all text is read from the original, so a match inside a string does no harm.
+ */
+function withinGrammar(text: string): string {
+  return text
+    .replace(/(?<![\w.])\d+[eE][-+]?\d+\b/g, (digits) => "0".repeat(digits.length))
+    .replace(/(?<=\w)\s(?=[ \t]*(?:(?:#|\/\/)[^\n]*)?(?:\r?\n|(?<=\n))\s*\([^\n]*\)[ \t]*=[^=>])/g, ",");
+}
+
+function firstError(root: SitterNode): number {
+  let node = root;
+  for (let child: SitterNode | undefined = root; child; child = node.children.find((each) => each.hasError)) {
+    node = child;
+  }
+  // An error that swallowed the rest of the file starts with all that could still be read.
+  return (node.children.find(({ type }) => !["attribute", "block", "body", "comment"].includes(type)) ?? node).startIndex;
+}
+
+function copy(cursor: TreeCursor, type: string, file: SourceFile, depth: number): Node {
+  const children: Node[] = [];
+  const node = { type, file, start: cursor.startIndex, end: cursor.endIndex, children };
+  if (depth > DEEPEST) throw new UserError(`${locationOf(node)}: nested too deeply`, "Move the inner parts to locals.");
+  if (!LEAVES.has(type) && cursor.gotoFirstChild()) {
+    do {
+      const childType = cursor.nodeType;
+      if (childType !== "comment") children.push(copy(cursor, childType, file, depth + 1));
+    } while (cursor.gotoNextSibling());
+    cursor.gotoParent();
+  }
+  return node;
+}
+
+/** Throws on any error, because what the grammar recovers after one is a guess. */
+export function parseTree(file: SourceFile): Node {
+  const tree = parser.parse(withinGrammar(file.text));
+  if (!tree) throw syntaxError({ file, start: 0 });
+  const cursor = tree.walk();
+  try {
+    if (tree.rootNode.hasError) throw syntaxError({ file, start: firstError(tree.rootNode) });
+    return copy(cursor, cursor.nodeType, file, 0);
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
+
+export function childrenOfType(node: Node, type: string): Node[] {
+  return node.children.filter((child) => child.type === type);
+}
+
+/** A child that the grammar requires. */
+export function childOfType(node: Node, type: string, position = 0): Node {
+  const child = childrenOfType(node, type)[position];
+  if (!child) throw syntaxError(node);
+  return child;
+}
+
+export function spanOf({ file, start, end }: Span): Span {
+  return { file, start, end };
+}
