@@ -11,7 +11,9 @@ function listDirectory(directory: string): DirectoryEntry[] {
   try {
     return readdirSync(directory, { withFileTypes: true })
       .map((entry) => {
-        const target = entry.isSymbolicLink() ? statSync(join(directory, entry.name), { throwIfNoEntry: false }) : entry;
+        const target = entry.isSymbolicLink()
+          ? statSync(join(directory, entry.name), { throwIfNoEntry: false })
+          : entry;
         return { name: entry.name, isDirectory: target?.isDirectory() ?? false };
       })
       .sort((a, b) => byteOrder(a.name, b.name));
@@ -40,12 +42,12 @@ export function diskFiles(): Files {
 /** `files` with some replaced or added, or, where undefined, deleted. */
 export function overlay(files: Files, changed: ReadonlyMap<string, SourceFile | undefined>): Files {
   return {
-    read(name) {
+    read(name): SourceFile | undefined {
       if (changed.has(name)) return changed.get(name);
       const file = files.read(name);
       return file && changed.has(file.path) ? changed.get(file.path) : file;
     },
-    list(directory) {
+    list(directory): readonly DirectoryEntry[] {
       const here = [...changed].filter(([path]) => dirname(path) === directory);
       if (here.length === 0) return files.list(directory);
       const kept = files.list(directory).filter(({ name }) => !changed.has(join(directory, name)));
@@ -58,7 +60,7 @@ export function overlay(files: Files, changed: ReadonlyMap<string, SourceFile | 
 /** `files`, noting in `paths` each file that is read. */
 export function recording(files: Files, paths: Set<string>): Files {
   return {
-    read(name) {
+    read(name): SourceFile | undefined {
       const file = files.read(name);
       if (file) paths.add(file.path);
       return file;

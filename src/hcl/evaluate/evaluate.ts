@@ -6,7 +6,19 @@ import { asFallback, passThrough, waysToSet } from "../origins.ts";
 import type { SourceFile } from "../source.ts";
 import type { Call, Conditional, Expression, For, ObjectExpression, Template } from "../syntax/ast.ts";
 import { parseTemplate } from "../syntax/native.ts";
-import { blockedBy, failure, findUnknown, fromPlain, isPrimitive, list, map, NULL, string, unknown, type Value } from "../values.ts";
+import {
+  blockedBy,
+  failure,
+  findUnknown,
+  fromPlain,
+  isPrimitive,
+  list,
+  map,
+  NULL,
+  string,
+  unknown,
+  type Value,
+} from "../values.ts";
 import { select, splat } from "./access.ts";
 import { anyElementOf, type Element, elementsOf } from "./iteration.ts";
 import { applyBinary, applyUnary } from "./operators.ts";
@@ -76,7 +88,11 @@ function evaluateObject({ entries }: ObjectExpression, scope: Scope): Value {
   for (const entry of entries) {
     const key = asString(entry.key.kind === "literal" ? fromPlain(entry.key.value) : evaluate(entry.key, scope));
     if (key.kind === "unknown") {
-      return blockedBy(key, "object", entries.flatMap((each) => [evaluate(each.key, scope), evaluate(each.value, scope)]));
+      return blockedBy(
+        key,
+        "object",
+        entries.flatMap((each) => [evaluate(each.key, scope), evaluate(each.value, scope)]),
+      );
     }
     built.set(key.value, evaluate(entry.value, scope));
   }
@@ -120,7 +136,9 @@ function evaluateCall(call: Call, scope: Scope): Value {
   if (!args) {
     const given = call.args.map((argument) => evaluate(argument, scope));
     const last = given.at(-1);
-    return last?.kind === "unknown" ? blockedBy(last, `${call.name}...`, given) : failure("only a list can be spread", call);
+    return last?.kind === "unknown"
+      ? blockedBy(last, `${call.name}...`, given)
+      : failure("only a list can be spread", call);
   }
   return callFunction(call.name.replace(/^core::/, ""), args, {
     files: scope.files,
@@ -146,7 +164,7 @@ function evaluateFor(expression: For, scope: Scope): Value {
     return blockedBy(elements, "for", [elements, ...turn(expression, anyElementOf(elements), scope).flat()]);
   }
   const turns = elements.flatMap((element) => turn(expression, element, scope));
-  const blocker = findUnknown(list(turns.flatMap(([condition, key]) => [condition, key])));
+  const blocker = findUnknown(list(turns.flatMap((parts) => parts.slice(0, 2))));
   if (blocker) return blockedBy(blocker, "for", turns.flat());
   if (expression.result === "tuple") return list(turns.map(([, , value]) => value));
   if (expression.result === "text") return join(turns.map(([, , value]) => value));

@@ -34,7 +34,9 @@ function applyEquality(operator: string, left: Value, right: Value): Value {
   if (!blocker) return bool(equal(left, right) === (operator === "=="));
   // `object != null` is the usual guard, and holds however little of the object is known.
   const differInKind = left.kind !== right.kind && left.kind !== "unknown" && right.kind !== "unknown";
-  return differInKind && blocker.cause !== "error" ? bool(operator === "!=") : blockedBy(blocker, operator, [left, right]);
+  return differInKind && blocker.cause !== "error"
+    ? bool(operator === "!=")
+    : blockedBy(blocker, operator, [left, right]);
 }
 
 export function applyBinary(expression: Binary, left: Value, right: Value): Value {

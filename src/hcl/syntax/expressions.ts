@@ -48,7 +48,8 @@ function buildTerm(nodes: readonly Node[], parent: Node): Expression {
 function applyStep(target: Expression, step: Node): Expression {
   const { file, start } = target;
   const [splat] = step.children;
-  if (step.type !== "splat" || !splat) return { kind: "traversal", file, start, end: step.end, target, key: keyOf(step) };
+  if (step.type !== "splat" || !splat)
+    return { kind: "traversal", file, start, end: step.end, target, key: keyOf(step) };
   const steps = splat.children.slice(1);
   // After `.*`, the first index in brackets applies to the result and not to each element.
   const bracket = splat.type === "attr_splat" ? steps.findIndex((each) => textOf(each).startsWith("[")) : -1;

@@ -8,7 +8,18 @@ import { syntaxError } from "./tree.ts";
 
 /** For each block type that JSON cannot tell from an argument, the number of its labels. */
 const BLOCKS: Readonly<Record<string, Readonly<Record<string, number>>>> = {
-  "": { resource: 2, data: 2, ephemeral: 2, module: 1, provider: 1, variable: 1, output: 1, locals: 0, terraform: 0, moved: 0 },
+  "": {
+    resource: 2,
+    data: 2,
+    ephemeral: 2,
+    module: 1,
+    provider: 1,
+    variable: 1,
+    output: 1,
+    locals: 0,
+    terraform: 0,
+    moved: 0,
+  },
   resource: { lifecycle: 0, dynamic: 1, provisioner: 1, connection: 0 },
   data: { lifecycle: 0, dynamic: 1 },
   dynamic: { content: 0 },
@@ -19,7 +30,13 @@ const BLOCKS: Readonly<Record<string, Readonly<Record<string, number>>>> = {
 };
 
 /** Arguments whose strings hold a bare expression. */
-const EXPRESSIONS = new Set(["variable.type", "lifecycle.ignore_changes", "resource.provider", "moved.from", "moved.to"]);
+const EXPRESSIONS = new Set([
+  "variable.type",
+  "lifecycle.ignore_changes",
+  "resource.provider",
+  "moved.from",
+  "moved.to",
+]);
 
 type Strings = "text" | "template" | "expression";
 
@@ -49,10 +66,13 @@ function buildValue(file: SourceFile, node: Node, strings: Strings): Expression 
 }
 
 function buildBlocks(file: SourceFile, node: Node, type: string, labels: string[], labelCount: number): Block[] {
-  if (node.type === "array") return (node.children ?? []).flatMap((each) => buildBlocks(file, each, type, labels, labelCount));
+  if (node.type === "array")
+    return (node.children ?? []).flatMap((each) => buildBlocks(file, each, type, labels, labelCount));
   if (node.type !== "object") throw syntaxError(spanIn(file, node), `${type} must be an object`);
   if (labels.length === labelCount) return [{ ...spanIn(file, node), type, labels, body: buildBody(file, node, type) }];
-  return propertiesOf(node).flatMap(([key, value]) => buildBlocks(file, value, type, [...labels, key.value], labelCount));
+  return propertiesOf(node).flatMap(([key, value]) =>
+    buildBlocks(file, value, type, [...labels, key.value], labelCount),
+  );
 }
 
 function stringsIn(blockType: string, name: string): Strings {
@@ -84,7 +104,8 @@ export function parseJson(file: SourceFile): Body {
   try {
     const root = parseTree(file.text.replace(/^\ufeff/, " "), errors, { disallowComments: true });
     const start = errors[0]?.offset ?? 0;
-    if (errors.length > 0 || root?.type !== "object") throw syntaxError({ file, start }, "this is not a valid JSON object");
+    if (errors.length > 0 || root?.type !== "object")
+      throw syntaxError({ file, start }, "this is not a valid JSON object");
     return buildBody(file, root, /\.(tf|tofu)\.json$/.test(file.path) ? "" : "tfvars");
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;

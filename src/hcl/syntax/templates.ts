@@ -39,7 +39,9 @@ function tokenize(node: Node): Token[] {
   const { file } = node;
   const isHeredoc = node.type === "heredoc_template";
   const between = (start: number, end: number): string[] =>
-    isHeredoc ? unescapeSequences(file.text.slice(start, end)).split(/(?<=\n)/) : [unescapeQuoted({ file, start, end })];
+    isHeredoc
+      ? unescapeSequences(file.text.slice(start, end)).split(/(?<=\n)/)
+      : [unescapeQuoted({ file, start, end })];
   let position = isHeredoc ? file.text.indexOf("\n", node.start) + 1 : node.start + 1;
   const tokens: Token[][] = [];
   for (const sequence of sequencesIn(node)) {

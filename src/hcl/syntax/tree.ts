@@ -32,7 +32,10 @@ const parser = new Parser().setLanguage(
 );
 
 export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
-  return new UserError(`${locationOf(at)}: ${problem}`, "Correct the file; `tofu validate` or `terraform validate` says more.");
+  return new UserError(
+    `${locationOf(at)}: ${problem}`,
+    "Correct the file; `tofu validate` or `terraform validate` says more.",
+  );
 }
 
 /**
@@ -51,7 +54,8 @@ function firstError(root: SitterNode): number {
     node = child;
   }
   // An error that swallowed the rest of the file starts with all that could still be read.
-  return (node.children.find(({ type }) => !["attribute", "block", "body", "comment"].includes(type)) ?? node).startIndex;
+  return (node.children.find(({ type }) => !["attribute", "block", "body", "comment"].includes(type)) ?? node)
+    .startIndex;
 }
 
 function copy(cursor: TreeCursor, type: string, file: SourceFile, depth: number): Node {

@@ -1,0 +1,111 @@
+import { resolve } from "node:path";
+import { remember } from "../../support/collections.ts";
+import { UserError } from "../../support/errors.ts";
+import type { Environment } from "../../support/io.ts";
+import { recording } from "../files.ts";
+import { type Files, locationOf } from "../source.ts";
+import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
+import { installedModules } from "./installed-modules.ts";
+import type { Instance } from "./instance.ts";
+import { type Evaluation, Module } from "./module.ts";
+import { rootInputs, type VariableOption } from "./root-inputs.ts";
+import { type WorkingDirectory, workingDirectory } from "./working-directory.ts";
+
+/** One way of running one root module or Terragrunt unit: all that decides what its text evaluates to. */
+export interface Deployment {
+  readonly directory: string;
+  readonly workspace: string;
+  /** Weakest first. */
+  readonly variables: readonly VariableOption[];
+  readonly env: Environment;
+  readonly dialect: Dialect;
+  readonly knownKeys?: Evaluation["knownKeys"];
+}
+
+export interface Configuration {
+  readonly deployment: Deployment;
+  readonly working: WorkingDirectory;
+  readonly root: Module;
+  /** The root module and all below it. */
+  readonly modules: readonly Module[];
+  /** Every resource, data source, provider and module call, by address. */
+  readonly instances: ReadonlyMap<string, Instance>;
+  /** The files read so far; it grows as more is evaluated. */
+  readonly filesRead: ReadonlySet<string>;
+}
+
+const DEEPEST_MODULE = 30;
+
+/** The calls that lead to a module, outermost first. */
+export function callsTo(module: Module): Instance[] {
+  return module.call ? [...callsTo(module.call.module), module.call] : [];
+}
+
+export function isLocalSource(source: string): boolean {
+  return /^(\.\.?[\\/]|\/)/.test(source);
+}
+
+export function dataDirectoryOf({ directory, env }: Pick<Deployment, "directory" | "env">): string {
+  return resolve(directory, env.TF_DATA_DIR || ".terraform");
+}
+
+function calleeFinder(files: Files, deployment: Deployment, working: WorkingDirectory): Evaluation["callee"] {
+  const definitions = new Map<string, ModuleDefinition>();
+  let installed: Map<string, string> | undefined;
+  return (call) => {
+    const calls = [...callsTo(call.module), call];
+    if (calls.length > DEEPEST_MODULE) {
+      throw new UserError(
+        `${locationOf(call.block)}: modules are nested more than ${DEEPEST_MODULE} deep`,
+        "Look for a module that calls itself.",
+      );
+    }
+    const source = call.argument("source");
+    installed ??= installedModules(
+      files,
+      working.directory,
+      dataDirectoryOf({ ...deployment, directory: working.directory }),
+    );
+    const directory =
+      source?.kind === "string" && isLocalSource(source.value)
+        ? resolve(call.module.definition.directory, source.value)
+        : installed.get(calls.map(({ block }) => block.labels[0]).join("."));
+    if (!directory || files.list(directory).length === 0) return undefined;
+    return remember(definitions, directory, () => readDefinition(files, directory, deployment.dialect));
+  };
+}
+
+/** Expands every block of a deployment. Arguments are evaluated when they are asked for. */
+export function loadConfiguration(
+  source: Files,
+  deployment: Deployment,
+  hooks: Pick<Evaluation, "intercept" | "assumed"> = {},
+): Configuration {
+  const filesRead = new Set<string>();
+  const working = workingDirectory(recording(source, filesRead), deployment);
+  const { files, directory } = working;
+  const { workspace, knownKeys, env, dialect } = deployment;
+  const callee = calleeFinder(files, deployment, working);
+  const variables = [
+    ...working.varFiles.map((value) => ({ kind: "var-file" as const, value })),
+    ...deployment.variables,
+  ];
+  const root = new Module(
+    { files, directory, workspace, knownKeys, callee, depth: 0, ...hooks },
+    readDefinition(files, directory, dialect),
+    rootInputs({ files, directory, env, variables, unitInputs: working.unit?.inputs }),
+  );
+  const modules = [root];
+  const instances = new Map<string, Instance>();
+  for (const module of modules) {
+    for (const [name, block] of module.definition.blocks) {
+      if (block.type === "variable" || block.type === "output") continue;
+      for (const instance of module.expansion(name, block).instances) {
+        instances.set(instance.address, instance);
+        const child = instance.child();
+        if (child) modules.push(child);
+      }
+    }
+  }
+  return { deployment, working, root, modules, instances, filesRead };
+}

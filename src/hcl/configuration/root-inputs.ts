@@ -1,0 +1,106 @@
+import { resolve } from "node:path";
+import { attempt, UserError } from "../../support/errors.ts";
+import type { Environment } from "../../support/io.ts";
+import { evaluate } from "../evaluate/evaluate.ts";
+import { emptyScope } from "../evaluate/scope.ts";
+import { fileNamesIn } from "../files.ts";
+import { type Vacancy, vacanciesIn } from "../origins.ts";
+import type { Files } from "../source.ts";
+import type { Block, Body } from "../syntax/ast.ts";
+import { parseExpression } from "../syntax/native.ts";
+import { parseFile } from "../syntax/parse.ts";
+import { blockedBy, failure, string, unknown, type Value } from "../values.ts";
+import { takesPlainText } from "./type-constraint.ts";
+
+/** One `-var` or `-var-file`. */
+export interface VariableOption {
+  readonly kind: "var" | "var-file";
+  readonly value: string;
+}
+
+/** Where a module's variables get their values. */
+export interface Inputs {
+  /** Undefined leaves the variable to its default. */
+  get(name: string, declaration: Block): Value | undefined;
+  /** Where a value could be given for a variable that has none. */
+  vacancies(name: string): Vacancy[];
+}
+
+export interface RootSources {
+  readonly files: Files;
+  readonly directory: string;
+  readonly env: Environment;
+  readonly variables: readonly VariableOption[];
+  /** A Terragrunt unit's `inputs`. */
+  readonly unitInputs?: Value | undefined;
+}
+
+type Source = Inputs["get"];
+
+export function isAutoLoaded(name: string): boolean {
+  return /^terraform\.tfvars(\.json)?$|\.auto\.tfvars(\.json)?$/.test(name);
+}
+
+export function readVariableFile(files: Files, path: string): Body {
+  const file = files.read(path);
+  if (!file) throw new UserError(`${path}: no such variable file`, "Give its path from the root module's directory.");
+  return parseFile(file);
+}
+
+/** A root module's inputs, by Terraform's precedence. */
+export function rootInputs({ files, directory, env, variables, unitInputs }: RootSources): Inputs {
+  const scope = emptyScope(files, directory);
+  const bodies: Body[] = [];
+
+  const fromText = (text: string | undefined, name: string, { body }: Block): Value | undefined => {
+    if (text === undefined) return undefined;
+    if (takesPlainText(body.attributes.get("type")?.value)) return string(text);
+    const expression = attempt(() => parseExpression(text, `the value given for var.${name}`));
+    return expression instanceof UserError
+      ? failure(`the value given for var.${name} is not valid HCL`)
+      : evaluate(expression, scope);
+  };
+  const fromBody = (body: Body): Source => {
+    bodies.unshift(body);
+    return (name) => {
+      const attribute = body.attributes.get(name);
+      return attribute && evaluate(attribute.value, scope);
+    };
+  };
+  const fromAutoLoaded = (name: string): Source => {
+    const body = attempt(() => readVariableFile(files, resolve(directory, name)));
+    if (!(body instanceof UserError)) return fromBody(body);
+    // It may set any variable, so none that it would override is known.
+    return (variable) => unknown("missing", `${body.message}, and it may set var.${variable}`);
+  };
+  const fromOption = ({ kind, value }: VariableOption): Source => {
+    if (kind === "var-file") return fromBody(readVariableFile(files, resolve(directory, value)));
+    const equals = value.indexOf("=");
+    if (equals < 1) throw new UserError("a --var option has no name", "Write it as --var NAME=VALUE.");
+    return (name, declaration) =>
+      name === value.slice(0, equals) ? fromText(value.slice(equals + 1), name, declaration) : undefined;
+  };
+  const fromUnit: Source = (name) => {
+    if (unitInputs?.kind === "unknown") return blockedBy(unitInputs, name, [unitInputs]);
+    const value = unitInputs?.kind === "map" ? unitInputs.entries.get(name) : undefined;
+    return value?.kind === "null" ? undefined : value;
+  };
+
+  const automatic = fileNamesIn(files, directory).filter(isAutoLoaded);
+  const isDefaultFile = (name: string): boolean => !name.includes(".auto.");
+  const strongestFirst: Source[] = [
+    fromUnit,
+    (name: string, declaration: Block) => fromText(env[`TF_VAR_${name}`], name, declaration),
+    ...[...automatic.filter(isDefaultFile), ...automatic.filter((name) => !isDefaultFile(name))].map(fromAutoLoaded),
+    ...variables.map(fromOption),
+  ].reverse();
+
+  return {
+    get: (name, declaration) =>
+      strongestFirst.reduce<Value | undefined>((value, source) => value ?? source(name, declaration), undefined),
+    vacancies: (key) => [
+      ...(unitInputs ? vacanciesIn(unitInputs, key) : []),
+      ...bodies.map((container): Vacancy => ({ kind: "vacancy", container, key })),
+    ],
+  };
+}

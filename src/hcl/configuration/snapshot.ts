@@ -1,0 +1,83 @@
+import { unique } from "../../support/collections.ts";
+import { evaluate } from "../evaluate/evaluate.ts";
+import { same } from "../evaluate/fingerprint.ts";
+import { blocksOfType } from "../syntax/walk.ts";
+import { bool, findUnknown, NULL, type Value } from "../values.ts";
+import type { Configuration } from "./configuration.ts";
+import { type Instance, MODULE_META_ARGUMENTS } from "./instance.ts";
+import type { Module } from "./module.ts";
+
+/** All that a plan could notice of a configuration: by address, each argument by its path. Outputs are left out. */
+export type Snapshot = ReadonlyMap<string, ReadonlyMap<string, Value>>;
+
+export interface Difference {
+  readonly address: string;
+  readonly kind: "appears" | "vanishes" | "changes";
+  readonly argument?: string;
+}
+
+/** Arguments that a module accepts show in what it does with them; only those it would reject are kept. */
+function argumentsOf(instance: Instance): ReadonlyMap<string, Value> {
+  const child = instance.child();
+  if (!child) return instance.arguments();
+  const rejected = (name: string): boolean =>
+    !MODULE_META_ARGUMENTS.has(name) && !child.definition.blocks.has(`var.${name}`);
+  return new Map([...instance.body.attributes.keys()].filter(rejected).map((name) => [name, bool(true)]));
+}
+
+/** What can stop a plan outside any instance: errors, validations, an unknown `for_each`, and the backend. */
+function conditionsOf(module: Module): Map<string, Value> {
+  const { blocks, locals, settings, unreadable } = module.definition;
+  const conditions = new Map<string, Value>();
+  const noteError = (name: string): void => {
+    if (findUnknown(module.named(name))?.cause === "error") conditions.set(name, bool(false));
+  };
+  for (const name of locals.keys()) noteError(`local.${name}`);
+  for (const [name, block] of blocks) {
+    if (block.type !== "variable" && block.type !== "output") {
+      conditions.set(name, module.expansion(name, block).blocker ?? NULL);
+      continue;
+    }
+    noteError(name);
+    block.body.blocks.forEach(({ type, body }, index) => {
+      const condition = body.attributes.get("condition");
+      if (condition) conditions.set(`${name}.${type}[${index}]`, evaluate(condition.value, module.scope));
+    });
+  }
+  for (const { body } of settings.flatMap((block) => blocksOfType(block.body, "backend"))) {
+    for (const { name, value } of body.attributes.values())
+      conditions.set(`backend.${name}`, evaluate(value, module.scope));
+  }
+  // Text that cannot be parsed is taken to depend on everything it mentions.
+  for (const { text } of unreadable) {
+    for (const [name] of text.matchAll(/\b(var|local|module)\.[\w-]+/g)) {
+      conditions.set(`${name} in an unreadable file`, module.named(name));
+    }
+  }
+  return new Map([...conditions].filter(([, value]) => value.kind !== "null"));
+}
+
+export function takeSnapshot({ instances, modules }: Configuration): Snapshot {
+  const snapshot = new Map([...instances].map(([address, instance]) => [address, argumentsOf(instance)]));
+  for (const module of modules) snapshot.set(`${module.prefix}(module)`, conditionsOf(module));
+  return snapshot;
+}
+
+export function differences(before: Snapshot, after: Snapshot): Difference[] {
+  const found: Difference[] = [];
+  for (const [address, old] of before) {
+    const current = after.get(address);
+    if (!current) found.push({ address, kind: "vanishes" });
+    for (const argument of current ? unique([...old.keys(), ...current.keys()]) : []) {
+      if (!same(old.get(argument) ?? NULL, current?.get(argument) ?? NULL))
+        found.push({ address, kind: "changes", argument });
+    }
+  }
+  for (const address of after.keys()) if (!before.has(address)) found.push({ address, kind: "appears" });
+  return found;
+}
+
+/** "TYPE.NAME.node_name", or for a module's own conditions "local.x". */
+export function subjectOf({ address, argument }: Difference): string {
+  return argument ? `${address}.${argument}`.replace("(module).", "") : address;
+}
