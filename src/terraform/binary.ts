@@ -1,0 +1,119 @@
+import { basename, join, resolve } from "node:path";
+import { errorCode, UserError } from "../support/errors.ts";
+import type { Environment } from "../support/io.ts";
+import { planArguments, quoteWord, type VariableArgument, variablesIn } from "./arguments.ts";
+import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
+import { type BinaryChoice, chooseBinary } from "./choose-binary.ts";
+import { explainFailure, secretsGiven } from "./failure.ts";
+import { type Plan, parsePlan } from "./plan.ts";
+
+export interface BinaryOptions extends BinaryChoice {
+  /** From the command line, in order. Those in `TF_CLI_ARGS*` are taken from `env`. */
+  readonly variables?: readonly VariableArgument[] | undefined;
+}
+
+interface RunOptions extends Pick<ChildOptions, "input" | "onStart"> {
+  readonly argv?: readonly string[];
+  readonly env?: Environment;
+}
+
+/** Flags meant for `plan` would break other subcommands, and a `-force` must never reach a push. */
+const NOT_INHERITED = /^TF_CLI_ARGS(?!_init$)|^TF_LOG(_CORE|_PROVIDER)?$/;
+
+/** Terragrunt otherwise turns what is not JSON into log lines. */
+const PLAIN_OUTPUT = { TG_TF_FORWARD_STDOUT: "true" };
+
+/** `tofu`, `terraform` or `terragrunt`, in one directory. */
+export class Binary {
+  /** For messages. */
+  readonly name: string;
+  private readonly command: readonly [string, ...string[]];
+  private isOpenTofu: Promise<boolean> | undefined;
+
+  constructor(private readonly options: BinaryOptions) {
+    const command = chooseBinary(options);
+    const names = command.map((word) => basename(word, ".exe"));
+    this.name = names.findLast((name) => /^(tofu|terraform|terragrunt)$/.test(name)) ?? basename(command[0]);
+    const terragrunt = names.findIndex((name) => name.startsWith("terragrunt"));
+    this.command = terragrunt < 0 ? command : throughTerragrunt(command, terragrunt);
+  }
+
+  async statePull(): Promise<string> {
+    return this.run("state pull", { env: await this.variablesFor("state pull") });
+  }
+
+  async statePush(state: string, onStart?: (pid: number) => void): Promise<void> {
+    await this.run("state push", { argv: ["-"], input: state, onStart, env: await this.variablesFor("state push") });
+  }
+
+  async workspaceList(): Promise<string[]> {
+    const env = { ...PLAIN_OUTPUT, ...(await this.variablesFor("workspace list")) };
+    const output = await this.run("workspace list", { env });
+    return Array.from(output.matchAll(/^[* ] (\S+)\r?$/gm), ([, name = ""]) => name);
+  }
+
+  /** Plans into a private file, which is removed again. `argv` adds arguments such as `-target=…`. */
+  plan(argv: readonly string[] = []): Promise<Plan> {
+    const { TF_CLI_ARGS, TF_CLI_ARGS_plan } = this.options.env;
+    const variables = (this.options.variables ?? []).map((variable) => this.flagFor(variable));
+    return withPrivateDirectory(async (directory) => {
+      const file = join(directory, "plan");
+      const own = ["-input=false", "-no-color", "-detailed-exitcode=false", `-out=${file}`];
+      await this.run("plan", { argv: [...variables, ...argv, ...own], env: { TF_CLI_ARGS, TF_CLI_ARGS_plan } });
+      return this.showPlan(file);
+    });
+  }
+
+  async showPlan(file: string): Promise<Plan> {
+    const argv = ["-json", resolve(this.options.directory, file)];
+    const json = await this.run("show", { argv, env: await this.variablesFor("show") });
+    return parsePlan(json, `the output of \`${this.name} show -json\``);
+  }
+
+  private flagFor({ kind, value }: VariableArgument): string {
+    // Terragrunt runs the binary in another directory.
+    return `-${kind}=${kind === "var" ? value : resolve(this.options.directory, value)}`;
+  }
+
+  /**
+   * OpenTofu needs variables to decrypt state and to configure a backend; Terraform rejects them here.
+   * They travel in the environment, which other users cannot read as they can a command line.
+   */
+  private async variablesFor(subcommand: string): Promise<Environment> {
+    const { env, variables = [] } = this.options;
+    const name = `TF_CLI_ARGS_${subcommand.replace(" ", "_")}`;
+    const all = [...planArguments(env), ...variablesIn(env, name), ...variables];
+    if (all.length === 0) return {};
+    this.isOpenTofu ??= this.run("version", { env: PLAIN_OUTPUT }).then((output) => /^OpenTofu v/m.test(output));
+    return (await this.isOpenTofu) ? { [name]: all.map((each) => quoteWord(this.flagFor(each))).join(" ") } : {};
+  }
+
+  private async run(subcommand: string, { argv = [], env: extra, ...child }: RunOptions): Promise<string> {
+    const { directory, env: given, variables = [] } = this.options;
+    const inherited = Object.entries(given).filter(([name]) => !NOT_INHERITED.test(name));
+    const env = { ...Object.fromEntries(inherited), TF_INPUT: "0", ...extra };
+    const [program, ...leading] = this.command;
+    const words = [...leading, ...subcommand.split(" "), ...argv];
+    const { ending, stdout, stderr } = await runChild(program, words, { cwd: directory, env, ...child }).catch(
+      (error) => Promise.reject(cannotStart(program, error)),
+    );
+    if (ending === 0) return stdout;
+    const secrets = secretsGiven(given, [...planArguments(given), ...variables]);
+    throw explainFailure({ binary: this.name, subcommand, directory, ending, stderr }, secrets);
+  }
+}
+
+/** Terragrunt's own flags belong between `run` and `--`. */
+function throughTerragrunt(command: readonly [string, ...string[]], at: number): [string, ...string[]] {
+  const flags = command.slice(at + 1).filter((word) => word !== "run" && word !== "--");
+  return [command[0], ...command.slice(1, at + 1), "run", ...flags, "--"];
+}
+
+function cannotStart(program: string, error: unknown): unknown {
+  if (!(error instanceof Error && "spawnargs" in error)) return error;
+  const code = errorCode(error);
+  return new UserError(
+    code === "ENOENT" ? `${program} was not found` : `${program} cannot be started (${code})`,
+    "Install it, name another binary with --binary or TFPX_BINARY, or name a state file with --state.",
+  );
+}

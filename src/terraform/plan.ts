@@ -1,0 +1,79 @@
+import * as z from "zod/mini";
+import { UserError } from "../support/errors.ts";
+import { type JsonObject, jsonObject } from "./state.ts";
+
+export interface Plan {
+  readonly changes: readonly ResourceChange[];
+  /** What the refresh found changed. An object that has vanished shows only here, as `["delete"]`. */
+  readonly drift: readonly ResourceChange[];
+  readonly errored: boolean;
+}
+
+/** `before` and `after` hold secrets in clear. */
+export interface ResourceChange {
+  readonly address: string;
+  readonly previousAddress: string | undefined;
+  readonly mode: string;
+  readonly type: string;
+  readonly isDeposed: boolean;
+  /** Such as `["no-op"]`, `["update"]` or `["delete", "create"]`. */
+  readonly actions: readonly string[];
+  readonly reason: string | undefined;
+  readonly before: JsonObject | undefined;
+  readonly after: JsonObject | undefined;
+  /** Shaped like `after`, with `true` where a value is known only after apply. */
+  readonly afterUnknown: unknown;
+  readonly replacePaths: readonly (readonly (string | number)[])[];
+}
+
+const changeSchema = z.object({
+  address: z.string(),
+  previous_address: z.optional(z.string()),
+  mode: z.string(),
+  type: z.string(),
+  deposed: z.optional(z.string()),
+  action_reason: z.optional(z.string()),
+  change: z.object({
+    actions: z.array(z.string()),
+    before: z.nullish(jsonObject),
+    after: z.nullish(jsonObject),
+    after_unknown: z.optional(z.unknown()),
+    replace_paths: z.nullish(z.array(z.array(z.union([z.string(), z.number()])))),
+  }),
+});
+
+const planSchema = z.object({
+  format_version: z.string().check(z.regex(/^[01]\./)),
+  // The JSON form of a state lacks this, and would otherwise pass as an empty plan.
+  planned_values: jsonObject,
+  resource_changes: z.nullish(z.array(changeSchema)),
+  resource_drift: z.nullish(z.array(changeSchema)),
+  errored: z.optional(z.boolean()),
+});
+
+function toChange({ change, ...resource }: z.infer<typeof changeSchema>): ResourceChange {
+  return {
+    address: resource.address,
+    previousAddress: resource.previous_address,
+    mode: resource.mode,
+    type: resource.type,
+    isDeposed: Boolean(resource.deposed),
+    actions: change.actions,
+    reason: resource.action_reason,
+    before: change.before ?? undefined,
+    after: change.after ?? undefined,
+    afterUnknown: change.after_unknown,
+    replacePaths: change.replace_paths ?? [],
+  };
+}
+
+/** Reads what `show -json PLAN` prints. */
+export function parsePlan(text: string, name: string): Plan {
+  try {
+    const plan = planSchema.parse(JSON.parse(text.trimStart()));
+    const [changes, drift] = [plan.resource_changes ?? [], plan.resource_drift ?? []];
+    return { changes: changes.map(toChange), drift: drift.map(toChange), errored: plan.errored ?? false };
+  } catch {
+    throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");
+  }
+}

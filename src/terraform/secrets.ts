@@ -1,0 +1,16 @@
+export const HIDDEN = "(hidden)";
+
+const SECRET_NAME =
+  /pass(?:word|wd|phrase)|(?<![a-z])(?:pass|pwd?|psk|auth)(?![a-z])|secret|token|credential|(?:private|api|access|auth|license|encryption)[_-]?key/i;
+
+/** Whether a variable, argument or key of this name is likely to hold a secret. */
+export function looksSecret(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
+/** Hides the password and the query of each URL. */
+export function withoutUrlSecrets(text: string): string {
+  return text
+    .replace(/(:\/\/[^\s/:"]*:)[^\s/"]*@/g, `$1${HIDDEN}@`)
+    .replace(/(:\/\/[^\s?"]{1,2000}\?)[^\s"]+/g, `$1${HIDDEN}`);
+}
