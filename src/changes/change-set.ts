@@ -1,4 +1,5 @@
 import type { Plain } from "../hcl/values.ts";
+import type { StateStore } from "../terraform/state-store.ts";
 
 /**
  * All that one run wants to write. Preview, `--out`, writing and `undo` work on this one value.
@@ -11,12 +12,22 @@ export interface ChangeSet {
   readonly state: readonly StateChange[];
   /** What the file changes were proved to do, so that a saved change can be proved again and verified. */
   readonly intents: readonly Intent[];
+  /** What `undo` must tell people about this change, such as "The cluster is not reverted." */
+  readonly undoNote?: string | undefined;
+  /** The id of the journal entry that this change reverses. Such a change has no intents to prove. */
+  readonly undoes?: string | undefined;
 }
 
 /** Paths are absolute here, and relative to the root module when saved. */
 export type FileChange =
-  | { readonly kind: "edit"; readonly path: string; readonly edits: readonly TextEdit[] }
-  | { readonly kind: "create"; readonly path: string; readonly text: string }
+  | {
+      readonly kind: "edit";
+      readonly path: string;
+      readonly edits: readonly TextEdit[];
+      /** `digestOf` the whole text that the edits were made for. Without it, only their spans are checked. */
+      readonly digest?: string | undefined;
+    }
+  | { readonly kind: "create"; readonly path: string; readonly text: string; readonly mode?: number | undefined }
   | { readonly kind: "delete"; readonly path: string; readonly text: string };
 
 /** The edits of a file are in order and do not overlap. `start` is an offset into its text before any of them. */
@@ -63,4 +74,16 @@ export interface Intent {
   readonly argument?: string;
   /** What the argument evaluates to afterwards, where that is one known value. */
   readonly value?: Plain;
+}
+
+/** Where a change is made. */
+export interface Destination {
+  /** The root module, which holds the journal. */
+  readonly directory: string;
+  readonly store: StateStore;
+}
+
+/** An undo is never empty: even with nothing left to restore, it marks its entry as undone. */
+export function isEmptyChange({ files, state, undoes }: ChangeSet): boolean {
+  return !undoes && state.length === 0 && files.every((file) => file.kind === "edit" && file.edits.length === 0);
 }

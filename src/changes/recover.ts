@@ -1,0 +1,98 @@
+import { UserError } from "../support/errors.ts";
+import { removeLeftover } from "../terraform/atomic-file.ts";
+import type { StateStore } from "../terraform/state-store.ts";
+import type { Destination } from "./change-set.ts";
+import { type Entry, forwardOf, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
+import { resolveFiles, StaleChange, writeFile } from "./file-edits.ts";
+import { type ChangeRecord, Journal } from "./journal.ts";
+import { withLock } from "./lock.ts";
+import { canApply, invertStateChanges } from "./state-edits.ts";
+
+export interface Recovery {
+  readonly outcome: "finished" | "reversed";
+  readonly record: ChangeRecord;
+}
+
+/** Whether the state holds an entry's changes. With "neither", it has been written by something else as well. */
+export async function stateOutcome(
+  { base, state }: Entry,
+  store: StateStore,
+): Promise<"pushed" | "not pushed" | "neither" | "replaced"> {
+  store.forget();
+  const now = await store.document();
+  if (now.lineage !== base?.lineage) return base?.serial === null ? "not pushed" : "replaced";
+  if (now.serial === base?.serial) return "not pushed";
+  if (canApply(now, invertStateChanges(state))) return "pushed";
+  return canApply(await store.document(), state) ? "not pushed" : "neither";
+}
+
+export function reverseFiles({ files }: Entry, directory: string): void {
+  for (const file of files) removeLeftover(forwardOf(file, directory).path);
+  const written = files.filter((file) => progressOf(file, directory) !== "before");
+  for (const file of resolveFiles(written.map((each) => inverseOf(each, directory)))) writeFile(file);
+}
+
+function finishFiles({ files }: Entry, directory: string): void {
+  const unwritten = files.filter((file) => progressOf(file, directory) === "before");
+  for (const file of resolveFiles(unwritten.map((each) => forwardOf(each, directory)))) writeFile(file);
+}
+
+/** An error that leaves an entry pending. It says where the backup is, and how to give up on the entry. */
+export function unsettled(cause: unknown, entry: Entry, journal: Journal): unknown {
+  if (!(cause instanceof UserError)) return cause;
+  const { backup } = journal.describe(entry, journal.nextNumber());
+  const steps = [
+    cause instanceof StaleChange ? "" : cause.nextStep,
+    "The next run tries again to finish or reverse the change.",
+    `To settle it by hand instead, compare the files and the state with ${journal.pendingPath}, then delete that file.`,
+    backup ? `The state from before the change is in ${backup}.` : "",
+  ];
+  return new UserError(`"${entry.summary}" is unfinished: ${cause.message}`, steps.filter(Boolean).join(" "));
+}
+
+export function stateReplaced(store: StateStore): UserError {
+  return new StaleChange(`${store.backend.name} has been deleted or replaced`);
+}
+
+/** Files are written first and state last, so the push decides; without one, the last file does. */
+async function wasCommitted(entry: Entry, destination: Destination): Promise<boolean> {
+  const { directory, store } = destination;
+  if (!entry.base) return entry.files.every((file) => progressOf(file, directory) === "after");
+  if (isElsewhere(entry, destination)) {
+    throw new UserError("it belongs to another state", `Run tfpx once ${howToReach(entry.location)}.`);
+  }
+  const outcome = await stateOutcome(entry, store);
+  if (outcome === "replaced") throw stateReplaced(store);
+  if (outcome === "neither") throw new StaleChange("the state has neither the old values nor the new ones");
+  return outcome === "pushed";
+}
+
+/** The write that was interrupted, or that another run is making right now. Writes nothing. */
+export function pendingEntry(directory: string): ChangeRecord | undefined {
+  const journal = new Journal(directory);
+  const entry = journal.pending();
+  return entry && journal.describe(entry, journal.nextNumber());
+}
+
+/** Settles an interrupted write, if there is one. Call it before reading the configuration, which it may change. */
+export async function recoverInterrupted(destination: Destination): Promise<Recovery | undefined> {
+  const journal = new Journal(destination.directory);
+  if (!journal.pending()) return undefined;
+  return withLock(journal.folder, async () => {
+    const entry = journal.pending();
+    if (!entry) return undefined;
+    try {
+      if (await wasCommitted(entry, destination)) {
+        finishFiles(entry, destination.directory);
+        return { outcome: "finished", record: journal.finish(entry) };
+      }
+      reverseFiles(entry, destination.directory);
+      const { location } = destination.store.backend;
+      if ("file" in location) removeLeftover(location.file);
+      journal.abandon();
+      return { outcome: "reversed", record: journal.describe(entry, journal.nextNumber()) };
+    } catch (error) {
+      throw unsettled(error, entry, journal);
+    }
+  });
+}

@@ -1,0 +1,102 @@
+import { UserError } from "../support/errors.ts";
+import type { StateStore } from "../terraform/state-store.ts";
+import { type ChangeSet, type Destination, isEmptyChange } from "./change-set.ts";
+import { type Entry, newEntry } from "./entry.ts";
+import { type ResolvedFile, resolveFiles, writeFile } from "./file-edits.ts";
+import { type ChangeRecord, Journal } from "./journal.ts";
+import { withLock } from "./lock.ts";
+import { reverseFiles, stateOutcome, stateReplaced, unsettled } from "./recover.ts";
+import { applyStateChanges } from "./state-edits.ts";
+
+interface StateWrite {
+  readonly base: Entry["base"];
+  readonly text: string;
+  readonly backup: string | undefined;
+}
+
+/** Throws unless the files and the state are as the change expects. Writes nothing, and so suits `--dry-run`. */
+export async function checkChange(change: ChangeSet, { store }: Pick<Destination, "store">): Promise<void> {
+  resolveFiles(change.files);
+  if (change.state.length > 0) applyStateChanges(await store.document(), change.state);
+}
+
+async function prepareState(change: ChangeSet, store: StateStore): Promise<StateWrite> {
+  const document = await store.document();
+  applyStateChanges(document, change.state);
+  const exists = document.lineage !== undefined;
+  const { text, lineage } = document.successor();
+  const backup = exists && !store.backend.isEncrypted() ? document.original : undefined;
+  await store.assertUnchanged();
+  return { base: { lineage, serial: exists ? document.serial : null }, text, backup };
+}
+
+/** Pushes and reads back. Gives the reason if the state is known not to hold the change, and throws if nothing is known. */
+async function pushState(
+  entry: Entry,
+  text: string,
+  store: StateStore,
+  holdFor: (pid: number) => void,
+): Promise<unknown> {
+  // A push can fail after it has stored the state, so only the state itself says what happened.
+  const failure = await store.push(text, holdFor).catch((error: unknown) => error);
+  const outcome = await stateOutcome(entry, store).catch((error) => Promise.reject(failure ?? error));
+  if (outcome === "pushed") return undefined;
+  if (outcome === "replaced") throw stateReplaced(store);
+  return (
+    failure ??
+    new UserError(
+      `${store.backend.name}: overwritten by another run just after tfpx wrote it`,
+      "Wait for that run to end, then run tfpx again. Turn on the backend's locking to prevent this.",
+    )
+  );
+}
+
+/** Gives the reason if a file could not be written. */
+function writeFiles(files: readonly ResolvedFile[]): unknown {
+  try {
+    for (const file of files) writeFile(file);
+    return undefined;
+  } catch (error) {
+    return error;
+  }
+}
+
+function assertSettled(journal: Journal): void {
+  const pending = journal.pending();
+  if (!pending) return;
+  throw new UserError(
+    `"${pending.summary}" was interrupted`,
+    "Run tfpx again: it first finishes or reverses that change.",
+  );
+}
+
+/**
+ * Makes a change, wholly or not at all: journal, then files, then state. Undefined if there was nothing to write.
+ * The state must still be the one that `store` last read.
+ */
+export async function writeChange(change: ChangeSet, destination: Destination): Promise<ChangeRecord | undefined> {
+  if (isEmptyChange(change)) return undefined;
+  const { directory, store } = destination;
+  const journal = new Journal(directory);
+  return withLock(journal.folder, async (holdFor) => {
+    assertSettled(journal);
+    const state = change.state.length > 0 ? await prepareState(change, store) : undefined;
+    // After the slow pulls, so that an editor has the least time to save a file unseen.
+    const files = resolveFiles(change.files);
+    if (isEmptyChange({ ...change, files: files.map((file) => file.change) })) return undefined;
+    const entry = newEntry(change, files, state?.base, destination);
+    journal.begin(entry, state?.backup);
+    let failure: unknown;
+    try {
+      failure = writeFiles(files) ?? (state && (await pushState(entry, state.text, store, holdFor)));
+      if (!failure) return journal.finish(entry);
+      reverseFiles(entry, directory);
+      journal.abandon();
+    } catch (error) {
+      throw unsettled(error, entry, journal);
+    }
+    throw failure instanceof UserError
+      ? new UserError(failure.message, `Nothing was changed. ${failure.nextStep}`)
+      : failure;
+  });
+}
