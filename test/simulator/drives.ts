@@ -1,4 +1,5 @@
 const DRIVE_KEY = /^((ide|sata|scsi|virtio|mp|unused)\d+|efidisk0|tpmstate0|rootfs)$/;
+const FLAGS = ["acl", "backup", "iothread", "pre-enrolled-keys", "quota", "replicate", "ro", "shared", "ssd"];
 const UNITS = ["", "K", "M", "G", "T"];
 
 export const isDriveKey = (key) => DRIVE_KEY.test(key);
@@ -23,6 +24,7 @@ export function formatProperties(properties, leading = []) {
 
 export function parseDrive(text) {
   const { file, ...drive } = parseProperties(text, "volume");
+  for (const key of FLAGS) if (key in drive) drive[key] = isTrue(drive[key]) ? "1" : "0";
   return { volume: file, ...drive };
 }
 

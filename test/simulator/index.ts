@@ -3,6 +3,7 @@ import { createAuthority } from "../../src/gate/certificates.ts";
 import { createAuth, PASSWORD, TOKEN, USERNAME } from "./auth.ts";
 import { haControls, nodeControls } from "./controls/cluster.ts";
 import { guestControls } from "./controls/guests.ts";
+import { guiControls, storageControls } from "./controls/gui.ts";
 import { createFaults } from "./faults.ts";
 import { serveNode } from "./http.ts";
 import { createModel, nodeNamed } from "./model.ts";
@@ -11,6 +12,7 @@ import { routes } from "./routes/index.ts";
 
 export { AUDITOR } from "./auth.ts";
 export { DEFAULT_STORAGES, GIB } from "./model.ts";
+export { FAST_TIMING, SLOW_TIMING } from "./timing.ts";
 
 /** Starts a simulated Proxmox VE cluster on loopback, one HTTPS port per node. README.md describes the API. */
 export async function startCluster(options = {}) {
@@ -47,7 +49,14 @@ export async function startCluster(options = {}) {
     expireTickets: auth.expireTickets,
     requests: api.requests,
     inject: api.faults.add,
+    record: model.record,
+    clearRecord() {
+      for (const list of [api.requests, ...Object.values(model.record)]) list.length = 0;
+    },
+    tasks: () => [...model.tasks.values()],
+    gui: guiControls(api),
     ...guests,
+    ...storageControls(model),
     ...nodeControls(model, servers),
     ...haControls(model),
     async close() {

@@ -1,4 +1,5 @@
 import { failure } from "./errors.ts";
+import { createClock } from "./timing.ts";
 
 export const GIB = 2 ** 30;
 
@@ -31,7 +32,8 @@ function newStorage(spec) {
 }
 
 /** All that the cluster knows, as plain data that routes and controls share. */
-export function createModel({ version = 8, standalone = false, nodes, storages = DEFAULT_STORAGES, name = "grove" }) {
+export function createModel(options) {
+  const { version = 8, standalone = false, nodes, storages = DEFAULT_STORAGES, name = "grove", timing } = options;
   const specs = nodes ?? (standalone ? ["alder"] : ["alder", "birch", "cedar"]);
   const fullVersion = VERSIONS[version] ?? version;
   const [major, minor] = fullVersion.split(/[.-]/).map(Number);
@@ -50,6 +52,10 @@ export function createModel({ version = 8, standalone = false, nodes, storages =
     pools: new Map(),
     ha: { resources: new Map(), groups: new Map(), rules: new Map() },
     replication: [],
+    clock: createClock(timing),
+    locks: new Map(),
+    tasks: new Map(),
+    record: { starts: [], stops: [], restarts: [], destroyed: [], freed: [], failedTasks: [] },
   };
 }
 

@@ -1,3 +1,4 @@
+import { isTemplate } from "../guests.ts";
 import { nodeNamed } from "../model.ts";
 import { sidOf } from "../routes/ha.ts";
 import { relocate } from "../volumes.ts";
@@ -6,7 +7,7 @@ import { existingGuest } from "./guests.ts";
 /** Spreads a node's guests over the healthy nodes in turn. Templates stay, since HA does not manage them. */
 function evacuate(model, name, to) {
   const healthy = [...model.nodes.values()].filter((node) => node.online && !node.maintenance && node.name !== name);
-  const guests = [...model.guests.values()].filter((guest) => guest.node === name && !guest.config.template);
+  const guests = [...model.guests.values()].filter((guest) => guest.node === name && !isTemplate(guest));
   for (const [index, guest] of guests.entries()) relocate(model, guest, to ?? healthy[index % healthy.length].name);
   return guests.map((guest) => guest.vmid);
 }

@@ -1,7 +1,25 @@
 import { accessRoutes } from "./access.ts";
+import { cloneRoutes } from "./clone.ts";
 import { clusterRoutes } from "./cluster.ts";
+import { diskRoutes } from "./disks.ts";
+import { fileRoutes } from "./files.ts";
 import { guestReadRoutes } from "./guest-reads.ts";
+import { guestWriteRoutes } from "./guest-writes.ts";
 import { haRoutes } from "./ha.ts";
+import { powerRoutes } from "./power.ts";
 import { storageRoutes } from "./storage.ts";
+import { taskRoutes } from "./tasks.ts";
 
-export const routes = { ...clusterRoutes, ...guestReadRoutes, ...storageRoutes, ...haRoutes, ...accessRoutes };
+export const routes = {
+  ...clusterRoutes,
+  ...guestReadRoutes,
+  ...storageRoutes,
+  ...taskRoutes,
+  ...haRoutes,
+  ...accessRoutes,
+  ...guestWriteRoutes,
+  ...cloneRoutes,
+  ...powerRoutes,
+  ...diskRoutes,
+  ...fileRoutes,
+};
