@@ -20,6 +20,14 @@ export class PveError extends UserError {
   }
 }
 
+/** For `catch`, after a read that only adds detail: an endpoint may lack the call, or the credentials the right to it. */
+export function ifUnavailable<Fallback>(fallback: Fallback): (error: unknown) => Fallback {
+  return (error) => {
+    if (error instanceof PveError && (error.status === 501 || error.status === 403)) return fallback;
+    throw error;
+  };
+}
+
 /** No answer came from the API: the endpoint is down, too slow, untrusted, or something else answered in its place. */
 export class UnreachableError extends UserError {
   constructor(

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Guest } from "./cluster.ts";
-import { PveError } from "./errors.ts";
+import { ifUnavailable, PveError } from "./errors.ts";
 import { optionalNumber } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
@@ -75,11 +75,6 @@ export const replicationSchema = z.array(
 
 /** Empty where the endpoint lacks the call or the credentials may not make it. */
 export async function readReplicationJobs(client: Reader): Promise<ReplicationJob[]> {
-  try {
-    const jobs = await client.get(["cluster", "replication"], replicationSchema);
-    return jobs.map(({ disable, ...job }) => ({ ...job, vmid: Number.parseInt(job.id, 10), disabled: disable === 1 }));
-  } catch (error) {
-    if (error instanceof PveError && (error.status === 501 || error.status === 403)) return [];
-    throw error;
-  }
+  const jobs = await client.get(["cluster", "replication"], replicationSchema).catch(ifUnavailable([]));
+  return jobs.map(({ disable, ...job }) => ({ ...job, vmid: Number.parseInt(job.id, 10), disabled: disable === 1 }));
 }
