@@ -5,7 +5,7 @@ import { readTree, writeTree } from "../../support/tree.ts";
 const RECORDINGS = fileURLToPath(new URL("../../recordings", import.meta.url));
 
 /** Replaces what differs from one run or machine to the next. */
-export function scrub(text, { directory, cluster }) {
+function scrub(text, { directory, cluster }) {
   const ports = cluster.nodes.map((node) => cluster.portOf(node)).join("|");
   return text
     .replaceAll(directory, ".")

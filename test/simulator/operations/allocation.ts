@@ -11,7 +11,7 @@ import {
   storageOn,
 } from "../storage.ts";
 
-export function allocate(model, guest, request) {
+function allocate(model, guest, request) {
   return withStorageLock(model, guest.node, request.storage, () => createVolume(model, guest, request));
 }
 
