@@ -1,10 +1,12 @@
 import { CsvError, parse } from "csv-parse/sync";
+import { remember } from "../../support/collections.ts";
 import type { Datum } from "../origins.ts";
+import type { SourceFile } from "../source.ts";
 import { list, map, string, type Value } from "../values.ts";
 import { type Document, decoder, Refusal, traced } from "./document.ts";
 
 /** The first `most` records, or all. A byte order mark stays part of the first name, as in Terraform. */
-export function readRecords(text: string, most = -1): string[][] {
+function readRecords(text: string, most = -1): string[][] {
   try {
     return parse(text.replace(/\r$/, ""), { record_delimiter: ["\r\n", "\n"], skip_empty_lines: true, to: most });
   } catch (error) {
@@ -14,6 +16,12 @@ export function readRecords(text: string, most = -1): string[][] {
     const linesBefore = text.split("\n", Number(error.lines) - 1);
     throw new Refusal("error", reason, linesBefore.join("\n").length + Math.sign(linesBefore.length));
   }
+}
+
+const headers = new WeakMap<SourceFile, string[]>();
+
+export function headerOf(file: SourceFile): string[] {
+  return remember(headers, file, () => readRecords(file.text, 1)[0] ?? []);
 }
 
 interface Field {

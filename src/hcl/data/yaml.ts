@@ -23,16 +23,27 @@ const DISPUTED = /(?![\t\n]|\r\n)[\p{Cc}\u2028\u2029]/u;
 
 /** A datum with what an edit needs to know of its surroundings. */
 export interface YamlDatum extends Datum {
-  /** Whether it is inside brackets or braces. */
-  readonly inFlow: boolean;
+  /** A collection in brackets or braces. */
+  readonly isFlow: boolean;
   readonly isTagged: boolean;
-  /** For a collection: where its last entry starts. It ends where a block collection does. */
-  readonly last?: { readonly start: number; readonly end: number; readonly isBlockScalar: boolean } | undefined;
-  /** For a map: the keys that are written in it, as opposed to merged into it. */
-  readonly keys?: readonly string[] | undefined;
+  readonly last?: LastEntry | undefined;
+  /** The keys that are written in a map, as opposed to merged into it. */
+  readonly keys?: ReadonlySet<string> | undefined;
 }
 
-type Position = Pick<YamlDatum, "path" | "inFlow">;
+interface LastEntry {
+  readonly start: number;
+  readonly end: number;
+  /** These two describe the value that it ends with. */
+  readonly isBlockScalar: boolean;
+  readonly isEmpty: boolean;
+}
+
+export function isYaml(datum: Datum): datum is YamlDatum {
+  return datum.format === "yaml";
+}
+
+type Path = Datum["path"];
 
 class Reader {
   private readonly anchors = new Map<string, { value: Value; size: number }>();
@@ -40,57 +51,56 @@ class Reader {
 
   constructor(private readonly document: Document) {}
 
-  read(node: ParsedNode, position: Position): Value {
-    checkDepth(position.path.length, node.range[0]);
-    if (isAlias(node)) return this.alias(node, position);
+  read(node: ParsedNode, path: Path): Value {
+    checkDepth(path.length, node.range[0]);
+    if (isAlias(node)) return this.alias(node, path);
     const before = this.size++;
     if (node.anchor) this.anchors.delete(node.anchor);
     let value: Value;
-    if (isScalar(node)) value = traced(this.document, scalarValue(node), this.datum(node, "scalar", position));
-    else value = isMap(node) ? this.mapping(node, position) : this.sequence(node, position);
+    if (isScalar(node)) value = traced(this.document, scalarValue(node), this.datum(node, "scalar", path));
+    else value = isMap(node) ? this.mapping(node, path) : this.sequence(node, path);
     if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - before });
     return value;
   }
 
-  private datum(node: ParsedNode, shape: Datum["shape"], { path, inFlow }: Position): YamlDatum {
+  private datum(node: ParsedNode, shape: Datum["shape"], path: Path): YamlDatum {
     const { file } = this.document;
     const [start, end] = [node.range[0], lastLeaf(node).range[1]];
-    return { kind: "datum", format: "yaml", shape, path, file, start, end, inFlow, isTagged: Boolean(node.tag) };
+    const isFlow = "flow" in node && Boolean(node.flow);
+    return { kind: "datum", format: "yaml", shape, path, file, start, end, isFlow, isTagged: Boolean(node.tag) };
   }
 
-  private alias(node: Alias.Parsed, position: Position): Value {
+  private alias(node: Alias.Parsed, path: Path): Value {
     const anchor = this.anchors.get(node.source);
     if (!anchor) throw new Refusal("error", "a YAML alias has no complete anchor before it", node.range[0]);
     this.size += anchor.size;
     if (this.size > MOST_VALUES) {
       throw new Refusal("unsupported", `YAML aliases expand to more than ${MOST_VALUES} values`, node.range[0]);
     }
-    return traced(this.document, anchor.value, this.datum(node, "alias", position));
+    return traced(this.document, anchor.value, this.datum(node, "alias", path));
   }
 
-  private sequence(node: YAMLSeq.Parsed, position: Position): Value {
+  private sequence(node: YAMLSeq.Parsed, path: Path): Value {
     checkTag(node, "seq");
-    const inFlow = Boolean(node.flow);
-    const items = node.items.map((item, index) => this.read(item, { path: [...position.path, index], inFlow }));
+    const items = node.items.map((item, index) => this.read(item, [...path, index]));
     const item = node.items.at(-1);
-    const datum: YamlDatum = { ...this.datum(node, "list", position), last: item && extent(item, item) };
+    const datum: YamlDatum = { ...this.datum(node, "list", path), last: item && extent(item, item) };
     return traced(this.document, list(items), datum);
   }
 
   /** Unlike the standard, whatever comes later wins: a repeated key, and also a merge. */
-  private mapping(node: YAMLMap.Parsed, position: Position): Value {
+  private mapping(node: YAMLMap.Parsed, path: Path): Value {
     checkTag(node, "map");
     const pair = node.items.at(-1);
-    const keys: string[] = [];
+    const keys = new Set<string>();
     const last = pair && extent(pair.key, pair.value ?? pair.key);
-    const container: YamlDatum = { ...this.datum(node, "map", position), last, keys };
+    const container: YamlDatum = { ...this.datum(node, "map", path), last, keys };
     const entries = new Map<string, Value>();
     for (const { key: keyNode, value: valueNode } of node.items) {
       const name = keyOf(keyNode);
-      const within = { path: [...position.path, name], inFlow: Boolean(node.flow) };
-      const value = valueNode ? this.read(valueNode, within) : NULL;
+      const value = valueNode ? this.read(valueNode, [...path, name]) : NULL;
       if (name !== "<<" || keyNode.tag) {
-        keys.push(name);
+        keys.add(name);
         entries.set(name, value);
         continue;
       }
@@ -112,10 +122,10 @@ function lastLeaf(node: ParsedNode): ParsedNode {
   return last ? lastLeaf(last) : node;
 }
 
-function extent(first: ParsedNode, last: ParsedNode): YamlDatum["last"] {
+function extent(first: ParsedNode, last: ParsedNode): LastEntry {
   const leaf = lastLeaf(last);
   const isBlockScalar = isScalar(leaf) && Boolean(leaf.type?.startsWith("BLOCK"));
-  return { start: first.range[0], end: leaf.range[1], isBlockScalar };
+  return { start: first.range[0], end: leaf.range[1], isBlockScalar, isEmpty: leaf.range[0] === leaf.range[1] };
 }
 
 function checkTag(node: ParsedNode, allowed: string): void {
@@ -149,7 +159,7 @@ function decode(document: Document): Value {
   // The two parsers differ in what they let pass, so this is not known to be an error in Terraform.
   if (error) throw new Refusal("unsupported", `the text is not valid YAML (${describe(error.code)})`, error.pos[0]);
   if (!contents) throw new Refusal("error", "the YAML is empty", 0);
-  return new Reader(document).read(contents, { path: [], inFlow: false });
+  return new Reader(document).read(contents, []);
 }
 
 /** The parser's own messages may quote the text. */
