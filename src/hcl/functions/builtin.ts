@@ -42,6 +42,25 @@ export function unsure(what: string): never {
   return stop(unknown("unsupported", `tfpx cannot evaluate ${what}`));
 }
 
+const ABSENT = " does not exist";
+
+/** For a file or a variable that someone else's checkout or shell may well have. */
+export function absent(what: string): Unknown {
+  return unknown("missing", what + ABSENT);
+}
+
+/**
+ * Whether this is a nest of calls that failed because something is absent, as in `yamldecode(file("optional.yaml"))`.
+ * `try` catches that. It does not catch the same failure in a local, so a reference on the way rules it out.
+ */
+export function failedForAbsence(value: Value): boolean {
+  if (value.kind !== "unknown" || !value.reason.endsWith(ABSENT)) return false;
+  const place = value.trail?.place;
+  const isStep = place?.kind === "call" || (place?.kind === "traversal" && value.label === "index");
+  if (!isStep || value.trail?.next) return false;
+  return value.inputs.some(failedForAbsence) || !value.inputs.some(findUnknown);
+}
+
 /** Runs a function. If it stops, the result is an unknown that depends on all the arguments. */
 export function invoke<Context>(
   name: string,

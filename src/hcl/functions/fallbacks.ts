@@ -2,7 +2,7 @@ import { convert } from "../convert.ts";
 import { asFallback, vacanciesIn, waysToSet } from "../origins.ts";
 import { typeOf, unify } from "../types.ts";
 import { blockedBy, bool, failure, findUnknown, isPrimitive, type Value } from "../values.ts";
-import { type Family, known, mapOf, reject, sequenceOf, taking, text, variadic } from "./builtin.ts";
+import { type Family, failedForAbsence, known, mapOf, reject, sequenceOf, taking, text, variadic } from "./builtin.ts";
 
 /** The first argument that is not passed over, marked as a fallback for those before it. */
 function firstOf(name: string, args: readonly Value[], isPassedOver: (value: Value) => boolean): Value {
@@ -14,7 +14,7 @@ function firstOf(name: string, args: readonly Value[], isPassedOver: (value: Val
 }
 
 function fails(value: Value): boolean {
-  return findUnknown(value)?.cause === "error";
+  return findUnknown(value)?.cause === "error" || failedForAbsence(value);
 }
 
 function coalesce(args: readonly Value[]): Value {

@@ -6,6 +6,7 @@ import { toSet } from "../convert.ts";
 import type { SourceFile } from "../source.ts";
 import { bool, string, unknown, type Value } from "../values.ts";
 import {
+  absent,
   type Builtin,
   type Family,
   type FunctionContext,
@@ -29,7 +30,7 @@ function locate(path: Value | undefined, context: FunctionContext): string {
 
 function read(path: Value | undefined, context: FunctionContext): SourceFile {
   try {
-    return context.files.read(locate(path, context)) ?? stop(unknown("missing", "a file that it reads does not exist"));
+    return context.files.read(locate(path, context)) ?? stop(absent("a file that it reads"));
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     return stop(unknown("missing", error.message));

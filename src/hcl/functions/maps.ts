@@ -30,7 +30,8 @@ import {
 const MOST_LAYERS = 16;
 
 /** The `merge` function. With an unknown argument, the keys that later arguments set can still be read. */
-export function merge(args: readonly Value[]): Value {
+export function merge(given: readonly Value[]): Value {
+  const args = given.flatMap((arg) => (arg.kind === "unknown" && arg.label === "merge" ? arg.inputs : [arg]));
   const blockerAt = args.findLastIndex((arg) => arg.kind === "unknown");
   const merged = mergeKnown(args.slice(blockerAt + 1).flatMap((arg) => (arg.kind === "null" ? [] : [mapOf(arg)])));
   const blocker = args[blockerAt];
