@@ -1,0 +1,36 @@
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Files } from "../source.ts";
+
+const REMOTE = /^(\w+::|(?!file:)[\w+]+:\/\/|[\w.-]+@[\w.-]+:|(github\.com|gitlab\.com|bitbucket\.org)\/)/;
+
+export interface ModuleLocation {
+  /** Undefined for a remote module that Terragrunt has not fetched. */
+  readonly moduleDirectory: string | undefined;
+  /** The directory is Terragrunt's copy, which must not be edited. */
+  readonly fetched: boolean;
+}
+
+function subdirectories(files: Files, directory: string): string[] {
+  return files.list(directory).flatMap(({ name, isDirectory }) => (isDirectory ? [join(directory, name)] : []));
+}
+
+function fetchedAt(copy: string): number {
+  const stamp = statSync(join(copy, ".terragrunt-source-version"), { throwIfNoEntry: false });
+  return stamp?.mtimeMs ?? 0;
+}
+
+/** Where the module that `terraform.source` names is on disk. */
+export function locateModule(source: string, unitDirectory: string, files: Files): ModuleLocation {
+  const address = source.replace(/\?.*/s, "");
+  if (!REMOTE.test(address)) {
+    return { moduleDirectory: resolve(unitDirectory, address.replace(/^file:\/\//, "")), fetched: false };
+  }
+  const inside = /(?<![:/])\/\/(.*)/.exec(address)?.[1] ?? "";
+  const moduleDirectory = subdirectories(files, join(unitDirectory, ".terragrunt-cache"))
+    .flatMap((directory) => subdirectories(files, directory))
+    .sort((a, b) => fetchedAt(b) - fetchedAt(a))
+    .map((copy) => resolve(copy, `./${inside}`))
+    .find((directory) => files.list(directory).length > 0);
+  return { moduleDirectory, fetched: true };
+}
