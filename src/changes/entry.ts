@@ -16,8 +16,8 @@ const entrySchema = z.object({
   id: z.string(),
   time: z.string(),
   location: z.union([z.object({ workspace: z.string() }), z.object({ file: z.string() })]),
-  /** Present when state is changed. `serial` is the one before, and null if the change creates the state. */
-  base: z.optional(z.object({ lineage: z.string(), serial: z.nullable(z.int()) })),
+  /** Present when state is changed. `serial` is the one before; `lineage` is null until a new state exists. */
+  base: z.optional(z.object({ lineage: z.nullable(z.string()), serial: z.int() })),
   files: z.array(fileSchema),
   ...changeShape,
 });

@@ -79,7 +79,7 @@ export function invertEdits(edits: readonly TextEdit[]): TextEdit[] {
 
 function resolveFile(change: FileChange): ResolvedFile {
   const { path } = change;
-  const entry = lstatSync(path, { throwIfNoEntry: false });
+  const entry = writing(path, () => lstatSync(path, { throwIfNoEntry: false }));
   if (change.kind === "create") {
     if (entry) throw new StaleChange(`${path}: already exists`);
     return { change, before: undefined, after: change.text };

@@ -82,6 +82,10 @@ export class Journal {
     // A run that was killed before it began may have left one.
     remove(backupPath);
     if (backup !== undefined) writeAtomically(backupPath, backup, 0o600);
+    this.setPending(entry);
+  }
+
+  setPending(entry: Entry): void {
     writeAtomically(this.pendingPath, formatStored(ENTRY_FORMAT, entry), 0o600);
   }
 

@@ -20,7 +20,7 @@ export async function stateOutcome(
 ): Promise<"pushed" | "not pushed" | "neither" | "replaced"> {
   store.forget();
   const now = await store.document();
-  if (now.lineage !== base?.lineage) return base?.serial === null ? "not pushed" : "replaced";
+  if (base?.lineage !== null && now.lineage !== base?.lineage) return "replaced";
   if (now.serial === base?.serial) return "not pushed";
   if (canApply(now, invertStateChanges(state))) return "pushed";
   return canApply(await store.document(), state) ? "not pushed" : "neither";
@@ -35,6 +35,15 @@ export function reverseFiles({ files }: Entry, directory: string): void {
 function finishFiles({ files }: Entry, directory: string): void {
   const unwritten = files.filter((file) => progressOf(file, directory) === "before");
   for (const file of resolveFiles(unwritten.map((each) => forwardOf(each, directory)))) writeFile(file);
+}
+
+export async function finishEntry(entry: Entry, journal: Journal, store: StateStore): Promise<ChangeRecord> {
+  if (entry.base?.lineage === null) {
+    // A remote backend gives a new state a lineage of its own, whatever was pushed.
+    const { lineage = null } = await store.document();
+    journal.setPending({ ...entry, base: { ...entry.base, lineage } });
+  }
+  return journal.finish(entry);
 }
 
 /** An error that leaves an entry pending. It says where the backup is, and how to give up on the entry. */
@@ -84,7 +93,7 @@ export async function recoverInterrupted(destination: Destination): Promise<Reco
     try {
       if (await wasCommitted(entry, destination)) {
         finishFiles(entry, destination.directory);
-        return { outcome: "finished", record: journal.finish(entry) };
+        return { outcome: "finished", record: await finishEntry(entry, journal, destination.store) };
       }
       reverseFiles(entry, destination.directory);
       const { location } = destination.store.backend;

@@ -10,7 +10,7 @@ const SIMPLE_STRING = /^(?:"(?:[^"\\$%]|\\.|[$%](?!\{))*"|'[^']*'(?!'))/;
 const NO_SECRET = /^(?:(?:var|local|each|data|module)\.[\w.-]+|null|true|false|""|\[\]|\{\})?\s*(?:[,})]|$)/;
 
 const LEADING_KEY = /^\s*(?:- )?(?:["']?[\w.-]+["']?\s*(?:=|:(?=\s))\s*)?/;
-const TRAILING_KEY = /(?<=^|[\s{,])["']?[\w.-]+["']?\s*[=:]\s*["'[]*$/;
+const TRAILING_KEY = /(?<=(?:^|[{,])\s*)["']?[\w.-]+["']?\s*[=:]\s*["'[]*$/;
 const PUNCTUATION = /^[\s"',[\]{}()]*$/;
 
 /** Hides the value of each secret-looking key. Where its end is not plain to see, the rest of the line goes too. */

@@ -5,19 +5,36 @@ import type { TextEdit } from "./change-set.ts";
 /** More differing lines than this are not an unrelated edit, and would be slow to compare. */
 const MOST_DIFFERENCES = 1000;
 
+/** The first line of a list item or of a nested block, which has no name to tell it from its like. */
+const NAMELESS = /^\s*-\s|(?:^\s+(?:[\w-]+\s*)?|[[,]\s*)\{\s*(?:(?:#|\/\/).*\s*)?$/;
+
+/** Undefined for blank lines and comments. A YAML item may be indented no further than its key. */
+function depthOf(line: string): number | undefined {
+  const [, indent = "", first] = /^(\s*)(#|\/\/|-\s|\S)?/.exec(line) ?? [];
+  if (first === undefined || first === "#" || first === "//") return undefined;
+  return indent.length + (first.startsWith("-") ? 0.5 : 0);
+}
+
 /**
  * `length:checksum` for each line, which lets the journal recognise a line without holding its text.
- * The checksum covers the less indented lines above too, so that equal lines of different blocks differ.
+ * The checksum covers the headers of the blocks around the line, and all of a block that has no name,
+ * so that one guest's line is never taken for the equal line of another.
  */
 export function fingerprintsOf(text: string): string[] {
-  const parents: { readonly indent: number; readonly checksum: number }[] = [];
-  return text.split("\n").map((line) => {
-    const indent = line.search(/[^\s-]/);
-    const isStructure = indent >= 0 && !/^\s*(#|\/\/)/.test(line);
-    if (!isStructure) return `${line.length}:${crc32(line).toString(36)}`;
-    while ((parents.at(-1)?.indent ?? -1) >= indent) parents.pop();
-    const checksum = crc32(line, parents.at(-1)?.checksum ?? 0);
-    parents.push({ indent, checksum });
+  const lines = text.split("\n");
+  const depths = lines.map(depthOf);
+  const blockAt = (start: number, depth: number): string => {
+    let end = start + 1;
+    while (end < lines.length && (depths[end] ?? Infinity) > depth) end++;
+    return lines.slice(start, end).join("\n").trimEnd();
+  };
+  const parents: { readonly depth: number; readonly checksum: number }[] = [];
+  return lines.map((line, index) => {
+    const depth = depths[index];
+    if (depth === undefined) return `${line.length}:${crc32(line).toString(36)}`;
+    while ((parents.at(-1)?.depth ?? -1) >= depth) parents.pop();
+    const checksum = crc32(NAMELESS.test(line) ? blockAt(index, depth) : line, parents.at(-1)?.checksum ?? 0);
+    parents.push({ depth, checksum });
     return `${line.length}:${checksum.toString(36)}`;
   });
 }

@@ -15,19 +15,20 @@ function isShallow(value: unknown, depth = 0): boolean {
 }
 
 const plain = z.custom<Plain>((value) => value !== undefined && isShallow(value));
+const filePath = z.string().check(z.regex(/^[^\0]+$/));
 const offset = z.int().check(z.gte(0));
 const attribute = { address: z.string(), path: z.array(z.union([z.string(), offset])).check(z.minLength(1)) };
 
 export const editSchema = z.object({
   kind: z.literal("edit"),
-  path: z.string(),
+  path: filePath,
   digest: z.string(),
   edits: z.array(z.object({ start: offset, expected: z.string(), replacement: z.string() })),
 });
 
 export const wholeFileSchema = z.object({
   kind: z.enum(["create", "delete"]),
-  path: z.string(),
+  path: filePath,
   text: z.string(),
   mode: z.optional(offset.check(z.lte(0o777))),
 });

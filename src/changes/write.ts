@@ -5,7 +5,7 @@ import { type Entry, newEntry } from "./entry.ts";
 import { type ResolvedFile, resolveFiles, writeFile } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
-import { reverseFiles, stateOutcome, stateReplaced, unsettled } from "./recover.ts";
+import { finishEntry, reverseFiles, stateOutcome, stateReplaced, unsettled } from "./recover.ts";
 import { applyStateChanges } from "./state-edits.ts";
 
 interface StateWrite {
@@ -23,11 +23,10 @@ export async function checkChange(change: ChangeSet, { store }: Pick<Destination
 async function prepareState(change: ChangeSet, store: StateStore): Promise<StateWrite> {
   const document = await store.document();
   applyStateChanges(document, change.state);
-  const exists = document.lineage !== undefined;
-  const { text, lineage } = document.successor();
-  const backup = exists && !store.backend.isEncrypted() ? document.original : undefined;
+  const { lineage = null, serial } = document;
+  const backup = lineage !== null && !store.backend.isEncrypted() ? document.original : undefined;
   await store.assertUnchanged();
-  return { base: { lineage, serial: exists ? document.serial : null }, text, backup };
+  return { base: { lineage, serial }, text: document.successor(), backup };
 }
 
 /** Pushes and reads back. Gives the reason if the state is known not to hold the change, and throws if nothing is known. */
@@ -89,7 +88,7 @@ export async function writeChange(change: ChangeSet, destination: Destination): 
     let failure: unknown;
     try {
       failure = writeFiles(files) ?? (state && (await pushState(entry, state.text, store, holdFor)));
-      if (!failure) return journal.finish(entry);
+      if (!failure) return await finishEntry(entry, journal, store);
       reverseFiles(entry, directory);
       journal.abandon();
     } catch (error) {

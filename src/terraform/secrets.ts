@@ -5,7 +5,7 @@ const SECRET_NAME =
 
 /** Whether a variable, argument or key of this name is likely to hold a secret. */
 export function looksSecret(name: string): boolean {
-  return SECRET_NAME.test(name);
+  return SECRET_NAME.test(name.replace(/([a-z])([A-Z])/g, "$1_$2"));
 }
 
 /** Hides the password and the query of each URL. */

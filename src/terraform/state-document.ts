@@ -86,11 +86,10 @@ export class StateDocument {
   }
 
   /** The edited state. Its serial is exactly one higher: with more, a backend would overlook another writer. */
-  successor(): { readonly text: string; readonly lineage: string } {
-    const lineage = this.lineage ?? randomUUID();
+  successor(): string {
     this.root.set("serial", this.serial + 1);
-    if (this.lineage === undefined) this.root.set("lineage", lineage);
-    return { text: this.root.toString(), lineage };
+    if (this.lineage === undefined) this.root.set("lineage", randomUUID());
+    return this.root.toString();
   }
 
   private resource(address: InstanceAddress): JsonText | undefined {
