@@ -1,7 +1,7 @@
 import { remember } from "../support/collections.ts";
 import { toSet } from "./equality.ts";
 import { asFallback, type Origins, vacanciesIn, waysToSet } from "./origins.ts";
-import { ANY, type AttributeType, contentsOf, type Type, typeOf, unify } from "./types.ts";
+import { ANY, type AttributeType, contentsOf, emptyCollection, type Type, typeOf, unify } from "./types.ts";
 import {
   type BoolValue,
   bool,
@@ -47,6 +47,8 @@ function significantDigits(decimal: string): number {
 export function asString(value: Value): StringValue | Unknown {
   if (value.kind === "string" || value.kind === "unknown") return value;
   if (value.kind !== "number" && value.kind !== "bool") return mismatch(value, "a string");
+  // Terraform prints some negative zeros with their sign, and does not arrive at others.
+  if (Object.is(value.value, -0)) return imprecise(value);
   const text = String(value.value);
   if (value.kind === "bool" || Number.isSafeInteger(value.value)) return withOriginsOf(value, string(text));
   const isExact = /^-?\d+\.\d+$/.test(text) && significantDigits(text) <= EXACT_DIGITS;
@@ -112,6 +114,7 @@ function convertCollection(value: ListValue | MapValue, kind: "list" | "set" | "
     if (!unified) return mismatch(value, "a collection whose elements have one type");
     items = unified;
   }
+  if (items.length === 0) return emptyCollection(kind, element);
   if (value.kind === "list") return kind === "set" ? toSet(items) : list(items, "list");
   return map(
     Array.from(value.entries.keys(), (key, index) => [key, items[index] ?? NULL]),

@@ -1,5 +1,5 @@
 import { remember } from "../support/collections.ts";
-import type { ListValue, MapValue, Value } from "./values.ts";
+import { type ListValue, list, type MapValue, map, type Value } from "./values.ts";
 
 export type Type =
   | { readonly kind: "any" | "string" | "number" | "bool" }
@@ -21,6 +21,13 @@ export function contentsOf(collection: ListValue | MapValue): object {
 }
 
 const types = new WeakMap<object, Type>();
+
+/** It has no elements to show their type, so a primitive one is noted for `typeOf`. */
+export function emptyCollection(kind: "list" | "set" | "map", element: Type): Value {
+  const empty = kind === "map" ? map([], kind) : list([], kind);
+  if (partsOf(element).length === 0) types.set(contentsOf(empty), { kind, element });
+  return empty;
+}
 
 /** Nulls and unknowns do not record a type, so they fit any. */
 export function typeOf(value: Value): Type {
@@ -60,7 +67,9 @@ export function unify(candidates: readonly Type[]): Type | undefined {
     return objectType(Array.from(first.attributes.keys(), (name) => [name, attribute(name)]));
   }
   if (!only("map", "object") && !only("list", "set", "tuple")) return undefined;
-  const element = unify(known.flatMap(partsOf)) ?? ANY;
+  // Tuples take on the type of a set, where they would share theirs with a list.
+  const sets = known.filter((type) => type.kind === "set" && type.element.kind !== "any" && !kinds.has("list"));
+  const element = unify((sets.length > 0 ? sets : known).flatMap(partsOf)) ?? ANY;
   if (only("map", "object")) return { kind: "map", element };
   return { kind: kinds.has("set") && !kinds.has("list") ? "set" : "list", element };
 }

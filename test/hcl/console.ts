@@ -12,7 +12,7 @@ export function evaluateText(source, scope = emptyScope(diskFiles(), "/")) {
 
 /** `{value}`, "error" or "unsupported". */
 function ourAnswer(source, scope) {
-  const value = evaluateText(source, scope);
+  const value = evaluateText(source, { ...scope, isTrial: true });
   const cause = findUnknown(value)?.cause;
   if (cause) return cause === "unsupported" ? cause : "error";
   return JSON.parse(JSON.stringify({ value: toPlain(value) }));

@@ -57,7 +57,7 @@ class Reader {
     const before = this.size++;
     if (node.anchor) this.anchors.delete(node.anchor);
     let value: Value;
-    if (isScalar(node)) value = traced(this.document, scalarValue(node), this.datum(node, "scalar", path));
+    if (isScalar(node)) value = this.scalar(node, path);
     else value = isMap(node) ? this.mapping(node, path) : this.sequence(node, path);
     if (node.anchor) this.anchors.set(node.anchor, { value, size: this.size - before });
     return value;
@@ -68,6 +68,15 @@ class Reader {
     const [start, end] = [node.range[0], lastLeaf(node).range[1]];
     const isFlow = "flow" in node && Boolean(node.flow);
     return { kind: "datum", format: "yaml", shape, path, file, start, end, isFlow, isTagged: Boolean(node.tag) };
+  }
+
+  private scalar(node: Scalar.Parsed, path: Path): Value {
+    const { text } = this.document.file;
+    const value = scalarValue(node);
+    // The parser supplies a final line break that the file lacks, and Terraform's does not.
+    const isCutShort = isBlockScalar(node) && node.range[1] === text.length && !/\n *$/.test(text);
+    const read = isCutShort && value.kind === "string" ? string(value.value.replace(/\n$/, "")) : value;
+    return traced(this.document, read, this.datum(node, "scalar", path));
   }
 
   private alias(node: Alias.Parsed, path: Path): Value {
@@ -122,10 +131,18 @@ function lastLeaf(node: ParsedNode): ParsedNode {
   return last ? lastLeaf(last) : node;
 }
 
+function isBlockScalar(node: ParsedNode): boolean {
+  return isScalar(node) && Boolean(node.type?.startsWith("BLOCK"));
+}
+
 function extent(first: ParsedNode, last: ParsedNode): LastEntry {
   const leaf = lastLeaf(last);
-  const isBlockScalar = isScalar(leaf) && Boolean(leaf.type?.startsWith("BLOCK"));
-  return { start: first.range[0], end: leaf.range[1], isBlockScalar, isEmpty: leaf.range[0] === leaf.range[1] };
+  return {
+    start: first.range[0],
+    end: leaf.range[1],
+    isBlockScalar: isBlockScalar(leaf),
+    isEmpty: leaf.range[0] === leaf.range[1],
+  };
 }
 
 function checkTag(node: ParsedNode, allowed: string): void {
@@ -136,7 +153,7 @@ function checkTag(node: ParsedNode, allowed: string): void {
 
 function scalarValue(node: Scalar.Parsed): Value {
   if (node.tag === `${STANDARD_TAG}str`) return string(node.source.normalize());
-  const value = node.type?.startsWith("QUOTE") ? string(node.source.normalize()) : resolveScalar(node.source);
+  const value = node.type === "PLAIN" ? resolveScalar(node.source) : string(node.source.normalize());
   if (value.kind !== "number") checkTag(node, value.kind);
   else if (node.tag !== `${STANDARD_TAG}float`) checkTag(node, "int");
   return value;

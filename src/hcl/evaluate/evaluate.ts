@@ -26,11 +26,17 @@ import { emptyScope, type Scope, withNames } from "./scope.ts";
 
 /** Never throws for a fault in the expression: that is a value too, and harms only what uses it. */
 export function evaluate(expression: Expression, scope: Scope): Value {
-  const value = compute(expression, scope);
+  const value = scope.isTrial ? failingWhole(expression, compute(expression, scope)) : compute(expression, scope);
   const isCollection = value.kind === "list" || value.kind === "map";
   if (isCollection && expression.kind !== "tuple" && expression.kind !== "object") return value;
   if (value.kind !== "unknown") return passThrough(value, expression);
   return value.members ? value : passThrough({ ...value, at: value.at ?? expression }, expression);
+}
+
+/** Only what is built here can fail here: a fault in a part of a local or a variable is not `try`'s to catch. */
+function failingWhole({ kind }: Expression, value: Value): Value {
+  const blocker = ["tuple", "object", "for", "splat"].includes(kind) ? findUnknown(value) : undefined;
+  return blocker?.cause === "error" && blocker !== value ? blockedBy(blocker, "failed part", [value]) : value;
 }
 
 function compute(expression: Expression, scope: Scope): Value {
@@ -125,7 +131,8 @@ function renderTemplate(file: SourceFile, variables: ReadonlyMap<string, Value>,
 
 /** The arguments of a call, with a final `...` spread. */
 export function evaluateArguments(call: Call, scope: Scope): Value[] | undefined {
-  const args = call.args.map((argument) => evaluate(argument, scope));
+  const inner = call.name === "try" || call.name === "can" ? { ...scope, isTrial: true } : scope;
+  const args = call.args.map((argument) => evaluate(argument, inner));
   if (!call.spreads) return args;
   const last = args.pop();
   return last?.kind === "list" ? args.concat(last.items) : undefined;

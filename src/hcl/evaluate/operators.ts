@@ -7,7 +7,7 @@ const NUMERIC: Readonly<Record<string, (a: number, b: number) => number | boolea
   "-": (a, b) => a - b,
   "*": (a, b) => a * b,
   "/": (a, b) => a / b,
-  "%": (a, b) => (b === 0 ? a : a % b),
+  "%": (a, b) => (b === 0 ? a : a % b || 0),
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
   ">": (a, b) => a > b,

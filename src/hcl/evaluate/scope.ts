@@ -10,6 +10,8 @@ export interface Scope {
   readonly directory: string;
   /** Answers a call before the standard functions do, or leaves it to them with undefined. */
   readonly intercept?: ((call: Call, scope: Scope) => Value | undefined) | undefined;
+  /** Inside `try` or `can`, where one element that fails must fail its collection even if it is never used. */
+  readonly isTrial?: boolean;
 }
 
 /** A scope in which only constants can be evaluated, as in a variable file. */

@@ -26,12 +26,12 @@ function coalesce(args: readonly Value[]): Value {
 function lookup([collection, key, fallback]: readonly Value[]): Value {
   const source = mapOf(collection);
   const name = text(key);
+  const type = source.flavour === "map" ? typeOf(source) : undefined;
+  // The default must suit the map's elements even when it is not needed.
+  const suited =
+    fallback && isPrimitive(fallback) && type?.kind === "map" ? known(convert(fallback, type.element)) : fallback;
   const found = source.entries.get(name);
-  if (found) return found;
-  const vacancies = vacanciesIn(source, name);
-  if (!fallback) return asFallback(failure("lookup has no such key and no default"), vacancies);
-  const type = source.flavour === "map" && isPrimitive(fallback) ? typeOf(source) : undefined;
-  return asFallback(type?.kind === "map" ? convert(fallback, type.element) : fallback, vacancies);
+  return found ?? asFallback(suited ?? failure("lookup has no such key and no default"), vacanciesIn(source, name));
 }
 
 export const fallbackFunctions: Family = {

@@ -15,6 +15,7 @@ import {
   sequenceOf,
   stop,
   text,
+  unsure,
   variadic,
   whollyKnown,
 } from "./builtin.ts";
@@ -43,6 +44,8 @@ const positions = new WeakMap<object, Map<string, number>>();
 
 /** The index of the first item that equals `wanted`. */
 function find({ items }: ListValue, wanted: Value): number | undefined {
+  // Terraform rejects a bare `null`, but takes one that has a type, which we do not record.
+  if (wanted.kind === "null") unsure("a search for null");
   const index = remember(positions, items, () => {
     return new Map(items.map((item, position): [string, number] => [fingerprint(item), position]).reverse());
   });

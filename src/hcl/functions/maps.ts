@@ -40,7 +40,7 @@ export function merge(given: readonly Value[]): Value {
   const hidden = (name: string): Unknown =>
     asFallback(blockedBy(blocker, "lookup", [below, string(name)]), vacanciesIn(merged, name));
   const members = { get: (name: string) => merged.entries.get(name) ?? hidden(name), all: () => args };
-  return { ...blockedBy(blocker, "merge", args), members };
+  return { ...blockedBy(blocker, "merge", args), members, trail: merged.trail };
 }
 
 function mergeKnown(layers: readonly MapValue[]): MapValue {

@@ -35,7 +35,9 @@ function trim(source: string, isCut: (character: string) => boolean): string {
 
 function substr(source: Value, offset: Value, length: Value): Value {
   const [rest, count] = [characters(text(source)).slice(integer(offset)), integer(length)];
-  return changed(source, (count < 0 ? rest : rest.slice(0, count)).join(""));
+  // Terraform takes a length of 0 to mean "the rest" when the offset counts from the end.
+  const takesRest = count < 0 || (count === 0 && integer(offset) < 0);
+  return changed(source, (takesRest ? rest : rest.slice(0, count)).join(""));
 }
 
 function title(source: string): string {
