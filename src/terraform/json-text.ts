@@ -21,20 +21,38 @@ interface Container {
 
 const KEY = /^\s*("(?:[^"\\]|\\.)*")\s*:\s*/;
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
+/** The outline of a smaller container is cheaper to find again than to keep. */
+const WORTH_KEEPING = 1024;
 
-/** The offsets of a container's own commas, and then of its closing bracket. */
-function separatorsOf(text: string, open: number): number[] {
-  const separators: number[] = [];
-  for (let at = open, depth = 0; at < text.length; at++) {
+interface Outline {
+  /** The container's own commas and then its closing bracket, as offsets from its opening bracket. */
+  readonly separators: number[];
+  /** The outlines of its large members, by their index. */
+  large?: Map<number, Outline>;
+}
+
+/** One pass serves every level, so a state is not scanned anew for its resources and for their instances. */
+function outlineOf(text: string): Outline {
+  const open: { readonly start: number; readonly outline: Outline }[] = [];
+  for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
     if (code < QUOTE) continue;
     if (code === QUOTE) {
       for (at++; at < text.length && text.charCodeAt(at) !== QUOTE; at++) if (text.charCodeAt(at) === BACKSLASH) at++;
-    } else if (code === COMMA && depth === 1) separators.push(at);
-    else if (code === 0x5b || code === 0x7b) depth++;
-    else if ((code === 0x5d || code === 0x7d) && --depth === 0) return [...separators, at];
+    } else if (code === 0x5b || code === 0x7b) open.push({ start: at, outline: { separators: [] } });
+    else if (code === COMMA || code === 0x5d || code === 0x7d) {
+      const inner = code === COMMA ? open.at(-1) : open.pop();
+      if (!inner) break;
+      inner.outline.separators.push(at - inner.start);
+      if (code === COMMA) continue;
+      const outer = open.at(-1)?.outline;
+      if (!outer) return inner.outline;
+      if (at - inner.start < WORTH_KEEPING) continue;
+      outer.large ??= new Map();
+      outer.large.set(outer.separators.length, inner.outline);
+    }
   }
-  throw new SyntaxError("unterminated JSON");
+  throw new SyntaxError("unbalanced JSON");
 }
 
 /**
@@ -47,6 +65,7 @@ export class JsonText {
   private constructor(
     private readonly source: string,
     private readonly layout: Layout,
+    private readonly outline?: Outline,
   ) {}
 
   static of(text: string): JsonText {
@@ -132,14 +151,15 @@ export class JsonText {
     const members: Member[] = [];
     let end = open + 1;
     let start = end;
-    const separators = separatorsOf(source, open);
+    const { separators, large } = this.outline ?? outlineOf(source);
     for (const separator of separators) {
-      const whole = source.slice(start, separator);
+      const whole = source.slice(start, open + separator);
       const text = separator === separators.at(-1) ? whole.trimEnd() : whole;
       if (text === "") break;
       const [lead = "", key] = (isObject ? KEY : /^\s*/).exec(text) ?? [];
-      members.push({ lead, key: key && JSON.parse(key), value: new JsonText(text.slice(lead.length), layout) });
-      [end, start] = [start + text.length, separator + 1];
+      const value = new JsonText(text.slice(lead.length), layout, large?.get(members.length));
+      members.push({ lead, key: key && JSON.parse(key), value });
+      [end, start] = [start + text.length, open + separator + 1];
     }
     this.container = { head: source.slice(0, open + 1), members, tail: source.slice(end) };
     return this.container;

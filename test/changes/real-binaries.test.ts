@@ -1,3 +1,5 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
@@ -104,6 +106,23 @@ describe.each(["tofu", "terraform"])("%s", (binary) => {
     const message = await refusal(() => writeChange(move(directory), at(directory, { binary })));
     expect(message).toMatch(/4711.*Nothing was changed\. Another run holds the state's lock/s);
     expect(backend.state).toBe(state);
+    expectUntouched(directory);
+  });
+
+  test("respects an apply that holds the local lock, through the binary and with --state", async () => {
+    const directory = await appliedProject(binary);
+    const state = readTree(directory)["terraform.tfstate"];
+    const apply = spawn(binary, ["apply", `-replace=${WEB}`], { cwd: directory, env: cleanEnvironment() });
+    try {
+      await new Promise((asked) => apply.stdout.on("data", (text) => /Enter a value/.test(text) && asked()));
+      for (const options of [{ binary }, { stateFile: "terraform.tfstate" }]) {
+        expect(await refusal(() => writeChange(move(directory), at(directory, options)))).toMatch(/Wait for .* to end/);
+      }
+    } finally {
+      apply.stdin.end("no\n");
+      await once(apply, "close");
+    }
+    expect(readTree(directory)["terraform.tfstate"]).toBe(state);
     expectUntouched(directory);
   });
 

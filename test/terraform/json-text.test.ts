@@ -8,7 +8,8 @@ function visit(node) {
 }
 
 test("edits as JSON.stringify would have written the result, in any layout", () => {
-  const value = fc.jsonValue({ maxDepth: 3 });
+  const small = fc.jsonValue({ maxDepth: 3 });
+  const value = fc.oneof(small, fc.record({ small, large: fc.constant([1, ["],".repeat(600), 2]]) }));
   const layout = fc.tuple(fc.constantFrom("", "  ", "\t"), fc.constantFrom("\n", "\r\n"));
   const property = fc.property(
     fc.array(value, { maxLength: 3 }),
