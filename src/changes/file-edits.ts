@@ -55,7 +55,7 @@ export function fileChangesOf(spanEdits: readonly SpanEdit[]): FileChange[] {
   );
 }
 
-export function applyEdits(path: string, text: string, edits: readonly TextEdit[]): string {
+function applyEdits(path: string, text: string, edits: readonly TextEdit[]): string {
   let [result, end] = ["", 0];
   for (const { start, expected, replacement } of edits) {
     if (start < end) throw new StaleChange(`${path}: the edits overlap or are out of order`);
