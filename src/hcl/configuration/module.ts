@@ -77,6 +77,11 @@ export class Module {
     return value;
   }
 
+  /** Whether its instances are all there are: every file was read, and every `count` and `for_each` is known. */
+  isFullyKnown(): boolean {
+    return this.definition.unreadable.length === 0 && [...this.expansions.values()].every(({ blocker }) => !blocker);
+  }
+
   private namespace(name: string, at: Span): Value {
     const { directory, workspace } = this.evaluation;
     return lazyObject(name, (member) => {

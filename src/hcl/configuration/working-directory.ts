@@ -1,4 +1,4 @@
-import type { Files } from "../source.ts";
+import type { Files, SourceFile } from "../source.ts";
 import type { Value } from "../values.ts";
 import type { Deployment } from "./configuration.ts";
 
@@ -7,7 +7,7 @@ export interface WorkingDirectory {
   readonly files: Files;
   readonly directory: string;
   readonly varFiles: readonly string[];
-  readonly unit?: { readonly inputs: Value };
+  readonly unit?: { readonly file: SourceFile; readonly inputs: Value };
 }
 
 export function workingDirectory(files: Files, { directory }: Deployment): WorkingDirectory {

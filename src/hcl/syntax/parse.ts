@@ -7,6 +7,10 @@ import { parseNative } from "./native.ts";
 
 const parsed = new WeakMap<SourceFile, Body | UserError>();
 
+export function isHclFile(path: string): boolean {
+  return /\.(tf|tofu|tfvars)(\.json)?$|\.hcl$/.test(path);
+}
+
 export function isJson(file: SourceFile): boolean {
   return file.path.endsWith(".json");
 }

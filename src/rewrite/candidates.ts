@@ -1,0 +1,100 @@
+import { subjectOf } from "../hcl/configuration/snapshot.ts";
+import { same } from "../hcl/evaluate/fingerprint.ts";
+import type { SpanEdit } from "../hcl/source.ts";
+import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
+import { remember } from "../support/collections.ts";
+import { listed } from "../support/text.ts";
+import { argumentOf, type Candidate, type Goal, keyOf, type Obstacle, obstacle } from "./goal.ts";
+import { isHiding, type Pin } from "./pins/pin.ts";
+import { newPins } from "./pins/routes.ts";
+import { append, fill, overwrite } from "./place-edits.ts";
+import { reaches } from "./proof.ts";
+import { rank } from "./ranking.ts";
+import type { Site } from "./site.ts";
+import { placeOf, type Spot, spotsOf, traced, Users } from "./users.ts";
+
+export type Option = Candidate | Obstacle;
+
+function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[] | undefined {
+  const byItem = traced(old) !== old;
+  const wanted = toPlain(byItem ? traced(value) : value);
+  if (wanted === undefined) return undefined;
+  if (spot.kind === "vacancy") return fill(spot, wanted);
+  const widens = !byItem && old.kind === "list" && Array.isArray(wanted) && wanted.length === old.items.length + 1;
+  if (widens) return append(spot, wanted.at(-1) as Plain);
+  return overwrite(spot, wanted, sensitive && spot.kind !== "literal");
+}
+
+function kindOf(spot: Spot): Candidate["kind"] {
+  if (spot.kind === "vacancy") return "key";
+  return ["datum", "literal", "tuple"].includes(spot.kind) ? "value" : "expression";
+}
+
+/** Lists the ways to each goal, in the order in which a careful owner would try them. */
+export class Candidates {
+  private readonly goals: ReadonlyMap<string, Goal>;
+  private readonly followers: ReadonlySet<string>;
+  private readonly users: Users;
+  private readonly options = new Map<object, Option>();
+
+  /** @param goals Include one for each pinned subject, so that a shared value can take the place of pins. */
+  constructor(
+    private readonly site: Site,
+    goals: readonly Goal[],
+    private readonly pins: ReadonlyMap<string, Pin>,
+  ) {
+    this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
+    this.followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
+    this.users = new Users(site.unpinned, goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))));
+  }
+
+  *to(goal: Goal): Generator<Option> {
+    const { site } = this;
+    const instance = site.unpinned.instances.get(goal.address);
+    if (!instance) return;
+    const old = this.underneath(goal);
+    const pin = this.pins.get(keyOf(goal));
+    const at = instance.body.attributes.get(goal.argument) ?? instance.block;
+    if (pin && reaches(old, goal.value)) {
+      yield { kind: "unpin", at, goals: [goal], edits: [], claim: pin };
+      return;
+    }
+    const { source, overrides, detours, lastResorts } = rank(instance, traced(old), site.configuration.working.unit && site.deployment.directory);
+    const atSource = source && this.optionAt(source, goal);
+    const servesMany = atSource && atSource.kind !== "obstacle" && atSource.goals.length > 1;
+    if (atSource && (servesMany || pin)) yield atSource;
+    if (pin) {
+      yield { kind: "pin", at, goals: [goal], edits: [], pin: { ...pin, value: goal.value }, claim: pin };
+      return;
+    }
+    for (const spot of overrides) yield this.optionAt(spot, goal);
+    if (atSource && !servesMany) yield atSource;
+    for (const spot of detours) yield this.optionAt(spot, goal);
+    if (goal.mayPin) yield* newPins(site, instance, goal, old);
+    for (const spot of lastResorts) yield this.optionAt(spot, goal);
+  }
+
+  private underneath(goal: Goal): Value {
+    return argumentOf(this.site.unpinned.instances, goal) ?? NULL;
+  }
+
+  private optionAt(spot: Spot, goal: Goal): Option {
+    const users = this.users.of(spot);
+    return remember(this.options, users, () => {
+      const at = placeOf(spot);
+      const concerned = users.map(keyOf).filter((key) => !this.followers.has(key));
+      const others = concerned.filter((key) => !this.agrees(key, goal));
+      if (others.length > 0) return obstacle(at, `the value is shared by ${listed(concerned)}`);
+      const protection = this.site.protects(at.file);
+      const edits = protection ? undefined : editsAt(spot, this.underneath(goal), goal);
+      if (!edits) return obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);
+      return { kind: kindOf(spot), at, goals: concerned.flatMap((key) => this.goals.get(key) ?? []), edits, claim: users };
+    });
+  }
+
+  /** A value that the owner has changed underneath a pin is theirs, and is never overwritten. */
+  private agrees(key: string, goal: Goal): boolean {
+    const [other, pin] = [this.goals.get(key), this.pins.get(key)];
+    return !!other && same(traced(other.value), traced(goal.value)) && !(pin && isHiding(pin, this.underneath(other)));
+  }
+}

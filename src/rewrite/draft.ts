@@ -1,0 +1,66 @@
+import type { FileChange } from "../changes/change-set.ts";
+import { alignment } from "../hcl/edit/align.ts";
+import { compose, inOrder, overlap, type Splice, splice } from "../hcl/edit/splice.ts";
+import { overlay } from "../hcl/files.ts";
+import type { Files, SourceFile, SpanEdit } from "../hcl/source.ts";
+import { isHclFile, isJson } from "../hcl/syntax/parse.ts";
+import { groupBy, remember } from "../support/collections.ts";
+
+/** Edits applied in memory. */
+export interface Draft {
+  readonly files: Files;
+  readonly changes: readonly FileChange[];
+}
+
+/** Edit this to create a file. A file whose whole text is removed is deleted. */
+export function newFile(path: string): SourceFile {
+  return { path, text: "" };
+}
+
+const alignedFiles = new WeakMap<SourceFile, boolean>();
+
+/** A file that `fmt` accepted must stay so. Any other keeps its owner's spacing. */
+function keepingAlignment(file: SourceFile, edits: readonly Splice[]): readonly Splice[] {
+  if (!isHclFile(file.path) || isJson(file)) return edits;
+  if (!remember(alignedFiles, file, () => alignment(file.text).length === 0)) return edits;
+  const edited = splice(file.text, edits);
+  return compose(edits, edited, alignment(edited));
+}
+
+function changeOf(file: SourceFile, exists: boolean, edits: readonly Splice[], text: string): FileChange {
+  const { path } = file;
+  if (!exists) return { kind: "create", path, text };
+  if (text === "") return { kind: "delete", path, text: file.text };
+  const textEdits = edits.map(({ start, end, text: replacement }) => ({ start, expected: file.text.slice(start, end), replacement }));
+  return { kind: "edit", path, edits: textEdits.filter(({ expected, replacement }) => expected !== replacement) };
+}
+
+/** Undefined if two edits overlap. */
+export function draftOf(base: Files, edits: readonly SpanEdit[]): Draft | undefined {
+  const changed = new Map<string, SourceFile | undefined>();
+  const changes: FileChange[] = [];
+  for (const [path, group] of groupBy(edits, (edit) => edit.file.path)) {
+    const ordered = inOrder(group);
+    if (overlap(ordered)) return undefined;
+    const existing = base.read(path);
+    const file = existing ?? newFile(path);
+    const final = keepingAlignment(file, ordered);
+    const text = splice(file.text, final);
+    if (text === file.text) continue;
+    changed.set(path, text === "" ? undefined : { path, text });
+    changes.push(changeOf(file, !!existing, final, text));
+  }
+  return { files: overlay(base, changed), changes };
+}
+
+/** The draft of changes that were made earlier, such as a saved one. */
+export function draftOfChanges(base: Files, changes: readonly FileChange[]): Draft {
+  const changed = changes.map((change): [string, SourceFile | undefined] => {
+    if (change.kind === "create") return [change.path, { path: change.path, text: change.text }];
+    const { path, text } = base.read(change.path) ?? newFile(change.path);
+    if (change.kind === "delete") return [path, undefined];
+    const edits = change.edits.map(({ start, expected, replacement }) => ({ start, end: start + expected.length, text: replacement }));
+    return [path, { path, text: splice(text, edits) }];
+  });
+  return { files: overlay(base, new Map(changed)), changes };
+}

@@ -1,0 +1,57 @@
+import type { TextEdit } from "../changes/change-set.ts";
+import { type Span, textOf } from "../hcl/source.ts";
+import type { Body, Expression } from "../hcl/syntax/ast.ts";
+import { isHclFile, isJson, parseFile } from "../hcl/syntax/parse.ts";
+import { operandsOf } from "../hcl/syntax/walk.ts";
+import { unique } from "../support/collections.ts";
+import type { Draft } from "./draft.ts";
+
+type Range = Pick<Span, "start" | "end">;
+
+/** Where the code that each edit wrote lies in the new text. */
+function writtenRanges(edits: readonly TextEdit[]): Range[] {
+  let shift = 0;
+  return edits.flatMap(({ start, expected, replacement }) => {
+    const at = start + shift;
+    shift += replacement.length - expected.length;
+    return replacement.trim() === "" ? [] : [{ start: at, end: at + replacement.length }];
+  });
+}
+
+function touching(ranges: readonly Range[], span: Range): Range[] {
+  return ranges.filter(({ start, end }) => start < span.end && end > span.start);
+}
+
+/** The smallest expressions that hold what was written, each as an argument. */
+function inExpression(expression: Expression, ranges: readonly Range[]): string[] {
+  if (ranges.length === 0) return [];
+  if (expression.kind === "object") {
+    return expression.entries.flatMap(({ key, value }) => [key, value].flatMap((part) => inExpression(part, touching(ranges, part))));
+  }
+  const holders = operandsOf(expression).filter((operand) => touching(ranges, operand).length > 0);
+  const isWithinOperands = ranges.every(({ start, end }) => holders.some((operand) => operand.start <= start && end <= operand.end));
+  if (expression.kind === "tuple" || isWithinOperands) return holders.flatMap((operand) => inExpression(operand, touching(ranges, operand)));
+  // The strict parser predates `provider::name::function`.
+  return [`value = ${textOf(expression).replaceAll("::", "_")}`];
+}
+
+function inBody(body: Body, ranges: readonly Range[]): string[] {
+  if (ranges.length === 0) return [];
+  return [
+    ...[...body.attributes.values()].flatMap(({ value }) => inExpression(value, touching(ranges, value))),
+    ...body.blocks.flatMap((block) => {
+      const own = touching(ranges, block);
+      return own.some(({ start, end }) => start <= block.start && block.end <= end) ? [textOf(block)] : inBody(block.body, own);
+    }),
+  ];
+}
+
+/** The native HCL that a draft adds, as blocks that can stand in one file. */
+export function writtenFragments({ files, changes }: Draft): string[] {
+  const fragments = changes.flatMap((change) => {
+    const file = files.read(change.path);
+    if (!file || !isHclFile(file.path) || isJson(file)) return [];
+    return change.kind === "edit" ? inBody(parseFile(file), writtenRanges(change.edits)) : [file.text];
+  });
+  return unique(fragments).map((fragment, index) => `fragment_${index} {\n${fragment}\n}`);
+}

@@ -1,0 +1,55 @@
+import type { Instance } from "../hcl/configuration/instance.ts";
+import type { Difference } from "../hcl/configuration/snapshot.ts";
+import type { Span, SpanEdit } from "../hcl/source.ts";
+import type { Value } from "../hcl/values.ts";
+import type { Pin } from "./pins/pin.ts";
+
+/** One argument of one instance. */
+export interface Subject {
+  readonly address: string;
+  /** A path such as `node_name` or `disk[0].size`. */
+  readonly argument: string;
+}
+
+/** What a subject should evaluate to. */
+export interface Goal extends Subject {
+  readonly value: Value;
+  /** Whether a pin may hold it there. Only a top-level argument can be pinned. */
+  readonly mayPin?: boolean;
+  /** State marks the value sensitive, and a plan would show the loss of that mark as a change. */
+  readonly sensitive?: boolean;
+  /** Arguments that read the subject itself and are allowed to change with it. */
+  readonly readers?: readonly Difference[];
+}
+
+/** One way to reach one or more goals. Only the proof says whether it is safe. */
+export interface Candidate {
+  readonly kind: "value" | "key" | "expression" | "pin" | "unpin";
+  readonly at: Span;
+  /** It also drops any pin that these had. */
+  readonly goals: readonly Goal[];
+  readonly edits: readonly SpanEdit[];
+  readonly pin?: Pin;
+  /** Two candidates with the same claim cannot both be used. */
+  readonly claim: unknown;
+}
+
+/** Why a way to a goal is closed. */
+export interface Obstacle {
+  readonly kind: "obstacle";
+  readonly at: Span;
+  readonly reason: string;
+}
+
+export function obstacle(at: Span, reason: string): Obstacle {
+  return { kind: "obstacle", at, reason };
+}
+
+export function keyOf({ address, argument }: Subject): string {
+  return `${address}.${argument}`;
+}
+
+export function argumentOf(instances: ReadonlyMap<string, Instance>, { address, argument }: Subject): Value | undefined {
+  const instance = instances.get(address);
+  return instance?.argument(argument) ?? instance?.arguments().get(argument);
+}

@@ -1,0 +1,47 @@
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
+import { evaluate } from "../../hcl/evaluate/evaluate.ts";
+import { type Place, placesOn } from "../../hcl/origins.ts";
+import { keyOf } from "../goal.ts";
+import { existingHomes } from "./homes.ts";
+import type { Entry, Pin } from "./pin.ts";
+import { routesTo, scopedTo } from "./routes.ts";
+import { entriesOf } from "./table.ts";
+
+export interface FoundPins {
+  /** The pins in force, by `keyOf` their subject. */
+  readonly pins: ReadonlyMap<string, Pin>;
+  /** This workspace's entries that reach nothing, as when their instance has left the configuration. */
+  readonly idle: readonly Entry[];
+  /** Entries that must stay: other workspaces', and idle ones while the instances are not all known. */
+  readonly foreign: readonly Entry[];
+}
+
+export function findPins(configuration: Configuration): FoundPins {
+  const { root, instances, modules, deployment } = configuration;
+  const unmatched = new Map<Place, Entry>();
+  for (const home of existingHomes(configuration)) {
+    for (const { keys, entry, replaces } of home.table ? entriesOf(home.table) : []) {
+      unmatched.set(entry.value, { home, keys, replaces, value: evaluate(entry.value, root.scope) });
+    }
+  }
+  const pins = new Map<string, Pin>();
+  for (const [address, instance] of unmatched.size > 0 ? instances : []) {
+    for (const argument of instance.block.type === "resource" ? instance.body.attributes.keys() : []) {
+      const value = instance.argument(argument);
+      const source = placesOn(value?.trail).at(-1);
+      const entry = source && unmatched.get(source);
+      if (!value || !entry) continue;
+      const steps = routesTo(instance, argument, value)
+        .flatMap((route) => [route, scopedTo(deployment.workspace, route)])
+        .find((route) => route.length === entry.keys.length && route.every(({ key }, depth) => key === entry.keys[depth]));
+      if (!steps) continue;
+      pins.set(keyOf({ address, argument }), { ...entry, address, argument, steps });
+      unmatched.delete(source);
+    }
+  }
+  const isComplete = unmatched.size === 0 || modules.every((module) => module.isFullyKnown());
+  const isIdle = ({ keys: [first = ""] }: Entry): boolean =>
+    isComplete && [undefined, deployment.workspace].includes(/^([^[/]+)\//.exec(first)?.[1]);
+  const rest = [...unmatched.values()];
+  return { pins, idle: rest.filter(isIdle), foreign: rest.filter((entry) => !isIdle(entry)) };
+}

@@ -1,0 +1,62 @@
+import { join, resolve } from "node:path";
+import { remember } from "../../support/collections.ts";
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
+import { readVariableFile } from "../../hcl/configuration/root-inputs.ts";
+import { placesOn } from "../../hcl/origins.ts";
+import type { Body, ObjectExpression } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
+import { encloses } from "../ranking.ts";
+import type { Site } from "../site.ts";
+import { PINS, type TableKind } from "./wrapper.ts";
+
+/** Where a deployment's table of pins is written, or would be. */
+export interface Home {
+  readonly kind: TableKind;
+  readonly table?: ObjectExpression;
+  /** What a new table is added to: a variable file, a unit's `inputs`, or the path of a file of tfpx's own. */
+  readonly container?: Body | ObjectExpression | string;
+}
+
+export const DECLARATIONS_FILE = `${PINS}.tf`;
+export const VALUES_FILE = `${PINS}.auto.tfvars`;
+
+export function existingHomes({ root }: Configuration): Home[] {
+  const local = root.definition.locals.get(PINS)?.value;
+  const declaration = root.definition.blocks.get(`var.${PINS}`);
+  const [given] = declaration ? placesOn(root.named(`var.${PINS}`).trail) : [];
+  const homes: Home[] = local?.kind === "object" ? [{ kind: "local", table: local }] : [];
+  if (declaration && given?.kind === "object" && !encloses(declaration, given)) homes.push({ kind: "var", table: given });
+  return homes;
+}
+
+function variableHomes({ files, configuration, deployment }: Site): Home[] {
+  const { unit } = configuration.working;
+  if (unit) {
+    const own = placesOn(unit.inputs.trail).filter((place) => place.file === unit.file);
+    return own.flatMap((container) => (container.kind === "object" ? [{ kind: "var" as const, container }] : []));
+  }
+  const given = deployment.variables
+    .filter(({ kind }) => kind === "var-file")
+    .map(({ value }) => readVariableFile(files, resolve(deployment.directory, value)))
+    .filter((body) => !isJson(body.file));
+  return [...given.reverse(), join(deployment.directory, VALUES_FILE)].map((container) => ({ kind: "var", container }));
+}
+
+const possible = new WeakMap<Site, Home[]>();
+
+/** Best first. A local is the plainest, but other variable files and units would share it. */
+export function possibleHomes(site: Site): Home[] {
+  return remember(possible, site, () => {
+    const { configuration, deployment, surroundings } = site;
+    const existing = existingHomes(configuration);
+    const ofKind = (kind: TableKind, fresh: Home[]): Home[] => existing.filter((home) => home.kind === kind).concat(existing.some((home) => home.kind === kind) ? [] : fresh);
+    const { directory } = configuration.root.definition;
+    const local = ofKind("local", [{ kind: "local", container: join(directory, DECLARATIONS_FILE) }]);
+    const variable = ofKind("var", variableHomes(site));
+    if (directory !== deployment.directory) return variable;
+    const hasOtherVariables = surroundings.neighbours.some(
+      ({ deployment: other }) => other.directory === directory && other.variables !== deployment.variables,
+    );
+    return hasOtherVariables && deployment.variables.length > 0 ? [...variable, ...local] : [...local, ...variable];
+  });
+}

@@ -1,0 +1,102 @@
+import { callsTo } from "../../hcl/configuration/configuration.ts";
+import { repetitionOf } from "../../hcl/configuration/expansion.ts";
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import { placesOn } from "../../hcl/origins.ts";
+import type { Expression } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
+import type { Value } from "../../hcl/values.ts";
+import { remember } from "../../support/collections.ts";
+import { type Candidate, type Goal, type Obstacle, obstacle } from "../goal.ts";
+import { encloses } from "../ranking.ts";
+import type { Site } from "../site.ts";
+import { possibleHomes } from "./homes.ts";
+import { renderKnown, type Step } from "./pin.ts";
+import { isScoped, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
+
+export type Route = readonly Step[];
+
+function stepAt(instance: Instance, wraps?: Expression, suffix = ""): Step {
+  const repetition = repetitionOf(instance.block)?.name;
+  const index = repetition === "count" ? "[${count.index}]" : "[${each.key}]";
+  return {
+    instance,
+    key: instance.name + (repetition ? `[${instance.key}]` : "") + suffix,
+    keyText: instance.name + (repetition ? index : "") + suffix,
+    wraps,
+  };
+}
+
+/** The lookup that a step already has. */
+export function wrapperAt({ instance, wraps }: Step): Wrapper | undefined {
+  return pinLookupOf(wraps ?? instance.body.attributes.get(PINS)?.value);
+}
+
+/** The step at the place where a value passes through an argument of a module call. */
+function stepThrough(call: Instance, value: Value): Step | undefined {
+  for (const place of placesOn(value.trail)) {
+    const attribute = [...call.body.attributes.values()].find((each) => encloses(each.value, place));
+    if (attribute && attribute.name !== PINS && place.kind !== "datum") return stepAt(call, place, `.${attribute.name}`);
+  }
+  return undefined;
+}
+
+/**
+ * The ways from the root module to an argument. Wrapping the argument of a module call leaves the module untouched,
+ * so the outermost call comes first; wrapping the instance's own expression always isolates it.
+ */
+export function routesTo(instance: Instance, argument: string, value: Value): Route[] {
+  const own = instance.body.attributes.get(argument)?.value;
+  const calls = callsTo(instance.module);
+  const handingDown = calls.map((call) => stepAt(call));
+  const throughCalls = calls.flatMap((call, depth) => {
+    const step = stepThrough(call, value);
+    return step ? [[...handingDown.slice(0, depth), step]] : [];
+  });
+  const direct = own ? [[...handingDown, stepAt(instance, own)]] : [];
+  return pinLookupOf(own) ? [...direct, ...throughCalls] : [...throughCalls, ...direct];
+}
+
+/** Workspaces share all text, so there the first key starts with the workspace's name. */
+export function scopedTo(workspace: string, [first, ...rest]: Route): Route {
+  return first ? [{ ...first, key: `${workspace}/${first.key}`, keyText: `\${terraform.workspace}/${first.keyText}` }, ...rest] : [];
+}
+
+const workspaceUse = new WeakMap<Site, boolean>();
+
+function usesWorkspaces(site: Site): boolean {
+  const { deployment, surroundings, configuration, files } = site;
+  return remember(
+    workspaceUse,
+    site,
+    () =>
+      deployment.workspace !== "default" ||
+      surroundings.neighbours.some(({ deployment: other }) => other.directory === deployment.directory && other.workspace !== "default") ||
+      [...configuration.filesRead].some((path) => files.read(path)?.text.includes("terraform.workspace")),
+  );
+}
+
+function obstacleOn(site: Site, route: Route): Obstacle | undefined {
+  for (const { instance, wraps } of route) {
+    const at = wraps ?? instance.block;
+    const protection = isJson(at.file) ? "it is in JSON syntax" : site.protects(at.file);
+    if (protection) return obstacle(at, `it cannot be pinned, because ${protection}`);
+  }
+  return undefined;
+}
+
+export function* newPins(site: Site, instance: Instance, goal: Goal, underneath: Value): Generator<Candidate | Obstacle> {
+  for (const route of routesTo(instance, goal.argument, underneath)) {
+    const blocked = obstacleOn(site, route);
+    if (blocked) {
+      yield blocked;
+      continue;
+    }
+    const existing = route[0] && wrapperAt(route[0]);
+    const steps = (existing ? isScoped(existing) : usesWorkspaces(site)) ? scopedTo(site.deployment.workspace, route) : route;
+    const keys = steps.map(({ key }) => key);
+    for (const home of possibleHomes(site).filter(({ kind }) => !existing || kind === existing.table)) {
+      const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };
+      yield { kind: "pin", at: steps.at(-1)?.wraps ?? instance.block, goals: [goal], edits: [], pin, claim: JSON.stringify(keys) };
+    }
+  }
+}

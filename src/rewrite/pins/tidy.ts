@@ -1,0 +1,119 @@
+import { resolve } from "node:path";
+import { isLocalSource } from "../../hcl/configuration/configuration.ts";
+import { type ModuleDefinition, readDefinition } from "../../hcl/configuration/definition.ts";
+import { removeLines, replace } from "../../hcl/edit/structure.ts";
+import type { SpanEdit } from "../../hcl/source.ts";
+import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
+import { parseFile } from "../../hcl/syntax/parse.ts";
+import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
+import { attempt, UserError } from "../../support/errors.ts";
+import type { Site } from "../site.ts";
+import { existingHomes, type Home } from "./homes.ts";
+import type { Declarations } from "./own-files.ts";
+import type { Entry, Pin } from "./pin.ts";
+import { wrapperAt } from "./routes.ts";
+import { entriesOf, updateTable } from "./table.ts";
+import { couldLookUp, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
+
+/** The root module and the local modules below it, even those that have no instance now. */
+function localDefinitions({ configuration, deployment }: Site): ModuleDefinition[] {
+  const { root, working } = configuration;
+  const found = new Map([[root.definition.directory, root.definition]]);
+  for (const { directory, blocks } of found.values()) {
+    for (const { type, body } of blocks.values()) {
+      const source = type === "module" && constantOf(body.attributes.get("source")?.value);
+      const called = typeof source === "string" && isLocalSource(source) && resolve(directory, source);
+      if (called && !found.has(called)) found.set(called, readDefinition(working.files, called, deployment.dialect));
+    }
+  }
+  return [...found.values()];
+}
+
+function wrappersIn(expression: Expression): Wrapper[] {
+  const wrapper = pinLookupOf(expression);
+  return wrapper ? [wrapper] : operandsOf(expression).flatMap(wrappersIn);
+}
+
+/** A table, and the argument or entry whose value it is. */
+interface Holder {
+  readonly table: ObjectExpression;
+  readonly whole: Omit<Attribute, "name" | "value">;
+}
+
+function holdersIn(expression: Expression): Holder[] {
+  const own = (expression.kind === "object" ? expression.entries : []).flatMap(({ key, value }) =>
+    constantOf(key) === PINS && value.kind === "object" ? [{ table: value, whole: { ...key, end: value.end } }] : [],
+  );
+  return [...own, ...operandsOf(expression).flatMap(holdersIn)];
+}
+
+function tablesIn({ attributes, blocks }: Body): Holder[] {
+  return [
+    ...[...attributes.values()].flatMap((whole) =>
+      whole.name === PINS && whole.value.kind === "object" ? [{ table: whole.value, whole }] : holdersIn(whole.value),
+    ),
+    ...blocks.flatMap(({ body }) => tablesIn(body)),
+  ];
+}
+
+/** The keys in the tables of all other deployments. Their modules may be ours too. */
+function keysElsewhere({ files, surroundings, configuration }: Site): string[] {
+  const own = new Set(existingHomes(configuration).map(({ table }) => table));
+  return surroundings.paths.flatMap((path) => {
+    const tables = attempt(() => {
+      const file = files.read(path);
+      return file?.text.includes(PINS) ? tablesIn(parseFile(file)) : [];
+    });
+    if (tables instanceof UserError) return [];
+    return tables.flatMap(({ table }) => (own.has(table) ? [] : entriesOf(table).flatMap(({ keys }) => keys)));
+  });
+}
+
+function unwrap({ whole, fallback }: Wrapper, attribute: Attribute): SpanEdit[] {
+  if (attribute.name === PINS) return [removeLines(attribute) ?? replace(attribute, "")];
+  return [replace({ ...whole, end: fallback.start }, ""), replace({ ...whole, start: fallback.end }, "")];
+}
+
+function removeTable(table: ObjectExpression, declarations: Declarations): SpanEdit[] {
+  const body = parseFile(table.file);
+  const holder = tablesIn(body).find((each) => each.table === table)?.whole;
+  const block = body.blocks.find(({ body: { attributes } }) => attributes.size === 1 && attributes.get(PINS)?.value === table);
+  const topLevel = block ?? (body.attributes.get(PINS) === holder ? holder : undefined);
+  if (topLevel) declarations.remove(topLevel);
+  const removal = holder && removeLines(holder);
+  if (topLevel) return [];
+  return removal ? [removal] : updateTable(table, []);
+}
+
+/** Removes the lookups that no entry in the repository needs, and then the variables and tables that no lookup reads. */
+export function removeUnused(
+  site: Site,
+  { pins, others, emptied }: { pins: readonly Pin[]; others: readonly Entry[]; emptied: readonly Home[] },
+  declarations: Declarations,
+): SpanEdit[] {
+  const steps = pins.flatMap((pin) => pin.steps);
+  const inUse = new Set(steps.map((step) => wrapperAt(step)?.whole));
+  const ownKeys = others.flatMap(({ keys }) => keys);
+  const keys = { local: ownKeys, var: [...ownKeys, ...keysElsewhere(site)] };
+  const isNeeded = (wrapper: Wrapper): boolean => inUse.has(wrapper.whole) || keys[wrapper.table].some((key) => couldLookUp(wrapper, key));
+  const pinnedDirectories = new Set(steps.map(({ instance }) => instance.module.definition.directory));
+  const edits: SpanEdit[] = [];
+  const stillRead = new Set<string>();
+
+  for (const { directory, blocks } of localDefinitions(site)) {
+    for (const attribute of [...blocks.values()].flatMap(({ body }) => [...body.attributes.values()])) {
+      for (const wrapper of wrappersIn(attribute.value)) {
+        if (isNeeded(wrapper) || site.protects(attribute.file)) stillRead.add(`${wrapper.table} ${directory}`);
+        else edits.push(...unwrap(wrapper, attribute));
+      }
+    }
+    const variable = blocks.get(`var.${PINS}`);
+    const isUnread = !stillRead.has(`var ${directory}`) && !pinnedDirectories.has(directory);
+    if (variable && isUnread && !site.protects(variable.file)) declarations.remove(variable);
+  }
+  for (const { kind, table } of emptied) {
+    const isRead = kind === "local" && stillRead.has(`local ${site.configuration.root.definition.directory}`);
+    if (table) edits.push(...(isRead ? updateTable(table, []) : removeTable(table, declarations)));
+  }
+  return edits;
+}

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import { indent } from "../../hcl/edit/render.ts";
+import { addToBody, addToObject, insertAt } from "../../hcl/edit/structure.ts";
+import type { SourceFile, SpanEdit } from "../../hcl/source.ts";
+import { groupBy } from "../../support/collections.ts";
+import type { Site } from "../site.ts";
+import { DECLARATIONS_FILE, existingHomes, type Home } from "./homes.ts";
+import { Declarations } from "./own-files.ts";
+import type { Entry, Pin, Step } from "./pin.ts";
+import { wrapperAt } from "./routes.ts";
+import { renderTable, updateTable } from "./table.ts";
+import { removeUnused } from "./tidy.ts";
+import { PINS, type TableKind } from "./wrapper.ts";
+
+const VARIABLE = [
+  `variable "${PINS}" {`,
+  '  description = "Values that override the configuration for single instances. Kept by tfpx."',
+  "  type        = any",
+  "  default     = {}",
+  "}",
+];
+
+function addLookup({ instance, wraps, keyText }: Step, table: TableKind, sensitive: boolean): SpanEdit[] {
+  const opening = `lookup(${table}.${PINS}, "${keyText}", `;
+  if (!wraps) return addToBody(instance.body, [`${PINS} = ${opening}{})`]);
+  const [before, after] = sensitive ? [`sensitive(${opening}`, "))"] : [opening, ")"];
+  return [insertAt(wraps.file, wraps.start, before), insertAt(wraps.file, wraps.end, after)];
+}
+
+/** The lookups, and the variables behind them, that pins need and do not have yet. */
+function addPlumbing(pins: readonly Pin[], declarations: Declarations): SpanEdit[] {
+  const seen = new Set<object>();
+  const isNew = (thing: object): boolean => !seen.has(thing) && !!seen.add(thing);
+  return pins.flatMap(({ steps, home, sensitive = false }) =>
+    steps.flatMap((step, depth) => {
+      const { block, module } = step.instance;
+      const table = depth === 0 ? home.kind : "var";
+      const { definition } = module;
+      if (table === "var" && !definition.blocks.has(`var.${PINS}`) && isNew(definition)) {
+        declarations.add(join(definition.directory, DECLARATIONS_FILE), VARIABLE, block.file);
+      }
+      return wrapperAt(step) || !isNew(step.wraps ?? block) ? [] : addLookup(step, table, sensitive);
+    }),
+  );
+}
+
+function createTable({ kind, container }: Home, entries: readonly Entry[], declarations: Declarations, like: SourceFile): SpanEdit[] {
+  const lines = renderTable(`${PINS} = `, entries);
+  if (typeof container === "object") return container.kind === "body" ? addToBody(container, lines) : addToObject(container, lines);
+  if (container) declarations.add(container, kind === "local" ? ["locals {", ...indent(lines), "}"] : lines, like);
+  return [];
+}
+
+/**
+ * The edits that leave exactly these pins and other entries in the deployment's tables.
+ * With `tidy`, lookups, variables and tables that nothing needs any more are removed as well.
+ */
+export function pinEdits(site: Site, pins: readonly Pin[], others: readonly Entry[], tidy: boolean): SpanEdit[] {
+  const declarations = new Declarations(site.files);
+  const edits = addPlumbing(pins, declarations);
+  const byHome = groupBy<Entry, unknown>([...others, ...pins], ({ home }) => home.table ?? home.container);
+  const emptied = existingHomes(site.configuration).filter(({ table }) => !byHome.has(table));
+  const like = pins[0]?.steps[0]?.instance.block.file;
+  for (const entries of byHome.values()) {
+    const { home } = entries[0] as Entry;
+    if (home.table) edits.push(...updateTable(home.table, entries));
+    else if (like) edits.push(...createTable(home, entries, declarations, like));
+  }
+  if (tidy) edits.push(...removeUnused(site, { pins, others, emptied }, declarations));
+  else for (const { table } of emptied) edits.push(...(table ? updateTable(table, []) : []));
+  return [...edits, ...declarations.edits()];
+}

@@ -1,0 +1,36 @@
+import { appendToDatum, insertIntoDatum, insertIntoJson, replaceDatum, replaceJson } from "../hcl/data/edit.ts";
+import { renderValue } from "../hcl/edit/render.ts";
+import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structure.ts";
+import type { Place, Vacancy } from "../hcl/origins.ts";
+import type { SpanEdit } from "../hcl/source.ts";
+import { isJson } from "../hcl/syntax/parse.ts";
+import type { Plain } from "../hcl/values.ts";
+
+/** In JSON syntax a string is a template, except in a variable file. */
+function asJsonText(value: Plain, { file }: Place | Vacancy["container"]): Plain {
+  if (typeof value !== "string" || !/\.(tf|tofu)\.json$/.test(file.path)) return value;
+  return value.replace(/[$%](?=\{)/g, "$&$&");
+}
+
+/** Writes a value over a place, in the syntax of its file. Undefined if there is no safe way. */
+export function overwrite(place: Place, value: Plain, sensitive = false): SpanEdit[] | undefined {
+  if (place.kind === "datum") return replaceDatum(place, value);
+  if (isJson(place.file)) return replaceJson(place, asJsonText(value, place));
+  return [replace(place, sensitive ? `sensitive(${renderValue(value)})` : renderValue(value))];
+}
+
+/** Adds the key that a vacancy lacks. */
+export function fill({ container, key }: Vacancy, value: Plain): SpanEdit[] | undefined {
+  if (container.kind === "datum") return insertIntoDatum(container, key, value);
+  if (container.kind !== "object" && container.kind !== "body") return undefined;
+  if (isJson(container.file)) return insertIntoJson(container, key, asJsonText(value, container));
+  if (container.kind === "body") return addToBody(container, [`${key} = ${renderValue(value)}`]);
+  return insertEntry(container, key, renderValue(value));
+}
+
+/** Adds an item to a list where it is written. */
+export function append(list: Place, item: Plain): SpanEdit[] | undefined {
+  if (list.kind === "datum") return appendToDatum(list, item);
+  if (list.kind !== "tuple") return undefined;
+  return appendItem(list, isJson(list.file) ? JSON.stringify(asJsonText(item, list)) : renderValue(item));
+}

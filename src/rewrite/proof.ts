@@ -1,0 +1,104 @@
+import { type Difference, differences, type Snapshot, subjectOf, takeSnapshot } from "../hcl/configuration/snapshot.ts";
+import { same, unknownsBehind } from "../hcl/evaluate/fingerprint.ts";
+import { isHclFile, parseFile } from "../hcl/syntax/parse.ts";
+import { NULL, unknown, type Value } from "../hcl/values.ts";
+import { remember } from "../support/collections.ts";
+import { attempt, UserError } from "../support/errors.ts";
+import { listed } from "../support/text.ts";
+import type { Draft } from "./draft.ts";
+import { type Goal, keyOf, type Subject } from "./goal.ts";
+import { evaluateDeployment, type Site } from "./site.ts";
+
+/** A reason why a draft must not be written. */
+export interface Harm {
+  /** The instance concerned, if it is one of this deployment's. */
+  readonly address?: string;
+  /** Completes "it would …". */
+  readonly effect: string;
+}
+
+export interface Expectation {
+  /** Each must hold afterwards. */
+  readonly goals?: readonly Goal[];
+  /** Other differences that are intended. */
+  readonly allows?: (difference: Difference) => boolean;
+}
+
+const VERBS = { appears: "create", vanishes: "destroy", changes: "also change" };
+
+/** A provider takes a list of choices as a set. */
+export function reaches(value: Value, wanted: Value): boolean {
+  if (value.kind !== "list" || wanted.kind !== "list") return same(value, wanted);
+  return value.items.length === wanted.items.length && wanted.items.every((item) => value.items.some((each) => same(each, item)));
+}
+
+function snapshotAssuming(site: Site, goals: readonly Goal[]): Snapshot {
+  const assumed = new Map<string, Map<string, Value>>();
+  for (const { address, argument, value } of goals) remember(assumed, address, () => new Map()).set(argument, value);
+  return takeSnapshot(evaluateDeployment(site.files, site.deployment, assumed));
+}
+
+function harmHere(site: Site, draft: Draft, { goals = [], allows }: Expectation): Harm[] {
+  const after = takeSnapshot(evaluateDeployment(draft.files, site.deployment));
+  const withReaders = goals.filter(({ readers }) => readers?.length);
+  const before = withReaders.length > 0 ? snapshotAssuming(site, withReaders) : site.snapshot;
+  const intended = new Set(goals.map(keyOf));
+  const missed = goals.filter(({ address, argument, value }) => !reaches(after.get(address)?.get(argument) ?? NULL, value));
+  const unintended = differences(before, after).filter((difference) => !intended.has(subjectOf(difference)) && !allows?.(difference));
+  return [
+    ...unintended.map((difference) => ({ address: difference.address, effect: `${VERBS[difference.kind]} ${subjectOf(difference)}` })),
+    ...missed.map((goal) => ({ address: goal.address, effect: `not give ${keyOf(goal)} its new value` })),
+  ];
+}
+
+function harmNearby(site: Site, draft: Draft): Harm[] {
+  return site.neighbours.flatMap(({ label, deployment, configuration, snapshot }) => {
+    const shares = ({ kind, path }: Draft["changes"][number]): boolean => kind === "create" || configuration.filesRead.has(path);
+    if (!draft.changes.some(shares)) return [];
+    return differences(snapshot, takeSnapshot(evaluateDeployment(draft.files, deployment))).map((difference) => ({
+      effect: `${VERBS[difference.kind]} ${subjectOf(difference)} in ${label}`,
+    }));
+  });
+}
+
+/**
+ * Evaluates a draft in every deployment that reads it. No harm means that all goals hold, and that no other instance
+ * or argument differs anywhere.
+ */
+export function prove(site: Site, draft: Draft, expectation: Expectation): Harm[] {
+  const harms = attempt(() => {
+    for (const { path } of draft.changes) {
+      const file = draft.files.read(path);
+      if (file && isHclFile(path)) parseFile(file);
+    }
+    const here = harmHere(site, draft, expectation);
+    return here.length > 0 ? here : harmNearby(site, draft);
+  });
+  return harms instanceof UserError ? [{ effect: `fail: ${harms.message}` }] : harms;
+}
+
+export function describeHarm(harms: readonly Harm[]): string {
+  return `it would ${listed(harms.map(({ effect }) => effect), 2)}`;
+}
+
+/** For each subject that has any, the arguments that read it, and so change with it whatever the edit. */
+export function readersOf(site: Site, subjects: readonly Subject[]): Map<string, Difference[]> {
+  const { snapshot, configuration } = site;
+  const readers = new Map<string, Difference[]>();
+  const read = subjects.filter(({ address, argument }) => {
+    const names = configuration.instances.get(address)?.read;
+    return names?.has(argument) || names?.has("*");
+  });
+  if (read.length === 0) return readers;
+  const markers = new Map(read.map((subject) => [`${keyOf(subject)} is about to change`, subject]));
+  const marked = snapshotAssuming(site, [...markers].map(([label, subject]) => ({ ...subject, value: unknown("deferred", label) })));
+  const own = new Set(subjects.map(keyOf));
+  for (const difference of differences(snapshot, marked)) {
+    const value = marked.get(difference.address)?.get(difference.argument ?? "");
+    if (!value || own.has(subjectOf(difference))) continue;
+    for (const subject of new Set(unknownsBehind(value).flatMap(({ label }) => markers.get(label) ?? []))) {
+      remember(readers, keyOf(subject), () => []).push(difference);
+    }
+  }
+  return readers;
+}

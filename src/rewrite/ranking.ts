@@ -1,0 +1,72 @@
+import { callsTo } from "../hcl/configuration/configuration.ts";
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { type Place, placesOn } from "../hcl/origins.ts";
+import { type Span, textOf } from "../hcl/source.ts";
+import { namesIn } from "../hcl/syntax/walk.ts";
+import type { Value } from "../hcl/values.ts";
+import { pinLookupOf } from "./pins/wrapper.ts";
+import { isInside } from "./site.ts";
+import type { Spot } from "./users.ts";
+
+/** The spots behind a value, by what editing them means to the owner. */
+export interface Ranking {
+  /** The literal that the value comes from, if the owner would change it. */
+  readonly source?: Place | undefined;
+  /** Keys and arguments that exist to override the source for this instance. */
+  readonly overrides: readonly Spot[];
+  /** Settings that are private to the deployment, and then references that a literal could replace. */
+  readonly detours: readonly Spot[];
+  /** References inside a called module. Its next caller would inherit a literal written there. */
+  readonly lastResorts: readonly Spot[];
+}
+
+/** Any other name is an iterator or a resource, and a literal in its place would be wrong for the next instance. */
+const SETTINGS = new Set(["var", "local", "include", "terraform", "path"]);
+
+export function encloses(outer: Span, inner: Span): boolean {
+  return outer.file === inner.file && outer.start <= inner.start && inner.end <= outer.end;
+}
+
+function isWritten(place: Place): boolean {
+  return ["datum", "literal", "tuple"].includes(place.kind);
+}
+
+/** `hosts.alder.name` or `var.host_alder` is a name for that value, so the reference must change and not the entry. */
+function isNamedAfter(value: Value, places: readonly Place[]): boolean {
+  if (value.kind !== "string" || value.value === "") return false;
+  const words = (text: string): string => `_${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_")}_`;
+  return places.some((place) => {
+    const name = place.kind === "traversal" ? textOf(place) : place.kind === "datum" ? place.path.slice(-2).join(".") : "";
+    return words(name).includes(words(value.value));
+  });
+}
+
+/** `unitDirectory` is set under Terragrunt, where the root module is called by the unit. */
+export function rank(instance: Instance, value: Value, unitDirectory: string | undefined): Ranking {
+  const modules = [...callsTo(instance.module).map((call) => call.module), instance.module];
+  const called = modules.filter(({ call, definition }) => call || (unitDirectory && definition.directory !== unitDirectory));
+  const isCalled = (place: Span): boolean =>
+    /\.(tf|tofu)(\.json)?$/.test(place.file.path) && called.some(({ definition }) => place.file.path.replace(/[\\/][^\\/]*$/, "") === definition.directory);
+  const isModuleDefault = (place: Span): boolean =>
+    called.some(({ definition }) => [...definition.blocks.values()].some((block) => block.type === "variable" && encloses(block, place)));
+  const isParentOfUnit = (place: Span): boolean =>
+    !!unitDirectory && place.file.path.endsWith(".hcl") && !isInside(unitDirectory, place.file.path);
+
+  const places = placesOn(value.trail).filter((place) => !pinLookupOf(place));
+  const last = places.at(-1);
+  const source = last && isWritten(last) && !isModuleDefault(last) && !isNamedAfter(value, places) ? last : undefined;
+  const references = places
+    .filter((place) => (place.kind === "datum" ? place.shape === "alias" : !isWritten(place) && namesIn(place).every((name) => SETTINGS.has(name))))
+    .filter((place) => !isModuleDefault(place) && !isParentOfUnit(place))
+    .reverse();
+  const bypassed = (value.bypassed ?? []).filter((spot) => spot.kind === "vacancy" || (isWritten(spot) && !isModuleDefault(spot)));
+  // A whole variable file, unlike an entry or a module call, speaks for every instance.
+  const isGeneral = (spot: Spot): boolean => spot.kind === "vacancy" && spot.container.kind === "body" && spot.container.start === 0;
+  const isSecondChoice = !!source && isParentOfUnit(source);
+  return {
+    source: isSecondChoice ? undefined : source,
+    overrides: bypassed.filter((spot) => !isGeneral(spot)),
+    detours: [...bypassed.filter(isGeneral), ...references.filter((place) => !isCalled(place)), ...(isSecondChoice ? [source] : [])],
+    lastResorts: references.filter(isCalled),
+  };
+}
