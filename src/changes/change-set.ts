@@ -74,6 +74,8 @@ export interface Intent {
   readonly argument?: string;
   /** What the argument evaluates to afterwards, where that is one known value. */
   readonly value?: Plain;
+  /** It changes only because it reads another intent's argument, so the plan is expected to show it. */
+  readonly follows?: boolean;
 }
 
 /** Where a change is made. */

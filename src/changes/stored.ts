@@ -48,7 +48,14 @@ const stateChangeSchema = z.discriminatedUnion("kind", [
 export const changeShape = {
   summary: z.string(),
   state: z.array(stateChangeSchema),
-  intents: z.array(z.object({ address: z.string(), argument: z.optional(z.string()), value: z.optional(plain) })),
+  intents: z.array(
+    z.object({
+      address: z.string(),
+      argument: z.optional(z.string()),
+      value: z.optional(plain),
+      follows: z.optional(z.boolean()),
+    }),
+  ),
   undoNote: z.optional(z.string()),
   undoes: z.optional(z.string()),
 };

@@ -5,8 +5,13 @@ import type { Io } from "../support/io.ts";
 export interface Command<Flags = object> {
   /** Declares the flags and the examples. */
   flags(parser: Argv): Argv<Flags>;
-  /** Resolves to the exit status. */
-  run(flags: ArgumentsCamelCase<Flags>, io: Io): Promise<number>;
+  /** Resolves to the exit status. `argv` is the whole command line, in which the order of flags can be seen. */
+  run(flags: ArgumentsCamelCase<Flags>, io: Io, argv: readonly string[]): Promise<number>;
+  /**
+   * Takes the words after the command's name, and the flags before it, without the parser: for a command that passes
+   * arguments on, or cannot afford to load one. Undefined leaves the command line to the parser after all.
+   */
+  runDirectly?(args: readonly string[], io: Io): Promise<number> | undefined;
 }
 
 /** Infers the type of `run`'s flags from their declaration. */

@@ -14,7 +14,7 @@ function listDirectory(directory: string): DirectoryEntry[] {
         const target = entry.isSymbolicLink()
           ? statSync(join(directory, entry.name), { throwIfNoEntry: false })
           : entry;
-        return { name: entry.name, isDirectory: target?.isDirectory() ?? false };
+        return { name: entry.name, isDirectory: target?.isDirectory() ?? false, isLink: entry.isSymbolicLink() };
       })
       .sort((a, b) => byteOrder(a.name, b.name));
   } catch {

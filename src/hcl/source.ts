@@ -30,6 +30,7 @@ export interface Files {
 export interface DirectoryEntry {
   readonly name: string;
   readonly isDirectory: boolean;
+  readonly isLink?: boolean;
 }
 
 export function textOf({ file, start, end }: Span): string {

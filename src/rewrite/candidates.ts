@@ -1,6 +1,7 @@
 import { subjectOf } from "../hcl/configuration/snapshot.ts";
 import { same } from "../hcl/evaluate/fingerprint.ts";
 import type { SpanEdit } from "../hcl/source.ts";
+import { whereWritten } from "../hcl/terragrunt/generated.ts";
 import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
 import { listed } from "../support/text.ts";
@@ -45,7 +46,10 @@ export class Candidates {
   ) {
     this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
     this.followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
-    this.users = new Users(site.unpinned, goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))));
+    this.users = new Users(
+      site.unpinned,
+      goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))),
+    );
   }
 
   *to(goal: Goal): Generator<Option> {
@@ -59,7 +63,11 @@ export class Candidates {
       yield { kind: "unpin", at, goals: [goal], edits: [], claim: pin };
       return;
     }
-    const { source, overrides, detours, lastResorts } = rank(instance, traced(old), site.configuration.working.unit && site.deployment.directory);
+    const { source, overrides, detours, lastResorts } = rank(
+      instance,
+      traced(old),
+      site.configuration.working.unit && site.deployment.directory,
+    );
     const atSource = source && this.optionAt(source, goal);
     const servesMany = atSource && atSource.kind !== "obstacle" && atSource.goals.length > 1;
     if (atSource && (servesMany || pin)) yield atSource;
@@ -81,14 +89,22 @@ export class Candidates {
   private optionAt(spot: Spot, goal: Goal): Option {
     const users = this.users.of(spot);
     return remember(this.options, users, () => {
-      const at = placeOf(spot);
+      const target = spot.kind === "vacancy" ? spot : whereWritten(spot);
+      const at = placeOf(target);
       const concerned = users.map(keyOf).filter((key) => !this.followers.has(key));
       const others = concerned.filter((key) => !this.agrees(key, goal));
       if (others.length > 0) return obstacle(at, `the value is shared by ${listed(concerned)}`);
       const protection = this.site.protects(at.file);
-      const edits = protection ? undefined : editsAt(spot, this.underneath(goal), goal);
-      if (!edits) return obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);
-      return { kind: kindOf(spot), at, goals: concerned.flatMap((key) => this.goals.get(key) ?? []), edits, claim: users };
+      const edits = protection ? undefined : editsAt(target, this.underneath(goal), goal);
+      if (!edits)
+        return obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);
+      return {
+        kind: kindOf(spot),
+        at,
+        goals: concerned.flatMap((key) => this.goals.get(key) ?? []),
+        edits,
+        claim: users,
+      };
     });
   }
 

@@ -1,4 +1,5 @@
 import type { FileChange } from "../changes/change-set.ts";
+import { digestOf, realPath, resolveFiles } from "../changes/file-edits.ts";
 import { alignment } from "../hcl/edit/align.ts";
 import { compose, inOrder, overlap, type Splice, splice } from "../hcl/edit/splice.ts";
 import { overlay } from "../hcl/files.ts";
@@ -31,8 +32,17 @@ function changeOf(file: SourceFile, exists: boolean, edits: readonly Splice[], t
   const { path } = file;
   if (!exists) return { kind: "create", path, text };
   if (text === "") return { kind: "delete", path, text: file.text };
-  const textEdits = edits.map(({ start, end, text: replacement }) => ({ start, expected: file.text.slice(start, end), replacement }));
-  return { kind: "edit", path, edits: textEdits.filter(({ expected, replacement }) => expected !== replacement) };
+  const textEdits = edits.map(({ start, end, text: replacement }) => ({
+    start,
+    expected: file.text.slice(start, end),
+    replacement,
+  }));
+  return {
+    kind: "edit",
+    path,
+    digest: digestOf(file.text),
+    edits: textEdits.filter(({ expected, replacement }) => expected !== replacement),
+  };
 }
 
 /** Undefined if two edits overlap. */
@@ -55,12 +65,9 @@ export function draftOf(base: Files, edits: readonly SpanEdit[]): Draft | undefi
 
 /** The draft of changes that were made earlier, such as a saved one. */
 export function draftOfChanges(base: Files, changes: readonly FileChange[]): Draft {
-  const changed = changes.map((change): [string, SourceFile | undefined] => {
-    if (change.kind === "create") return [change.path, { path: change.path, text: change.text }];
-    const { path, text } = base.read(change.path) ?? newFile(change.path);
-    if (change.kind === "delete") return [path, undefined];
-    const edits = change.edits.map(({ start, expected, replacement }) => ({ start, end: start + expected.length, text: replacement }));
-    return [path, { path, text: splice(text, edits) }];
+  const changed = resolveFiles(changes).map(({ change, after }): [string, SourceFile | undefined] => {
+    const path = realPath(change.path);
+    return [path, after === undefined ? undefined : { path, text: after }];
   });
   return { files: overlay(base, new Map(changed)), changes };
 }

@@ -26,11 +26,16 @@ function touching(ranges: readonly Range[], span: Range): Range[] {
 function inExpression(expression: Expression, ranges: readonly Range[]): string[] {
   if (ranges.length === 0) return [];
   if (expression.kind === "object") {
-    return expression.entries.flatMap(({ key, value }) => [key, value].flatMap((part) => inExpression(part, touching(ranges, part))));
+    return expression.entries.flatMap(({ key, value }) =>
+      [key, value].flatMap((part) => inExpression(part, touching(ranges, part))),
+    );
   }
   const holders = operandsOf(expression).filter((operand) => touching(ranges, operand).length > 0);
-  const isWithinOperands = ranges.every(({ start, end }) => holders.some((operand) => operand.start <= start && end <= operand.end));
-  if (expression.kind === "tuple" || isWithinOperands) return holders.flatMap((operand) => inExpression(operand, touching(ranges, operand)));
+  const isWithinOperands = ranges.every(({ start, end }) =>
+    holders.some((operand) => operand.start <= start && end <= operand.end),
+  );
+  if (expression.kind === "tuple" || isWithinOperands)
+    return holders.flatMap((operand) => inExpression(operand, touching(ranges, operand)));
   // The strict parser predates `provider::name::function`.
   return [`value = ${textOf(expression).replaceAll("::", "_")}`];
 }
@@ -41,7 +46,9 @@ function inBody(body: Body, ranges: readonly Range[]): string[] {
     ...[...body.attributes.values()].flatMap(({ value }) => inExpression(value, touching(ranges, value))),
     ...body.blocks.flatMap((block) => {
       const own = touching(ranges, block);
-      return own.some(({ start, end }) => start <= block.start && block.end <= end) ? [textOf(block)] : inBody(block.body, own);
+      return own.some(({ start, end }) => start <= block.start && block.end <= end)
+        ? [textOf(block)]
+        : inBody(block.body, own);
     }),
   ];
 }

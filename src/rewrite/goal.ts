@@ -49,7 +49,10 @@ export function keyOf({ address, argument }: Subject): string {
   return `${address}.${argument}`;
 }
 
-export function argumentOf(instances: ReadonlyMap<string, Instance>, { address, argument }: Subject): Value | undefined {
+export function argumentOf(
+  instances: ReadonlyMap<string, Instance>,
+  { address, argument }: Subject,
+): Value | undefined {
   const instance = instances.get(address);
   return instance?.argument(argument) ?? instance?.arguments().get(argument);
 }

@@ -4,6 +4,7 @@ import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structu
 import type { Place, Vacancy } from "../hcl/origins.ts";
 import type { SpanEdit } from "../hcl/source.ts";
 import { isJson } from "../hcl/syntax/parse.ts";
+import { asSettingsIn } from "../hcl/terragrunt/generated.ts";
 import type { Plain } from "../hcl/values.ts";
 
 /** In JSON syntax a string is a template, except in a variable file. */
@@ -24,7 +25,8 @@ export function fill({ container, key }: Vacancy, value: Plain): SpanEdit[] | un
   if (container.kind === "datum") return insertIntoDatum(container, key, value);
   if (container.kind !== "object" && container.kind !== "body") return undefined;
   if (isJson(container.file)) return insertIntoJson(container, key, asJsonText(value, container));
-  if (container.kind === "body") return addToBody(container, [`${key} = ${renderValue(value)}`]);
+  if (container.kind === "body")
+    return addToBody(container, asSettingsIn(container, [`${key} = ${renderValue(value)}`]));
   return insertEntry(container, key, renderValue(value));
 }
 

@@ -29,7 +29,10 @@ const VERBS = { appears: "create", vanishes: "destroy", changes: "also change" }
 /** A provider takes a list of choices as a set. */
 export function reaches(value: Value, wanted: Value): boolean {
   if (value.kind !== "list" || wanted.kind !== "list") return same(value, wanted);
-  return value.items.length === wanted.items.length && wanted.items.every((item) => value.items.some((each) => same(each, item)));
+  return (
+    value.items.length === wanted.items.length &&
+    wanted.items.every((item) => value.items.some((each) => same(each, item)))
+  );
 }
 
 function snapshotAssuming(site: Site, goals: readonly Goal[]): Snapshot {
@@ -43,17 +46,25 @@ function harmHere(site: Site, draft: Draft, { goals = [], allows }: Expectation)
   const withReaders = goals.filter(({ readers }) => readers?.length);
   const before = withReaders.length > 0 ? snapshotAssuming(site, withReaders) : site.snapshot;
   const intended = new Set(goals.map(keyOf));
-  const missed = goals.filter(({ address, argument, value }) => !reaches(after.get(address)?.get(argument) ?? NULL, value));
-  const unintended = differences(before, after).filter((difference) => !intended.has(subjectOf(difference)) && !allows?.(difference));
+  const missed = goals.filter(
+    ({ address, argument, value }) => !reaches(after.get(address)?.get(argument) ?? NULL, value),
+  );
+  const unintended = differences(before, after).filter(
+    (difference) => !intended.has(subjectOf(difference)) && !allows?.(difference),
+  );
   return [
-    ...unintended.map((difference) => ({ address: difference.address, effect: `${VERBS[difference.kind]} ${subjectOf(difference)}` })),
+    ...unintended.map((difference) => ({
+      address: difference.address,
+      effect: `${VERBS[difference.kind]} ${subjectOf(difference)}`,
+    })),
     ...missed.map((goal) => ({ address: goal.address, effect: `not give ${keyOf(goal)} its new value` })),
   ];
 }
 
 function harmNearby(site: Site, draft: Draft): Harm[] {
   return site.neighbours.flatMap(({ label, deployment, configuration, snapshot }) => {
-    const shares = ({ kind, path }: Draft["changes"][number]): boolean => kind === "create" || configuration.filesRead.has(path);
+    const shares = ({ kind, path }: Draft["changes"][number]): boolean =>
+      kind === "create" || configuration.filesRead.has(path);
     if (!draft.changes.some(shares)) return [];
     return differences(snapshot, takeSnapshot(evaluateDeployment(draft.files, deployment))).map((difference) => ({
       effect: `${VERBS[difference.kind]} ${subjectOf(difference)} in ${label}`,
@@ -78,7 +89,10 @@ export function prove(site: Site, draft: Draft, expectation: Expectation): Harm[
 }
 
 export function describeHarm(harms: readonly Harm[]): string {
-  return `it would ${listed(harms.map(({ effect }) => effect), 2)}`;
+  return `it would ${listed(
+    harms.map(({ effect }) => effect),
+    2,
+  )}`;
 }
 
 /** For each subject that has any, the arguments that read it, and so change with it whatever the edit. */
@@ -91,7 +105,10 @@ export function readersOf(site: Site, subjects: readonly Subject[]): Map<string,
   });
   if (read.length === 0) return readers;
   const markers = new Map(read.map((subject) => [`${keyOf(subject)} is about to change`, subject]));
-  const marked = snapshotAssuming(site, [...markers].map(([label, subject]) => ({ ...subject, value: unknown("deferred", label) })));
+  const marked = snapshotAssuming(
+    site,
+    [...markers].map(([label, subject]) => ({ ...subject, value: unknown("deferred", label) })),
+  );
   const own = new Set(subjects.map(keyOf));
   for (const difference of differences(snapshot, marked)) {
     const value = marked.get(difference.address)?.get(difference.argument ?? "");

@@ -36,7 +36,8 @@ function isNamedAfter(value: Value, places: readonly Place[]): boolean {
   if (value.kind !== "string" || value.value === "") return false;
   const words = (text: string): string => `_${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_")}_`;
   return places.some((place) => {
-    const name = place.kind === "traversal" ? textOf(place) : place.kind === "datum" ? place.path.slice(-2).join(".") : "";
+    const name =
+      place.kind === "traversal" ? textOf(place) : place.kind === "datum" ? place.path.slice(-2).join(".") : "";
     return words(name).includes(words(value.value));
   });
 }
@@ -44,29 +45,46 @@ function isNamedAfter(value: Value, places: readonly Place[]): boolean {
 /** `unitDirectory` is set under Terragrunt, where the root module is called by the unit. */
 export function rank(instance: Instance, value: Value, unitDirectory: string | undefined): Ranking {
   const modules = [...callsTo(instance.module).map((call) => call.module), instance.module];
-  const called = modules.filter(({ call, definition }) => call || (unitDirectory && definition.directory !== unitDirectory));
+  const called = modules.filter(
+    ({ call, definition }) => call || (unitDirectory && definition.directory !== unitDirectory),
+  );
   const isCalled = (place: Span): boolean =>
-    /\.(tf|tofu)(\.json)?$/.test(place.file.path) && called.some(({ definition }) => place.file.path.replace(/[\\/][^\\/]*$/, "") === definition.directory);
+    /\.(tf|tofu)(\.json)?$/.test(place.file.path) &&
+    called.some(({ definition }) => place.file.path.replace(/[\\/][^\\/]*$/, "") === definition.directory);
   const isModuleDefault = (place: Span): boolean =>
-    called.some(({ definition }) => [...definition.blocks.values()].some((block) => block.type === "variable" && encloses(block, place)));
+    called.some(({ definition }) =>
+      [...definition.blocks.values()].some((block) => block.type === "variable" && encloses(block, place)),
+    );
   const isParentOfUnit = (place: Span): boolean =>
     !!unitDirectory && place.file.path.endsWith(".hcl") && !isInside(unitDirectory, place.file.path);
 
   const places = placesOn(value.trail).filter((place) => !pinLookupOf(place));
   const last = places.at(-1);
   const source = last && isWritten(last) && !isModuleDefault(last) && !isNamedAfter(value, places) ? last : undefined;
-  const references = places
-    .filter((place) => (place.kind === "datum" ? place.shape === "alias" : !isWritten(place) && namesIn(place).every((name) => SETTINGS.has(name))))
+  // A literal in place of what a data source chooses would hide that choice; a pin says what it overrides.
+  const references = (value.kind === "unknown" ? [] : places)
+    .filter((place) =>
+      place.kind === "datum"
+        ? place.shape === "alias"
+        : !isWritten(place) && namesIn(place).every((name) => SETTINGS.has(name)),
+    )
     .filter((place) => !isModuleDefault(place) && !isParentOfUnit(place))
     .reverse();
-  const bypassed = (value.bypassed ?? []).filter((spot) => spot.kind === "vacancy" || (isWritten(spot) && !isModuleDefault(spot)));
+  const bypassed = (value.bypassed ?? []).filter(
+    (spot) => spot.kind === "vacancy" || (isWritten(spot) && !isModuleDefault(spot)),
+  );
   // A whole variable file, unlike an entry or a module call, speaks for every instance.
-  const isGeneral = (spot: Spot): boolean => spot.kind === "vacancy" && spot.container.kind === "body" && spot.container.start === 0;
+  const isGeneral = (spot: Spot): boolean =>
+    spot.kind === "vacancy" && spot.container.kind === "body" && spot.container.start === 0;
   const isSecondChoice = !!source && isParentOfUnit(source);
   return {
     source: isSecondChoice ? undefined : source,
     overrides: bypassed.filter((spot) => !isGeneral(spot)),
-    detours: [...bypassed.filter(isGeneral), ...references.filter((place) => !isCalled(place)), ...(isSecondChoice ? [source] : [])],
+    detours: [
+      ...bypassed.filter(isGeneral),
+      ...references.filter((place) => !isCalled(place)),
+      ...(isSecondChoice ? [source] : []),
+    ],
     lastResorts: references.filter(isCalled),
   };
 }

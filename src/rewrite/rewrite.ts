@@ -30,7 +30,9 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
   const { pins, idle, foreign } = findPins(site.configuration);
   const asked = new Set(goals.map(keyOf));
   const isRedundant = (pin: Pin): boolean => reaches(argumentOf(site.unpinned.instances, pin) ?? NULL, pin.value);
-  const held = new Set<Goal>([...pins.values()].filter((pin) => !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))));
+  const held = new Set<Goal>(
+    [...pins.values()].filter((pin) => !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))),
+  );
   const candidates = new Candidates(site, [...goals, ...held], pins);
   function* optionsOf(goal: Goal): Generator<Option> {
     // A pin that stays as it is needs no candidate.
@@ -44,7 +46,10 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
       for (const goal of reached) kept.delete(keyOf(goal));
       if (pin) kept.set(keyOf(pin), pin);
     }
-    const edits = [...chosen.flatMap((candidate) => candidate.edits), ...pinEdits(site, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy)];
+    const edits = [
+      ...chosen.flatMap((candidate) => candidate.edits),
+      ...pinEdits(site, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy),
+    ];
     const draft = draftOf(site.files, edits);
     const harms = draft ? prove(site, draft, { goals: chosen.flatMap((candidate) => candidate.goals) }) : [OVERLAP];
     if (harms.length === 0) proved = draft;
@@ -52,7 +57,9 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
   };
 
   const { accepted, obstacles } = search([...goals, ...held], optionsOf, harmOf);
-  const released = accepted.flatMap(({ goals: reached, pin }) => (pin ? [] : reached.filter((goal) => pins.has(keyOf(goal)))));
+  const released = accepted.flatMap(({ goals: reached, pin }) =>
+    pin ? [] : reached.filter((goal) => pins.has(keyOf(goal))),
+  );
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
   const isTidied = (released.length > 0 || idle.length > 0) && harmOf(accepted, true).length === 0;
   if (proved) await assertStrictlyValid(proved);
@@ -60,7 +67,10 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
     changes: proved?.changes ?? [],
     reached: new Map(accepted.flatMap((candidate) => candidate.goals.map((goal) => [goal, candidate] as const))),
     obstacles,
-    dropped: [...released.filter((goal) => held.has(goal)).map(({ address }) => address), ...(isTidied ? idle.map(({ keys }) => keys.join(".")) : [])],
+    dropped: [
+      ...released.filter((goal) => held.has(goal)).map(({ address }) => address),
+      ...(isTidied ? idle.map(({ keys }) => keys.join(".")) : []),
+    ],
   };
 }
 
@@ -68,6 +78,9 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
 export async function assertStrictlyValid(draft: Draft): Promise<void> {
   const fragments = writtenFragments(draft);
   if (fragments.length > 0 && !(await isStrictlyValid(fragments.join("\n")))) {
-    throw new UserError("the edit that tfpx made is not valid HCL, so nothing was written", "Please report this as a bug, and make the edit by hand.");
+    throw new UserError(
+      "the edit that tfpx made is not valid HCL, so nothing was written",
+      "Please report this as a bug, and make the edit by hand.",
+    );
   }
 }

@@ -17,7 +17,8 @@ const MOST_FAILURES = 32;
 
 /** Instances that a module instance or a `for_each` key ties together. */
 function familyOf(address: string): string {
-  if (address.startsWith("module.")) return /^(module\.[\w-]+(\[("(\\.|[^"\\])*"|\d+)\])?\.)+/u.exec(address)?.[0] ?? address;
+  if (address.startsWith("module."))
+    return /^(module\.[\w-]+(\[("(\\.|[^"\\])*"|\d+)\])?\.)+/u.exec(address)?.[0] ?? address;
   return /\[.*\]$/s.exec(address)?.[0] ?? address;
 }
 
@@ -40,7 +41,10 @@ export function search(
   const reject = (candidates: readonly Candidate[], harms: readonly Harm[]): void => {
     for (const candidate of candidates) {
       rejected.add(candidate);
-      const why = obstacle(candidate.at, `${candidate.kind === "pin" ? "a pin" : "an edit"} here is not safe: ${describeHarm(harms)}`);
+      const why = obstacle(
+        candidate.at,
+        `${candidate.kind === "pin" ? "a pin" : "an edit"} here is not safe: ${describeHarm(harms)}`,
+      );
       for (const goal of candidate.goals) obstacles.get(goal)?.push(why);
     }
   };
@@ -56,13 +60,19 @@ export function search(
       }
       return;
     }
-    if (batch.length === 1 || ++failures > MOST_FAILURES) return reject(batch, harms);
+    if (batch.length === 1 || ++failures > MOST_FAILURES) {
+      reject(batch, harms);
+      return;
+    }
     const byFamily = groupBy(harms, ({ address = "" }) => familyOf(address));
     const blameOf = ({ goals: [goal] }: Candidate): Harm[] | undefined => goal && byFamily.get(familyOf(goal.address));
     const blamed = batch.length > FEW ? batch.filter(blameOf) : [];
     for (const candidate of blamed) reject([candidate], blameOf(candidate) ?? harms);
     const half = batch.length >> 1;
-    const parts = blamed.length > 0 ? [batch.filter((candidate) => !rejected.has(candidate))] : [batch.slice(0, half), batch.slice(half)];
+    const parts =
+      blamed.length > 0
+        ? [batch.filter((candidate) => !rejected.has(candidate))]
+        : [batch.slice(0, half), batch.slice(half)];
     for (const part of parts) settle(part);
   };
 

@@ -27,7 +27,8 @@ export class Users {
     for (const [address, instance] of instances) {
       if (instance.child()) continue;
       for (const [argument, value] of instance.arguments()) {
-        for (const spot of new Set(spotsOf(traced(value)))) this.tableOf(spot)?.get(nameOf(spot))?.push({ address, argument });
+        for (const spot of new Set(spotsOf(traced(value))))
+          this.tableOf(spot)?.get(nameOf(spot))?.push({ address, argument });
       }
     }
   }

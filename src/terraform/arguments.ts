@@ -26,7 +26,11 @@ export function quoteWord(word: string): string {
 
 /** The `-var` and `-var-file` arguments in one environment variable. */
 export function variablesIn(env: Environment, name: string): VariableArgument[] {
-  const words = splitWords(env[name] ?? "", name);
+  return variablesAmong(splitWords(env[name] ?? "", name), name);
+}
+
+/** The same among the words of a command line, which messages call `name`. */
+export function variablesAmong(words: readonly string[], name: string): VariableArgument[] {
   const variables: VariableArgument[] = [];
   for (let index = 0; index < words.length; index++) {
     const [, kind, attached] = /^--?(var|var-file)(?:=(.*))?$/s.exec(words[index] ?? "") ?? [];

@@ -26,6 +26,8 @@ export interface StateInstance {
   readonly provider: ProviderReference;
   readonly attributes: JsonObject;
   readonly tainted: boolean;
+  /** The top-level attributes that are marked sensitive, in whole or in part. */
+  readonly sensitive: readonly string[];
 }
 
 export interface ProviderReference {
@@ -34,6 +36,8 @@ export interface ProviderReference {
   readonly alias?: string | undefined;
   /** The module that holds the provider block; empty for the root module. */
   readonly module: string;
+  /** Under OpenTofu's `for_each` on a provider block. */
+  readonly key?: string | undefined;
   /** As state spells it. */
   readonly text: string;
 }
@@ -49,7 +53,9 @@ const instanceSchema = z.object({
   index_key: z.optional(z.union([z.string(), z.number()])),
   status: z.optional(z.string()),
   deposed: z.optional(z.string()),
+  provider: z.optional(z.string()),
   attributes: z.optional(jsonObject),
+  sensitive_attributes: z.catch(z.array(z.array(z.object({ value: z.unknown() }))), []),
 });
 
 const resourceSchema = z.object({
@@ -57,28 +63,30 @@ const resourceSchema = z.object({
   mode: z.enum(["managed", "data", "ephemeral"]),
   type: z.string(),
   name: z.string(),
-  provider: z.string(),
+  provider: z._default(z.string(), ""),
   instances: z.nullish(z.array(instanceSchema)),
 });
 
 const stateSchema = z.extend(headerSchema, { resources: z.nullish(z.array(resourceSchema)) });
 
-const PROVIDER = /^(?:(.*)\.)?provider(?:\["(?:[^"]*\/)?([^"/]+\/[^"/]+)"\]|\.([\w-]+))(?:\.([^.[]+))?/;
+const PROVIDER = /^(?:(.*)\.)?provider(?:\["(?:[^"]*\/)?([^"/]+\/[^"/]+)"\]|\.([\w-]+))(?:\.([^.[]+)(?:\["(.*)"\])?)?/;
 
 function parseProvider(text: string): ProviderReference {
-  const [, module = "", source, legacyName = "", alias] = PROVIDER.exec(text) ?? [];
-  return { source: (source ?? legacyName).toLowerCase(), alias, module, text };
+  const [, module = "", source, legacyName = "", alias, key] = PROVIDER.exec(text) ?? [];
+  return { source: (source ?? legacyName).toLowerCase(), alias, key, module, text };
 }
 
 function instancesOf(resource: z.infer<typeof resourceSchema>): StateInstance[] {
   const { module, mode, type, name } = resource;
   if (mode === "ephemeral") return [];
-  const provider = parseProvider(resource.provider);
+  const shared = parseProvider(resource.provider);
   return (resource.instances ?? [])
     .filter(({ deposed }) => !deposed)
-    .map(({ index_key: key, attributes = {}, status }) => {
+    .map(({ index_key: key, attributes = {}, status, provider: own, sensitive_attributes: paths }) => {
+      const provider = own ? parseProvider(own) : shared;
+      const sensitive = paths.map(([step]) => String(step?.value));
       const address = formatAddress({ module, mode, type, name, key });
-      return { address, module, mode, type, name, key, provider, attributes, tainted: status === "tainted" };
+      return { address, module, mode, type, name, key, provider, attributes, sensitive, tainted: status === "tainted" };
     });
 }
 

@@ -86,14 +86,11 @@ export function loadConfiguration(
   const { files, directory } = working;
   const { workspace, knownKeys, env, dialect } = deployment;
   const callee = calleeFinder(files, deployment, working);
-  const variables = [
-    ...working.varFiles.map((value) => ({ kind: "var-file" as const, value })),
-    ...deployment.variables,
-  ];
+  const variables = [...working.variables, ...deployment.variables];
   const root = new Module(
     { files, directory, workspace, knownKeys, callee, depth: 0, ...hooks },
     readDefinition(files, directory, dialect),
-    rootInputs({ files, directory, env, variables, unitInputs: working.unit?.inputs }),
+    rootInputs({ files, directory, env, variables, unit: working.unit }),
   );
   const modules = [root];
   const instances = new Map<string, Instance>();

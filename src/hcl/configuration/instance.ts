@@ -84,12 +84,15 @@ export class Instance implements ScopedBody {
     return this.flattened;
   }
 
-  /** Whether `ignore_changes` covers a whole top-level argument. */
+  /** Whether `ignore_changes` covers the whole of an argument, given by its path. */
   ignores(argument: string): boolean {
+    const steps = `${argument.replace(/\[(\d+)\]/g, ".$1")}.`;
     return blocksOfType(this.body, "lifecycle").some(({ body }) => {
       const listed = body.attributes.get("ignore_changes")?.value;
       if (listed?.kind !== "tuple") return listed?.kind === "name" && listed.name === "all";
-      return listed.items.some((item) => (item.kind === "literal" ? item.value : pathOf(item)?.join(".")) === argument);
+      return listed.items.some((item) =>
+        steps.startsWith(`${item.kind === "literal" ? item.value : pathOf(item)?.join(".")}.`),
+      );
     });
   }
 
@@ -147,6 +150,7 @@ export class Instance implements ScopedBody {
 
   /** It needs no inputs: whatever it depends on is an argument of this instance, and is compared there. */
   private computed(path: string): Unknown {
-    return unknown("deferred", `${this.address}.${path} is known only to a plan`, [], this.block);
+    const label = `${this.address}.${path}`;
+    return { ...unknown("deferred", `${label} is known only to a plan`, [], this.block), label };
   }
 }

@@ -4,11 +4,13 @@ import type { Environment } from "../../support/io.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope } from "../evaluate/scope.ts";
 import { fileNamesIn } from "../files.ts";
-import { type Vacancy, vacanciesIn } from "../origins.ts";
+import { asFallback, type Vacancy, vacanciesIn } from "../origins.ts";
 import type { Files } from "../source.ts";
 import type { Block, Body } from "../syntax/ast.ts";
 import { parseExpression } from "../syntax/native.ts";
 import { parseFile } from "../syntax/parse.ts";
+import { bodyWithoutInputs } from "../terragrunt/generated.ts";
+import type { Unit } from "../terragrunt/unit.ts";
 import { blockedBy, failure, string, unknown, type Value } from "../values.ts";
 import { takesPlainText } from "./type-constraint.ts";
 
@@ -31,8 +33,7 @@ export interface RootSources {
   readonly directory: string;
   readonly env: Environment;
   readonly variables: readonly VariableOption[];
-  /** A Terragrunt unit's `inputs`. */
-  readonly unitInputs?: Value | undefined;
+  readonly unit?: Unit | undefined;
 }
 
 type Source = Inputs["get"];
@@ -48,7 +49,7 @@ export function readVariableFile(files: Files, path: string): Body {
 }
 
 /** A root module's inputs, by Terraform's precedence. */
-export function rootInputs({ files, directory, env, variables, unitInputs }: RootSources): Inputs {
+export function rootInputs({ files, directory, env, variables, unit }: RootSources): Inputs {
   const scope = emptyScope(files, directory);
   const bodies: Body[] = [];
 
@@ -80,10 +81,16 @@ export function rootInputs({ files, directory, env, variables, unitInputs }: Roo
     return (name, declaration) =>
       name === value.slice(0, equals) ? fromText(value.slice(equals + 1), name, declaration) : undefined;
   };
-  const fromUnit: Source = (name) => {
-    if (unitInputs?.kind === "unknown") return blockedBy(unitInputs, name, [unitInputs]);
-    const value = unitInputs?.kind === "map" ? unitInputs.entries.get(name) : undefined;
-    return value?.kind === "null" ? undefined : value;
+  const bare = unit && bodyWithoutInputs(unit);
+  const inBareUnit = (key: string): Vacancy[] => (bare ? [{ kind: "vacancy", container: bare, key }] : []);
+  const fromUnit: Source = (name, declaration) => {
+    const inputs = unit?.inputs;
+    if (inputs?.kind === "unknown") return inputs.members?.get(name) ?? blockedBy(inputs, name, [inputs]);
+    const value = inputs?.kind === "map" ? inputs.entries.get(name) : undefined;
+    if (!value || value.kind === "null") return undefined;
+    // Inputs travel in the environment, so a string for a complex type is parsed.
+    const isEncoded = value.kind === "string" && !takesPlainText(declaration.body.attributes.get("type")?.value);
+    return isEncoded ? fromText(value.value, name, declaration) : asFallback(value, inBareUnit(name));
   };
 
   const automatic = fileNamesIn(files, directory).filter(isAutoLoaded);
@@ -99,7 +106,8 @@ export function rootInputs({ files, directory, env, variables, unitInputs }: Roo
     get: (name, declaration) =>
       strongestFirst.reduce<Value | undefined>((value, source) => value ?? source(name, declaration), undefined),
     vacancies: (key) => [
-      ...(unitInputs ? vacanciesIn(unitInputs, key) : []),
+      ...(unit ? vacanciesIn(unit.inputs, key) : []),
+      ...inBareUnit(key),
       ...bodies.map((container): Vacancy => ({ kind: "vacancy", container, key })),
     ],
   };

@@ -2,7 +2,8 @@ import { unique } from "../../support/collections.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { same } from "../evaluate/fingerprint.ts";
 import { blocksOfType } from "../syntax/walk.ts";
-import { bool, findUnknown, NULL, type Value } from "../values.ts";
+import { unknownParts } from "../terragrunt/generated.ts";
+import { bool, findUnknown, list, NULL, type Value } from "../values.ts";
 import type { Configuration } from "./configuration.ts";
 import { type Instance, MODULE_META_ARGUMENTS } from "./instance.ts";
 import type { Module } from "./module.ts";
@@ -57,9 +58,11 @@ function conditionsOf(module: Module): Map<string, Value> {
   return new Map([...conditions].filter(([, value]) => value.kind !== "null"));
 }
 
-export function takeSnapshot({ instances, modules }: Configuration): Snapshot {
+export function takeSnapshot({ instances, modules, working }: Configuration): Snapshot {
   const snapshot = new Map([...instances].map(([address, instance]) => [address, argumentsOf(instance)]));
   for (const module of modules) snapshot.set(`${module.prefix}(module)`, conditionsOf(module));
+  for (const file of working.unit?.generated ?? [])
+    snapshot.set(file.name, new Map([["contents", list(unknownParts(file))]]));
   return snapshot;
 }
 

@@ -1,15 +1,68 @@
-import type { Files, SourceFile } from "../source.ts";
-import type { Value } from "../values.ts";
+import { join, relative, sep } from "node:path";
+import { UserError } from "../../support/errors.ts";
+import { byteOrder } from "../../support/text.ts";
+import { fileNamesIn } from "../files.ts";
+import type { DirectoryEntry, Files } from "../source.ts";
+import { generatedSource } from "../terragrunt/generated.ts";
+import { loadUnit, type Unit } from "../terragrunt/unit.ts";
 import type { Deployment } from "./configuration.ts";
+import type { VariableOption } from "./root-inputs.ts";
+
+export const UNIT_FILE = "terragrunt.hcl";
 
 /** What the binary finds when it starts. */
 export interface WorkingDirectory {
   readonly files: Files;
   readonly directory: string;
-  readonly varFiles: readonly string[];
-  readonly unit?: { readonly file: SourceFile; readonly inputs: Value };
+  /** What Terragrunt adds to the command line. */
+  readonly variables: readonly VariableOption[];
+  readonly unit?: Unit;
 }
 
-export function workingDirectory(files: Files, { directory }: Deployment): WorkingDirectory {
-  return { files, directory, varFiles: [] };
+/** Terragrunt copies the module, then the unit's own files over it, and then writes the generated ones. */
+function assembled(files: Files, unit: Unit, unitDirectory: string, directory: string): Files {
+  const generated = new Map(
+    unit.generated.map((file) => [join(directory, file.name), generatedSource(file, directory)]),
+  );
+  const inUnit = (path: string): string | undefined =>
+    `${path}${sep}`.startsWith(join(directory, sep)) ? join(unitDirectory, relative(directory, path)) : undefined;
+  return {
+    read(path): ReturnType<Files["read"]> {
+      const source = generated.get(path);
+      if (source instanceof UserError) throw source;
+      const own = inUnit(path);
+      return source ?? (own ? files.read(own) : undefined) ?? files.read(path);
+    },
+    list(path): DirectoryEntry[] {
+      const own = inUnit(path);
+      const written = path === directory ? unit.generated.map(({ name }) => ({ name, isDirectory: false })) : [];
+      const entries = [...files.list(path), ...(own ? files.list(own) : []), ...written];
+      return [...new Map(entries.map((entry) => [entry.name, entry])).values()].sort((a, b) =>
+        byteOrder(a.name, b.name),
+      );
+    },
+  };
+}
+
+export function workingDirectory(
+  files: Files,
+  { directory, env }: Pick<Deployment, "directory" | "env">,
+): WorkingDirectory {
+  if (!fileNamesIn(files, directory).includes(UNIT_FILE)) return { files, directory, variables: [] };
+  const unit = loadUnit(directory, files, env);
+  if (unit.problem || !unit.moduleDirectory) {
+    throw new UserError(
+      `${unit.file.path}: ${unit.problem?.reason}`,
+      "Run `terragrunt init` there, with the environment that `plan` gets.",
+    );
+  }
+  return {
+    files: assembled(files, unit, directory, unit.moduleDirectory),
+    directory: unit.moduleDirectory,
+    variables: [
+      ...unit.vars.map((value) => ({ kind: "var" as const, value })),
+      ...unit.varFiles.map((value) => ({ kind: "var-file" as const, value })),
+    ],
+    unit,
+  };
 }

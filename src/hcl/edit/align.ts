@@ -10,7 +10,8 @@ interface Line {
   comment?: number;
 }
 
-const IN_CODE = /<<-?([\w-]+)\r?\n(?:[^\n]*\n)*?[ \t]*\1(?=\r?\n|$)|\/\*[\s\S]*?\*\/|(?:#|\/\/)[^\n]*|[=!<>]=|=>|["=\n{}[\]()]/g;
+const IN_CODE =
+  /<<-?([\w-]+)\r?\n(?:[^\n]*\n)*?[ \t]*\1(?=\r?\n|$)|\/\*[\s\S]*?\*\/|(?:#|\/\/)[^\n]*|[=!<>]=|=>|["=\n{}[\]()]/g;
 const IN_STRING = /\\.|\$\$\{|%%\{|[$%]\{|"/g;
 
 function scan(text: string): Line[] {
@@ -51,7 +52,12 @@ function widthOf(text: string): number {
 }
 
 /** Lines up one cell in each run of lines that have it. `growth` tracks how much wider each line has become. */
-function alignCell(text: string, lines: readonly Line[], cellOf: (line: Line) => number | undefined, growth: Map<Line, number>): Splice[] {
+function alignCell(
+  text: string,
+  lines: readonly Line[],
+  cellOf: (line: Line) => number | undefined,
+  growth: Map<Line, number>,
+): Splice[] {
   const runs: { line: Line; start: number; end: number; width: number }[][] = [[]];
   for (const line of lines) {
     const end = cellOf(line);

@@ -41,7 +41,8 @@ export function compose(first: readonly Splice[], middle: string, second: readon
       touching.push(run);
     }
     run.end = Math.max(run.end, edit.end);
-    if (edit.growth === undefined) run.later.push({ ...edit, start: edit.start - run.start, end: edit.end - run.start });
+    if (edit.growth === undefined)
+      run.later.push({ ...edit, start: edit.start - run.start, end: edit.end - run.start });
     else run.growth += edit.growth;
   }
   shift = 0;

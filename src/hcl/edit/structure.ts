@@ -28,7 +28,13 @@ export function indentationAt(file: SourceFile, offset: number): string {
 
 /** Whole lines after the one that ends at `offset`. The line break goes first, so a file may lack its last one. */
 export function insertLines(file: SourceFile, offset: number, lines: readonly string[], indentation: string): SpanEdit {
-  return insertAt(file, offset, indent(lines, indentation).map((line) => lineEndingOf(file) + line).join(""));
+  return insertAt(
+    file,
+    offset,
+    indent(lines, indentation)
+      .map((line) => lineEndingOf(file) + line)
+      .join(""),
+  );
 }
 
 /** Removes the lines of a span, undoing `insertLines`. Undefined if it shares a line with other code. */
@@ -45,11 +51,17 @@ function addLines(container: Span, last: Span | undefined, lines: readonly strin
   const outer = indentationAt(file, container.start);
   const offset = endOfLine(file, last?.end ?? container.start + 1);
   const ownLine = last && startOfLine(file, last.start) > container.start;
-  if (offset !== undefined) return [insertLines(file, offset, lines, ownLine ? indentationAt(file, last.start) : `${outer}  `)];
+  if (offset !== undefined)
+    return [insertLines(file, offset, lines, ownLine ? indentationAt(file, last.start) : `${outer}  `)];
   // All is on one line, which has to be opened up.
   const kept = textOf(container).slice(1, -1).trim();
   const inner = indent([...(kept ? [kept] : []), ...lines], `${outer}  `);
-  return [replace({ file, start: container.start + 1, end: container.end - 1 }, ["", ...inner, outer].join(lineEndingOf(file)))];
+  return [
+    replace(
+      { file, start: container.start + 1, end: container.end - 1 },
+      ["", ...inner, outer].join(lineEndingOf(file)),
+    ),
+  ];
 }
 
 function isFollowedByComma({ file, end }: Span): boolean {
@@ -59,10 +71,16 @@ function isFollowedByComma({ file, end }: Span): boolean {
 /** Adds lines to a body after its last argument, which is before its nested blocks if it is laid out as usual. */
 export function addToBody(body: Body, lines: readonly string[]): SpanEdit[] {
   const { file } = body;
-  const own = [...body.attributes.values()].filter((attribute) => attribute.file === file && attribute.start >= body.start && attribute.end <= body.end);
+  const own = [...body.attributes.values()].filter(
+    (attribute) => attribute.file === file && attribute.start >= body.start && attribute.end <= body.end,
+  );
   if (body.start > 0) return addLines(body, own.at(-1), lines);
   const end = file.text.trimEnd().length;
-  return [end === 0 ? insertAt(file, file.text.length, lines.map((line) => line + lineEndingOf(file)).join("")) : insertLines(file, end, lines, "")];
+  return [
+    end === 0
+      ? insertAt(file, file.text.length, lines.map((line) => line + lineEndingOf(file)).join(""))
+      : insertLines(file, end, lines, ""),
+  ];
 }
 
 /** Adds whole lines to an object after its last entry. */

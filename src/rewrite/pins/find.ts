@@ -33,7 +33,9 @@ export function findPins(configuration: Configuration): FoundPins {
       if (!value || !entry) continue;
       const steps = routesTo(instance, argument, value)
         .flatMap((route) => [route, scopedTo(deployment.workspace, route)])
-        .find((route) => route.length === entry.keys.length && route.every(({ key }, depth) => key === entry.keys[depth]));
+        .find(
+          (route) => route.length === entry.keys.length && route.every(({ key }, depth) => key === entry.keys[depth]),
+        );
       if (!steps) continue;
       pins.set(keyOf({ address, argument }), { ...entry, address, argument, steps });
       unmatched.delete(source);

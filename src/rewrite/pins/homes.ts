@@ -1,10 +1,11 @@
 import { join, resolve } from "node:path";
-import { remember } from "../../support/collections.ts";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { readVariableFile } from "../../hcl/configuration/root-inputs.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Body, ObjectExpression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
+import { bodyWithoutInputs } from "../../hcl/terragrunt/generated.ts";
+import { remember } from "../../support/collections.ts";
 import { encloses } from "../ranking.ts";
 import type { Site } from "../site.ts";
 import { PINS, type TableKind } from "./wrapper.ts";
@@ -25,13 +26,16 @@ export function existingHomes({ root }: Configuration): Home[] {
   const declaration = root.definition.blocks.get(`var.${PINS}`);
   const [given] = declaration ? placesOn(root.named(`var.${PINS}`).trail) : [];
   const homes: Home[] = local?.kind === "object" ? [{ kind: "local", table: local }] : [];
-  if (declaration && given?.kind === "object" && !encloses(declaration, given)) homes.push({ kind: "var", table: given });
+  if (declaration && given?.kind === "object" && !encloses(declaration, given))
+    homes.push({ kind: "var", table: given });
   return homes;
 }
 
 function variableHomes({ files, configuration, deployment }: Site): Home[] {
   const { unit } = configuration.working;
   if (unit) {
+    const bare = bodyWithoutInputs(unit);
+    if (bare) return [{ kind: "var", container: bare }];
     const own = placesOn(unit.inputs.trail).filter((place) => place.file === unit.file);
     return own.flatMap((container) => (container.kind === "object" ? [{ kind: "var" as const, container }] : []));
   }
@@ -49,7 +53,8 @@ export function possibleHomes(site: Site): Home[] {
   return remember(possible, site, () => {
     const { configuration, deployment, surroundings } = site;
     const existing = existingHomes(configuration);
-    const ofKind = (kind: TableKind, fresh: Home[]): Home[] => existing.filter((home) => home.kind === kind).concat(existing.some((home) => home.kind === kind) ? [] : fresh);
+    const ofKind = (kind: TableKind, fresh: Home[]): Home[] =>
+      existing.filter((home) => home.kind === kind).concat(existing.some((home) => home.kind === kind) ? [] : fresh);
     const { directory } = configuration.root.definition;
     const local = ofKind("local", [{ kind: "local", container: join(directory, DECLARATIONS_FILE) }]);
     const variable = ofKind("var", variableHomes(site));

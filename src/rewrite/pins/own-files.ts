@@ -29,7 +29,8 @@ export class Declarations {
       const { blocks, attributes } = parseFile(file);
       const isOwn = [DECLARATIONS_FILE, VALUES_FILE].includes(basename(file.path));
       const isEmptied = isOwn && !this.added.has(file.path) && spans.length === blocks.length + attributes.size;
-      const hasOwnComments = spans.reduce((text, span) => text.replace(textOf(span), ""), file.text.replace(HEADER, "")).trim() !== "";
+      const hasOwnComments =
+        spans.reduce((text, span) => text.replace(textOf(span), ""), file.text.replace(HEADER, "")).trim() !== "";
       if (isEmptied && !hasOwnComments) return [replace({ file, start: 0, end: file.text.length }, "")];
       return spans.map((span) => (isOwn ? withBlankLineBefore(span) : (removeLines(span) ?? replace(span, ""))));
     });

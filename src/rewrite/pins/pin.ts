@@ -1,7 +1,7 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
+import { renderValue } from "../../hcl/edit/render.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { toPlain, type Value } from "../../hcl/values.ts";
-import { renderValue } from "../../hcl/edit/render.ts";
 import type { Subject } from "../goal.ts";
 import type { Home } from "./homes.ts";
 
@@ -39,5 +39,10 @@ export function renderKnown(value: Value): string | undefined {
 /** Whether the owner has since changed the value underneath, to no effect. */
 export function isHiding(pin: Pin, underneath: Value): boolean {
   const current = renderKnown(underneath);
-  return pin.replaces !== undefined && current !== undefined && current !== pin.replaces && current !== renderKnown(pin.value);
+  return (
+    pin.replaces !== undefined &&
+    current !== undefined &&
+    current !== pin.replaces &&
+    current !== renderKnown(pin.value)
+  );
 }

@@ -35,7 +35,8 @@ export function wrapperAt({ instance, wraps }: Step): Wrapper | undefined {
 function stepThrough(call: Instance, value: Value): Step | undefined {
   for (const place of placesOn(value.trail)) {
     const attribute = [...call.body.attributes.values()].find((each) => encloses(each.value, place));
-    if (attribute && attribute.name !== PINS && place.kind !== "datum") return stepAt(call, place, `.${attribute.name}`);
+    if (attribute && attribute.name !== PINS && place.kind !== "datum")
+      return stepAt(call, place, `.${attribute.name}`);
   }
   return undefined;
 }
@@ -58,7 +59,9 @@ export function routesTo(instance: Instance, argument: string, value: Value): Ro
 
 /** Workspaces share all text, so there the first key starts with the workspace's name. */
 export function scopedTo(workspace: string, [first, ...rest]: Route): Route {
-  return first ? [{ ...first, key: `${workspace}/${first.key}`, keyText: `\${terraform.workspace}/${first.keyText}` }, ...rest] : [];
+  return first
+    ? [{ ...first, key: `${workspace}/${first.key}`, keyText: `\${terraform.workspace}/${first.keyText}` }, ...rest]
+    : [];
 }
 
 const workspaceUse = new WeakMap<Site, boolean>();
@@ -70,7 +73,9 @@ function usesWorkspaces(site: Site): boolean {
     site,
     () =>
       deployment.workspace !== "default" ||
-      surroundings.neighbours.some(({ deployment: other }) => other.directory === deployment.directory && other.workspace !== "default") ||
+      surroundings.neighbours.some(
+        ({ deployment: other }) => other.directory === deployment.directory && other.workspace !== "default",
+      ) ||
       [...configuration.filesRead].some((path) => files.read(path)?.text.includes("terraform.workspace")),
   );
 }
@@ -84,7 +89,12 @@ function obstacleOn(site: Site, route: Route): Obstacle | undefined {
   return undefined;
 }
 
-export function* newPins(site: Site, instance: Instance, goal: Goal, underneath: Value): Generator<Candidate | Obstacle> {
+export function* newPins(
+  site: Site,
+  instance: Instance,
+  goal: Goal,
+  underneath: Value,
+): Generator<Candidate | Obstacle> {
   for (const route of routesTo(instance, goal.argument, underneath)) {
     const blocked = obstacleOn(site, route);
     if (blocked) {
@@ -92,11 +102,20 @@ export function* newPins(site: Site, instance: Instance, goal: Goal, underneath:
       continue;
     }
     const existing = route[0] && wrapperAt(route[0]);
-    const steps = (existing ? isScoped(existing) : usesWorkspaces(site)) ? scopedTo(site.deployment.workspace, route) : route;
+    const steps = (existing ? isScoped(existing) : usesWorkspaces(site))
+      ? scopedTo(site.deployment.workspace, route)
+      : route;
     const keys = steps.map(({ key }) => key);
     for (const home of possibleHomes(site).filter(({ kind }) => !existing || kind === existing.table)) {
       const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };
-      yield { kind: "pin", at: steps.at(-1)?.wraps ?? instance.block, goals: [goal], edits: [], pin, claim: JSON.stringify(keys) };
+      yield {
+        kind: "pin",
+        at: steps.at(-1)?.wraps ?? instance.block,
+        goals: [goal],
+        edits: [],
+        pin,
+        claim: JSON.stringify(keys),
+      };
     }
   }
 }

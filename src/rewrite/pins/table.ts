@@ -35,7 +35,10 @@ function linesOf(entries: readonly Entry[], depth: number): string[] {
   return [...groupBy(entries, ({ keys }) => keys[depth] ?? "")].flatMap(([key, group]) => {
     const leaf = group.find(({ keys }) => keys.length === depth + 1);
     if (!leaf) return renderTable(`${quote(key)} = `, group, depth + 1);
-    return [`# pinned by tfpx${leaf.replaces ? ` in place of ${leaf.replaces}` : ""}`, `${quote(key)} = ${renderKnown(leaf.value)}`];
+    return [
+      `# pinned by tfpx${leaf.replaces ? ` in place of ${leaf.replaces}` : ""}`,
+      `${quote(key)} = ${renderKnown(leaf.value)}`,
+    ];
   });
 }
 
@@ -63,5 +66,10 @@ export function updateTable(table: ObjectExpression, entries: readonly Entry[], 
   if (wanted.size > 0) edits.push(...addToObject(table, linesOf([...wanted.values()].flat(), depth)));
   if (edits.every((edit) => edit !== undefined)) return edits;
   // Entries share lines, so the table is written afresh.
-  return [replace(table, renderTable("", entries, depth).join(lineEndingOf(table.file) + indentationAt(table.file, table.start)))];
+  return [
+    replace(
+      table,
+      renderTable("", entries, depth).join(lineEndingOf(table.file) + indentationAt(table.file, table.start)),
+    ),
+  ];
 }

@@ -77,7 +77,9 @@ function unwrap({ whole, fallback }: Wrapper, attribute: Attribute): SpanEdit[] 
 function removeTable(table: ObjectExpression, declarations: Declarations): SpanEdit[] {
   const body = parseFile(table.file);
   const holder = tablesIn(body).find((each) => each.table === table)?.whole;
-  const block = body.blocks.find(({ body: { attributes } }) => attributes.size === 1 && attributes.get(PINS)?.value === table);
+  const block = body.blocks.find(
+    ({ body: { attributes } }) => attributes.size === 1 && attributes.get(PINS)?.value === table,
+  );
   const topLevel = block ?? (body.attributes.get(PINS) === holder ? holder : undefined);
   if (topLevel) declarations.remove(topLevel);
   const removal = holder && removeLines(holder);
@@ -95,7 +97,8 @@ export function removeUnused(
   const inUse = new Set(steps.map((step) => wrapperAt(step)?.whole));
   const ownKeys = others.flatMap(({ keys }) => keys);
   const keys = { local: ownKeys, var: [...ownKeys, ...keysElsewhere(site)] };
-  const isNeeded = (wrapper: Wrapper): boolean => inUse.has(wrapper.whole) || keys[wrapper.table].some((key) => couldLookUp(wrapper, key));
+  const isNeeded = (wrapper: Wrapper): boolean =>
+    inUse.has(wrapper.whole) || keys[wrapper.table].some((key) => couldLookUp(wrapper, key));
   const pinnedDirectories = new Set(steps.map(({ instance }) => instance.module.definition.directory));
   const edits: SpanEdit[] = [];
   const stillRead = new Set<string>();

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { indent } from "../../hcl/edit/render.ts";
 import { addToBody, addToObject, insertAt } from "../../hcl/edit/structure.ts";
 import type { SourceFile, SpanEdit } from "../../hcl/source.ts";
+import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { Site } from "../site.ts";
 import { DECLARATIONS_FILE, existingHomes, type Home } from "./homes.ts";
@@ -44,9 +45,17 @@ function addPlumbing(pins: readonly Pin[], declarations: Declarations): SpanEdit
   );
 }
 
-function createTable({ kind, container }: Home, entries: readonly Entry[], declarations: Declarations, like: SourceFile): SpanEdit[] {
+function createTable(
+  { kind, container }: Home,
+  entries: readonly Entry[],
+  declarations: Declarations,
+  like: SourceFile,
+): SpanEdit[] {
   const lines = renderTable(`${PINS} = `, entries);
-  if (typeof container === "object") return container.kind === "body" ? addToBody(container, lines) : addToObject(container, lines);
+  if (typeof container === "object")
+    return container.kind === "body"
+      ? addToBody(container, asSettingsIn(container, lines))
+      : addToObject(container, lines);
   if (container) declarations.add(container, kind === "local" ? ["locals {", ...indent(lines), "}"] : lines, like);
   return [];
 }

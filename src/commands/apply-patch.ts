@@ -1,0 +1,49 @@
+import { resolve } from "node:path";
+import type { ChangeSet } from "../changes/change-set.ts";
+import { loadChange } from "../changes/saved.ts";
+import { outdatedMoves } from "../placement/drift/outdated.ts";
+import { Clusters } from "../project/clusters.ts";
+import { type Notice, problem } from "../project/notice.ts";
+import { destinationOf, Project } from "../project/project.ts";
+import { describeHarm } from "../rewrite/proof.ts";
+import { proveChange } from "../rewrite/saved-proof.ts";
+import { EXIT } from "../support/io.ts";
+import { defineCommand } from "./command.ts";
+import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { Terminal } from "./shared/terminal.ts";
+import { deliver, settleInterrupted } from "./shared/writing.ts";
+
+/** The files that a change edits are as it expects by now, but any other may have changed, and so may the cluster. */
+async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Notice[]> {
+  if (change.undoes) return [];
+  const harms = change.files.length > 0 ? proveChange(await project.site(), change) : [];
+  if (harms.length === 0) return outdatedMoves(project, clusters, change);
+  const nextStep = "Pass the variables that it was saved with, or run the command that saved it again.";
+  return [problem("proof-failed", undefined, `the saved change is no longer safe: ${describeHarm(harms)}`, nextStep)];
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .positional("file", { type: "string", demandOption: true, describe: "A change saved with --out" })
+      .options({ ...WRITER_FLAGS, ...COMMON_FLAGS })
+      .example("$0 apply-patch moves.json", "Prove the change again, and make it")
+      .example("$0 apply-patch moves.json --dry-run", "Read it as a diff"),
+
+  async run(flags, io, argv) {
+    const options = projectOptions(flags, io, argv);
+    const terminal = new Terminal(io, flags.json);
+    const writer = { flags, options, terminal, destination: destinationOf(options) };
+    await settleInterrupted(writer);
+    const change = await loadChange(resolve(options.directory, flags.file), writer.destination);
+    const objections = await objectionsTo(change, await Project.open(options, writer.destination), new Clusters(io));
+    const isRefused = exitStatusOf(objections) !== EXIT.done;
+    const delivery = await deliver(isRefused ? { ...change, files: [], state: [] } : change, writer);
+    const notices = [...objections, ...delivery.notices];
+    if (isRefused) terminal.print("Nothing was changed.");
+    printNotices(terminal, notices);
+    terminal.json({ ...delivery.json, ...noticesAsJson(terminal, notices) });
+    return exitStatusOf(notices);
+  },
+});

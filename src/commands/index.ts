@@ -1,0 +1,32 @@
+import type { Command } from "./command.ts";
+
+export interface CommandEntry {
+  /** The name, then its positional arguments as yargs declares them. */
+  readonly usage: string;
+  readonly summary: string;
+  /** A command is loaded only to run it or to show its help, which keeps start-up short. */
+  load(): Promise<{ readonly command: Command }>;
+}
+
+export const COMMANDS: readonly CommandEntry[] = [
+  {
+    usage: "status [addresses..]",
+    summary: "Show each guest's node in configuration, state and cluster",
+    load: () => import("./status.ts"),
+  },
+  {
+    usage: "sync-nodes [addresses..]",
+    summary: "Follow guests that moved, so that the plan is empty",
+    load: () => import("./sync-nodes.ts"),
+  },
+  {
+    usage: "apply-patch <file>",
+    summary: "Make a change that was saved with --out",
+    load: () => import("./apply-patch.ts"),
+  },
+  {
+    usage: "undo [number]",
+    summary: "Reverse the last change",
+    load: () => import("./undo.ts"),
+  },
+];

@@ -1,0 +1,76 @@
+import { relative } from "node:path";
+import type { Options } from "yargs";
+import { diskFiles } from "../../hcl/files.ts";
+import type { ProjectOptions } from "../../project/project.ts";
+import { gitTop, scanRepository } from "../../project/repository.ts";
+import { isInside } from "../../rewrite/site.ts";
+import { UserError } from "../../support/errors.ts";
+import { EXIT } from "../../support/io.ts";
+import { describeFailure } from "./report-error.ts";
+import type { Terminal } from "./terminal.ts";
+
+export const SURVEY_FLAGS = {
+  recursive: {
+    type: "boolean",
+    describe: "Handle every root module and Terragrunt unit below the directory",
+    conflicts: "state",
+  },
+  wait: {
+    type: "number",
+    requiresArg: true,
+    describe: "Wait up to this many seconds for guests in transit",
+    coerce(seconds: number): number {
+      if (!(seconds >= 0)) throw new Error("--wait takes a number of seconds");
+      return seconds;
+    },
+  },
+} satisfies Record<string, Options>;
+
+export interface RootResult {
+  readonly status: number;
+  readonly json: object;
+}
+
+/** An error outranks a problem. */
+function worstOf(statuses: readonly number[]): number {
+  return statuses.includes(EXIT.error) ? EXIT.error : Math.max(EXIT.done, ...statuses);
+}
+
+/** Handles the one root module, or with `--recursive` each in turn, so that one that fails does not stop the rest. */
+export async function forEachRoot(
+  options: ProjectOptions,
+  flags: { readonly recursive?: boolean | undefined; readonly addresses?: readonly string[] | undefined },
+  terminal: Terminal,
+  handle: (options: ProjectOptions) => Promise<RootResult>,
+): Promise<number> {
+  if (!flags.recursive) {
+    const { status, json } = await handle(options);
+    terminal.json(json);
+    return status;
+  }
+  if (flags.addresses?.length)
+    throw new UserError(
+      "an address belongs to one root module",
+      "Leave out --recursive, and name that module with --chdir.",
+    );
+  const { directory: top, cwd, env } = options;
+  const roots = scanRepository(diskFiles(), gitTop(top) ?? top, env).roots.filter((root) => isInside(top, root));
+  if (roots.length === 0)
+    throw new UserError(
+      `${top}: no root module or Terragrunt unit is below this directory`,
+      "Name another with --chdir.",
+    );
+  const results: RootResult[] = [];
+  for (const directory of roots) {
+    const name = relative(cwd, directory) || ".";
+    terminal.print({ text: `${results.length > 0 ? "\n" : ""}== ${name}`, style: "bold" });
+    const { status, json } = await handle({ ...options, directory }).catch((cause) => {
+      const error = describeFailure(cause, cwd);
+      terminal.print({ text: "Error: ", style: "red" }, `${error.message}\n${error.nextStep}`);
+      return { status: EXIT.error, json: { error } };
+    });
+    results.push({ status, json: { directory: name, ...json } });
+  }
+  terminal.json({ roots: results.map(({ json }) => json) });
+  return worstOf(results.map(({ status }) => status));
+}

@@ -1,0 +1,62 @@
+import { Chalk } from "chalk";
+import type { Io, Output } from "../../support/io.ts";
+import { printable } from "../../support/text.ts";
+import { shortenPaths } from "./paths.ts";
+import { JSON_VERSION } from "./report-error.ts";
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+/** Text, and how to show it on a terminal. */
+export type Cell = string | { readonly text: string; readonly style?: Style | undefined };
+
+function textOf(cell: Cell): string {
+  return typeof cell === "string" ? cell : cell.text;
+}
+
+/** All that a command prints. With `--json`, stdout carries one document, and what is meant for people goes to stderr. */
+export class Terminal {
+  private readonly stream: Output;
+  private readonly chalk: InstanceType<typeof Chalk>;
+
+  constructor(
+    private readonly io: Io,
+    readonly isJson = false,
+  ) {
+    this.stream = isJson ? io.stderr : io.stdout;
+    this.chalk = new Chalk({ level: this.stream.isTTY && !io.env.NO_COLOR && io.env.TERM !== "dumb" ? 1 : 0 });
+  }
+
+  /** One line. Control characters are made visible, and paths relative. */
+  print(...cells: readonly Cell[]): void {
+    this.stream.write(`${cells.map((cell) => this.styled(cell, this.shorten(textOf(cell)))).join("")}\n`);
+  }
+
+  /** Lines that must appear as they are, such as those of a diff. */
+  verbatim(lines: readonly Cell[]): void {
+    this.stream.write(lines.map((line) => `${this.styled(line, textOf(line))}\n`).join(""));
+  }
+
+  table(header: readonly string[], rows: readonly (readonly Cell[])[]): void {
+    const all = [header.map((text): Cell => ({ text, style: "bold" })), ...rows];
+    const plain = (cell: Cell = ""): string => printable(textOf(cell)).replace(/[\n\t]/g, " ");
+    const widths = header.map((_, column) =>
+      all.reduce((widest, row) => Math.max(widest, plain(row[column]).length), 0),
+    );
+    const pad = (cell: Cell, column: number): string =>
+      this.styled(cell, plain(cell)) + " ".repeat((widths[column] ?? 0) - plain(cell).length);
+    this.stream.write(all.map((row) => `${row.map(pad).join("  ").trimEnd()}\n`).join(""));
+  }
+
+  /** Prints the document of `--json`, and nothing without that flag. */
+  json(document: object): void {
+    if (this.isJson) this.io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, ...document }, null, 2)}\n`);
+  }
+
+  shorten(text: string): string {
+    return shortenPaths(text, this.io.cwd);
+  }
+
+  private styled(cell: Cell, text: string): string {
+    return typeof cell === "object" && cell.style ? this.chalk[cell.style](printable(text)) : printable(text);
+  }
+}

@@ -1,0 +1,127 @@
+import { relative, resolve } from "node:path";
+import { type ChangeSet, type Destination, isEmptyChange } from "../../changes/change-set.ts";
+import { type PreviewLine, previewChange } from "../../changes/preview.ts";
+import { pendingEntry, type Recovery, recoverInterrupted } from "../../changes/recover.ts";
+import { saveChange } from "../../changes/saved.ts";
+import { planUndo } from "../../changes/undo.ts";
+import { checkChange, writeChange } from "../../changes/write.ts";
+import { type Notice, problem } from "../../project/notice.ts";
+import { Project, type ProjectOptions } from "../../project/project.ts";
+import { planner, verify } from "../../project/verify.ts";
+import { UserError } from "../../support/errors.ts";
+import { listed } from "../../support/text.ts";
+import type { Plan } from "../../terraform/plan.ts";
+import type { WriterFlags } from "./flags.ts";
+import type { Style, Terminal } from "./terminal.ts";
+
+export interface Writer {
+  readonly flags: Partial<Pick<WriterFlags, "dryRun" | "out" | "verify">>;
+  readonly options: ProjectOptions;
+  readonly destination: Destination;
+  readonly terminal: Terminal;
+  /** More faults for `--verify` to look for in the plan that follows the change. */
+  readonly inspect?: (plan: Plan) => readonly string[] | Promise<readonly string[]>;
+}
+
+interface Result {
+  readonly outcome: "nothing" | "dry-run" | "saved" | "written" | "undone";
+  readonly notices: readonly Notice[];
+}
+
+export interface Delivery extends Result {
+  /** For `--json`. */
+  readonly json: { readonly outcome: Result["outcome"]; readonly files: readonly string[]; readonly diff: string };
+}
+
+const STYLES: Readonly<Record<PreviewLine["kind"], Style>> = {
+  header: "bold",
+  hunk: "cyan",
+  added: "green",
+  removed: "red",
+  note: "dim",
+};
+
+/** For commands that do not write. */
+export function mentionInterrupted(directory: string, terminal: Terminal): void {
+  const pending = pendingEntry(directory);
+  if (pending)
+    terminal.print({
+      text: `"${pending.summary}" is unfinished. The next tfpx command that writes will finish or reverse it.`,
+      style: "yellow",
+    });
+}
+
+/** Every writer starts with this, before it reads the configuration. */
+export async function settleInterrupted({
+  flags,
+  destination,
+  terminal,
+}: Writer): Promise<Recovery["outcome"] | undefined> {
+  if (flags.dryRun || flags.out) {
+    mentionInterrupted(destination.directory, terminal);
+    return undefined;
+  }
+  const recovery = await recoverInterrupted(destination);
+  if (recovery)
+    terminal.print({
+      text: `"${recovery.record.summary}" was interrupted, and has now been ${recovery.outcome}.`,
+      style: "yellow",
+    });
+  return recovery?.outcome;
+}
+
+async function writeVerified(change: ChangeSet, { options, destination, terminal, inspect }: Writer): Promise<Result> {
+  const plan = planner(new Project(options));
+  terminal.print({ text: "Planning before and after the change…", style: "dim" });
+  const before = await plan();
+  await writeChange(change, destination);
+  const after = await plan();
+  const { faults: found, isWorse } = verify(change.intents, before, after);
+  const faults = [...found, ...(after instanceof UserError ? [] : ((await inspect?.(after)) ?? []))];
+  const undo = isWorse && !change.undoes ? await planUndo(destination) : undefined;
+  if (undo) await writeChange(undo.change, destination);
+  if (faults.length === 0) terminal.print("Verified with a real plan.");
+  const nextStep = undo
+    ? "The change made the plan worse, so it was undone. Make it by hand, and read the plan."
+    : "The change was kept. Read the plan before you apply it.";
+  return {
+    outcome: undo ? "undone" : "written",
+    notices: faults.map((fault) => problem("verify-failed", undefined, fault, nextStep)),
+  };
+}
+
+async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
+  const { flags, destination, terminal } = writer;
+  if (flags.dryRun) {
+    await checkChange(change, destination);
+    terminal.print("Dry run: nothing was written.");
+    return { outcome: "dry-run", notices: [] };
+  }
+  if (flags.out) {
+    await saveChange(change, resolve(destination.directory, flags.out), destination);
+    terminal.print(
+      `Saved to ${flags.out}; nothing else was written. \`tfpx apply-patch ${flags.out}\` makes the change.`,
+    );
+    return { outcome: "saved", notices: [] };
+  }
+  if (flags.verify) return writeVerified(change, writer);
+  await writeChange(change, destination);
+  return { outcome: "written", notices: [] };
+}
+
+/** Shows a change, and then checks, saves or writes it as the flags ask. */
+export async function deliver(change: ChangeSet, writer: Writer): Promise<Delivery> {
+  const { options, terminal } = writer;
+  if (isEmptyChange(change))
+    return { outcome: "nothing", notices: [], json: { outcome: "nothing", files: [], diff: "" } };
+  const preview = previewChange(change, { relativeTo: options.cwd });
+  const files = change.files.map(({ path }) => relative(options.cwd, path));
+  terminal.verbatim([...preview.map(({ kind, text }) => ({ text, style: STYLES[kind] })), ""]);
+  const { outcome, notices } = await carryOut(change, writer);
+  if (outcome === "written" && !change.undoes) {
+    terminal.print("Written. `tfpx undo` reverses it.");
+    const why = change.state.length > 0 ? ": state is shared, and other checkouts lack this edit until then" : "";
+    if (files.length > 0) terminal.print(`Commit ${listed(files, 10)}${why}.`);
+  }
+  return { outcome, notices, json: { outcome, files, diff: preview.map(({ text }) => `${text}\n`).join("") } };
+}

@@ -1,0 +1,87 @@
+import type { Drift } from "../placement/drift/assess.ts";
+import type { Configured } from "../placement/drift/configured.ts";
+import { describeForecast, describeNodes, HARMLESS } from "../placement/drift/explain.ts";
+import { type Status, statusOf } from "../placement/drift/status.ts";
+import { survey } from "../placement/drift/survey.ts";
+import { Clusters } from "../project/clusters.ts";
+import { Project } from "../project/project.ts";
+import { EXIT } from "../support/io.ts";
+import { counted } from "../support/text.ts";
+import { defineCommand } from "./command.ts";
+import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
+import { type Cell, Terminal } from "./shared/terminal.ts";
+import { mentionInterrupted } from "./shared/writing.ts";
+
+function rowOf({ guest, configured, live, cluster, doubt, forecast, condition, pinning, isIgnored }: Drift): Cell[] {
+  const node = (name: string): Cell =>
+    cluster.nodes.get(name)?.online ? name : { text: `${name} (down)`, style: "red" };
+  const mark = pinning ? " (pinned)" : isIgnored ? " (ignored)" : "";
+  const plan =
+    describeForecast(forecast, condition === "deliberate") +
+    (guest.state.tainted && forecast === "replace" ? " (tainted)" : "");
+  return [
+    guest.address,
+    String(guest.stored.vmid),
+    describeNodes(configured) + mark,
+    guest.stored.node,
+    live && !doubt ? node(live.node) : { text: `(${doubt?.kind.replace("-", " ")})`, style: "yellow" },
+    { text: plan, style: forecast === "nothing" ? "green" : HARMLESS.has(forecast) ? "yellow" : "red" },
+  ];
+}
+
+function nodesAsJson(configured: Configured): string | readonly string[] | null {
+  if (configured.kind !== "known") return null;
+  return configured.isList ? configured.nodes : (configured.nodes[0] ?? null);
+}
+
+function guestAsJson({ guest, configured, live, doubt, condition, forecast, pinning, isIgnored }: Drift): object {
+  return {
+    address: guest.address,
+    vmid: guest.stored.vmid,
+    name: guest.stored.name ?? null,
+    configuration: nodesAsJson(configured),
+    state: guest.stored.node,
+    cluster: live?.node ?? null,
+    condition: condition ?? doubt?.kind,
+    plan: forecast,
+    ignored: isIgnored,
+    pin: pinning ? { underneath: nodesAsJson(pinning.underneath), hidesChange: pinning.isHiding } : null,
+  };
+}
+
+function print(terminal: Terminal, { drifts, repairable, notices }: Status): void {
+  if (drifts.length === 0) terminal.print("The state holds no Proxmox guests.");
+  else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
+  printNotices(terminal, notices);
+  if (repairable.length > 0)
+    terminal.print(`\n${counted(repairable.length, "guest")} moved. Run \`tfpx sync-nodes\` before you apply.`);
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .positional("addresses", { type: "string", array: true, describe: "Only these guests or modules" })
+      .options({ ...SURVEY_FLAGS, ...COMMON_FLAGS })
+      .example("$0 status", "Compare this root module with its cluster")
+      .example("$0 status --recursive --json", "The same for every root module below, for a script"),
+
+  run(flags, io, argv) {
+    const terminal = new Terminal(io, flags.json);
+    const clusters = new Clusters(io);
+    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+      mentionInterrupted(options.directory, terminal);
+      const project = await Project.open(options);
+      const status = statusOf(
+        project,
+        await survey(project, clusters, { addresses: flags.addresses, waitSeconds: flags.wait }),
+      );
+      if (!terminal.isJson) print(terminal, status);
+      return {
+        status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.notices),
+        json: { guests: status.drifts.map(guestAsJson), ...noticesAsJson(terminal, status.notices) },
+      };
+    });
+  },
+});

@@ -1,0 +1,67 @@
+import { listChanges, planUndo } from "../changes/undo.ts";
+import { destinationOf } from "../project/project.ts";
+import { UserError } from "../support/errors.ts";
+import { EXIT } from "../support/io.ts";
+import { defineCommand } from "./command.ts";
+import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { Terminal } from "./shared/terminal.ts";
+import { deliver, mentionInterrupted, settleInterrupted } from "./shared/writing.ts";
+
+function list(directory: string, terminal: Terminal): number {
+  mentionInterrupted(directory, terminal);
+  const changes = listChanges(directory).map(({ number, time, summary, location, files, addresses, undone }) => {
+    return { number, time, summary, location, files, addresses, undone };
+  });
+  const rows = changes.map(({ number, time, summary, location, undone }) => [
+    String(number),
+    time,
+    location,
+    summary + (undone ? " (undone)" : ""),
+  ]);
+  if (terminal.isJson) terminal.json({ changes });
+  else if (rows.length > 0) terminal.table(["NUMBER", "TIME", "STATE", "CHANGE"], rows);
+  else terminal.print("tfpx has changed nothing here.");
+  return EXIT.done;
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .positional("number", { type: "number", describe: "Reverse this change instead of the last" })
+      .options({
+        list: { type: "boolean", describe: "List the changes, newest first" },
+        ...WRITER_FLAGS,
+        ...COMMON_FLAGS,
+      })
+      .example("$0 undo", "Put files and state back as they were")
+      .example("$0 undo --list", "See what can be reversed"),
+
+  async run(flags, io, argv) {
+    const options = projectOptions(flags, io, argv);
+    const terminal = new Terminal(io, flags.json);
+    if (flags.list) return list(options.directory, terminal);
+    const writer = { flags, options, terminal, destination: destinationOf(options) };
+    // An interrupted change that has just been reversed was the last one, so the one before it must stay.
+    const isDone = (await settleInterrupted(writer)) === "reversed" && flags.number === undefined;
+    const undo = isDone ? undefined : await planUndo(writer.destination, flags.number);
+    if (!undo && flags.number !== undefined) {
+      throw new UserError(`there is no change ${flags.number} left to undo`, "`tfpx undo --list` shows the numbers.");
+    }
+    const { outcome, notices, json } = await deliver(
+      undo?.change ?? { summary: "", files: [], state: [], intents: [] },
+      writer,
+    );
+    if (!undo && !isDone) terminal.print("There is nothing to undo.");
+    if (undo && outcome === "written")
+      terminal.print(`Undid "${undo.record.summary}". ${undo.record.undoNote ?? ""}`.trimEnd());
+    printNotices(terminal, notices);
+    terminal.json({
+      ...json,
+      number: undo?.record.number ?? null,
+      note: undo?.record.undoNote ?? null,
+      ...noticesAsJson(terminal, notices),
+    });
+    return exitStatusOf(notices);
+  },
+});

@@ -1,0 +1,91 @@
+import { NULL, toPlain } from "../../hcl/values.ts";
+import type { Project } from "../../project/project.ts";
+import type { Sighting } from "../../project/sightings.ts";
+import type { Forecast } from "../../providers/provider.ts";
+import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
+import { findPins } from "../../rewrite/pins/find.ts";
+import { isHiding, type Pin } from "../../rewrite/pins/pin.ts";
+import { withoutPins } from "../../rewrite/site.ts";
+import { type Configured, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
+import { type Condition, conditionOf } from "./three-way.ts";
+
+/** A pin, and what the owner's own text gives underneath it. */
+export interface Pinning {
+  readonly pin: Pin;
+  readonly underneath: Configured;
+  /** The owner has changed that text since, to no effect. */
+  readonly isHiding: boolean;
+}
+
+/** One guest's three nodes, and what they mean. */
+export interface Drift extends Sighting {
+  /** The node argument of its block. */
+  readonly subject: Subject;
+  readonly configured: Configured;
+  readonly isIgnored: boolean;
+  readonly pinning?: Pinning | undefined;
+  /** Absent while there is a doubt. */
+  readonly condition?: Condition | undefined;
+  readonly forecast: Forecast;
+}
+
+/** What the next plan does to a guest. A node that is unknown is taken to be the one that was last applied. */
+export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Forecast {
+  const { guest, live, doubt, cluster, isIgnored, configured } = drift;
+  if (doubt?.kind === "gone") return configured.kind === "absent" ? "nothing" : "create";
+  if (doubt || !live) return "unknown";
+  const isOnline = (node: string): boolean => cluster.nodes.get(node)?.online ?? false;
+  if (!isOnline(live.node)) return "fail-node-down";
+  const stored = guest.stored.node;
+  const wanted = configured.kind === "known" ? configured.nodes : [configured.kind === "unknown" ? stored : live.node];
+  const forecast = guest.type.forecast({
+    version: project.versionOf(guest.provider).version,
+    stored,
+    live: live.node,
+    accepts: (node) => isIgnored || wanted.includes(node),
+    isOnline,
+    isTrue: (name) => String(toPlain(guest.instance?.argument(name) ?? NULL)) === "true",
+  });
+  if (forecast === "fail-node-down") return forecast;
+  if (configured.kind === "absent") return "destroy";
+  if (guest.state.tainted) return "replace";
+  return forecast === "migrate" && !wanted.some(isOnline) ? "fail-node-down" : forecast;
+}
+
+/** The pins in force, by `keyOf` their subject. */
+export function pinningsOf({ configuration, files }: Project): Map<string, Pinning> {
+  const { pins } = findPins(configuration);
+  const unpinned = pins.size > 0 ? withoutPins(files, configuration) : configuration;
+  return new Map(
+    [...pins].flatMap(([key, pin]) => {
+      const [instance, value] = [unpinned.instances.get(pin.address), argumentOf(unpinned.instances, pin)];
+      return instance && value
+        ? [[key, { pin, underneath: nodeFrom(value, instance, unpinned), isHiding: isHiding(pin, value) }]]
+        : [];
+    }),
+  );
+}
+
+export function assess(
+  project: Project,
+  sightings: readonly Sighting[],
+  pinnings: ReadonlyMap<string, Pinning>,
+): Drift[] {
+  const { configuration } = project;
+  return sightings.map((sighting) => {
+    const { guest, live, doubt } = sighting;
+    const { instance } = guest;
+    const subject = {
+      address: instance?.address ?? guest.address,
+      argument: nodeArgumentOf(instance, guest.type.nodeArguments),
+    };
+    const configured = instance
+      ? nodeFrom(instance.argument(subject.argument), instance, configuration)
+      : withoutInstance(guest.address, configuration);
+    const isIgnored = instance?.ignores(subject.argument) ?? false;
+    const condition =
+      live && !doubt ? conditionOf({ configured, stored: guest.stored.node, live: live.node, isIgnored }) : undefined;
+    const drift = { ...sighting, subject, configured, isIgnored, condition, pinning: pinnings.get(keyOf(subject)) };
+    return { ...drift, forecast: forecastOf(project, drift) };
+  });
+}

@@ -1,0 +1,55 @@
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import { asString } from "../../hcl/convert.ts";
+import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
+import { findUnknown, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import { formatModule, parseAddress } from "../../terraform/address.ts";
+
+/** What the configuration says about a node. */
+export type Configured =
+  /** One node, or for a list of choices all of them. */
+  | { readonly kind: "known"; readonly nodes: readonly string[]; readonly isList: boolean }
+  /** `tfpx external place` answers with wherever the guest is. */
+  | { readonly kind: "placed" }
+  | { readonly kind: "unknown"; readonly blocker: Unknown }
+  /** The instance has left the configuration. */
+  | { readonly kind: "absent" };
+
+/** The argument that a block uses to name its node. */
+export function nodeArgumentOf(instance: Instance | undefined, names: readonly string[]): string {
+  return names.find((name) => (instance?.argument(name)?.kind ?? "null") !== "null") ?? names[0] ?? "";
+}
+
+function isPlacer(source: Instance | undefined): boolean {
+  const program = source?.name.startsWith("data.external.") ? source.argument("program") : undefined;
+  const words = program?.kind === "list" ? program.items.map(toPlain) : [];
+  return words.at(-2) === "external" && words.at(-1) === "place";
+}
+
+function isPlaced(value: Value, { instances }: Configuration): boolean {
+  const sources = unknownsBehind(value).filter(({ inputs }) => inputs.length === 0);
+  return sources.length > 0 && sources.every(({ label }) => isPlacer(instances.get(label.replace(/\.result$/, ""))));
+}
+
+export function nodeFrom(value: Value | undefined, instance: Instance, configuration: Configuration): Configured {
+  if (!value || value.kind === "null") {
+    return { kind: "unknown", blocker: unknown("missing", "its block names no node", [], instance.block) };
+  }
+  const items = (value.kind === "list" ? value.items : [value]).map(asString);
+  const blocker = items.map(findUnknown).find(Boolean);
+  if (blocker) return isPlaced(value, configuration) ? { kind: "placed" } : { kind: "unknown", blocker };
+  return { kind: "known", nodes: items.map((item) => String(toPlain(item))), isList: value.kind === "list" };
+}
+
+/** For an address in state that has no instance: whether it is really gone, or only out of sight. */
+export function withoutInstance(address: string, { instances, root }: Configuration): Configured {
+  const steps = parseAddress(address).module;
+  const calls = steps.flatMap((_, depth) => instances.get(formatModule(steps.slice(0, depth + 1))) ?? []);
+  const uninstalled = calls.find((call) => !call.child());
+  if (uninstalled) {
+    const reason = `${uninstalled.address} is not installed; \`init\` fetches it`;
+    return { kind: "unknown", blocker: unknown("missing", reason, [], uninstalled.block) };
+  }
+  const [file] = (calls.at(-1)?.child() ?? root).definition.unreadable;
+  return file ? { kind: "unknown", blocker: unknown("missing", file.error.message) } : { kind: "absent" };
+}

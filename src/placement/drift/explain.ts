@@ -1,0 +1,110 @@
+import { type Difference, subjectOf } from "../../hcl/configuration/snapshot.ts";
+import { placesOn } from "../../hcl/origins.ts";
+import { locationOf, type Span } from "../../hcl/source.ts";
+import { type Notice, problem, warning } from "../../project/notice.ts";
+import type { Forecast } from "../../providers/provider.ts";
+import type { Obstacle } from "../../rewrite/goal.ts";
+import { listed } from "../../support/text.ts";
+import type { Drift } from "./assess.ts";
+import type { Configured } from "./configured.ts";
+
+/** Each completes "the plan would …". */
+const FORECASTS: Readonly<Record<Forecast, string>> = {
+  nothing: "change nothing",
+  update: "update in place",
+  migrate: "migrate back",
+  stuck: "update, but not move it",
+  replace: "destroy and recreate",
+  duplicate: "lose it and create another",
+  create: "create",
+  destroy: "destroy",
+  "fail-node-down": "fail: node down",
+  "fail-to-move": "fail: cannot move it",
+  unknown: "(unknown)",
+};
+
+export const HARMLESS: ReadonlySet<Forecast> = new Set(["nothing", "update", "migrate"]);
+
+export function describeNodes(configured: Configured): string {
+  if (configured.kind === "known") return configured.nodes.join(",");
+  return { placed: "(placed)", unknown: "(unknown)", absent: "(removed)" }[configured.kind];
+}
+
+/** @param isIntended The owner asked for the move, so a migration is not a way back. */
+export function describeForecast(forecast: Forecast, isIntended = false): string {
+  return forecast === "migrate" && isIntended ? "migrate" : FORECASTS[forecast];
+}
+
+/** Where the guest's node is written, or failing that its block. */
+export function whereConfigured({ guest: { instance }, subject }: Drift): Span | undefined {
+  return placesOn(instance?.argument(subject.argument)?.trail).at(-1) ?? instance?.block;
+}
+
+/** Why a guest that tfpx leaves alone needs a person, if it does. */
+export function explainLeft(drift: Drift): Notice[] {
+  const { guest, configured, condition, forecast, doubt, live } = drift;
+  const { address } = guest;
+  const [wanted, stored] = [describeNodes(configured), guest.stored.node];
+  const prefer = "or run `tfpx sync-nodes --prefer cluster` to keep it where it is.";
+  if (doubt)
+    return doubt.kind === "gone" && configured.kind === "absent"
+      ? []
+      : [problem(doubt.kind, address, doubt.reason, doubt.nextStep)];
+  if (condition === "conflict") {
+    const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
+    return [problem("conflict", address, message, `Migrate it to ${wanted} in PVE, ${prefer}`, whereConfigured(drift))];
+  }
+  if (condition === "unreadable" && configured.kind === "unknown") {
+    const message = `it moved from ${stored} to ${live?.node}, but its configured node cannot be evaluated: ${configured.blocker.reason}`;
+    return [
+      problem(
+        "node-unknown",
+        address,
+        message,
+        "Give tfpx the files, variables and workspace that `plan` gets, and run it again.",
+        configured.blocker.at,
+      ),
+    ];
+  }
+  if (condition !== "deliberate" || HARMLESS.has(forecast)) return [];
+  const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast)}`;
+  const nextStep = `If you meant to move it, migrate it in PVE first. If not, pull the commit that followed its last move, ${prefer}`;
+  return [problem("deliberate-move", address, message, nextStep, whereConfigured(drift))];
+}
+
+/** For a guest whose own node is down, which no edit can help. */
+export function explainStranded({ guest, live, doubt, cluster }: Drift): Notice[] {
+  if (doubt || !live || cluster.nodes.get(live.node)?.online) return [];
+  const nextStep = `Bring ${live.node} back or recover the guest onto another node, then run \`tfpx sync-nodes\`.`;
+  return [problem("node-down", guest.address, `it is on ${live.node}, which is down, so the plan fails`, nextStep)];
+}
+
+/** The first obstacle is the one to the obvious edit, and the last the one to the last resort. */
+export function explainObstacles(
+  address: string,
+  node: string,
+  obstacles: readonly Obstacle[],
+  mayPin: boolean,
+  fallback?: Span,
+): Notice {
+  const [first, last] = [obstacles[0], obstacles.at(-1)];
+  const reason = first?.reason ?? "its node is not written where it could be changed";
+  const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
+  const nextStep = `${mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run \`tfpx sync-nodes\` again.`;
+  return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, nextStep, first?.at ?? fallback);
+}
+
+export function explainReaders(address: string, readers: readonly Difference[], mayAllow: boolean, at?: Span): Notice {
+  const message = `its node is read by ${listed(readers.map(subjectOf))}, which would change with it`;
+  const nextStep = mayAllow
+    ? "Pass --allow-side-effects if that is harmless."
+    : "That would move another guest. Give that guest a node of its own, and run `tfpx sync-nodes` again.";
+  return problem("side-effects", address, message, nextStep, at);
+}
+
+export function explainHidden({ guest, pinning, configured }: Drift): Notice[] {
+  if (!pinning?.isHiding) return [];
+  const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
+  const nextStep = `Run \`tfpx sync-nodes --unpin '${guest.address}'\` to let that value apply.`;
+  return [warning("pin-hides-value", guest.address, message, nextStep, pinning.pin.value.trail?.place)];
+}

@@ -1,0 +1,27 @@
+import type { ResolvedConnection } from "../providers/connection/resolve.ts";
+import { type ClientOptions, PveClient } from "../pve/client.ts";
+import { type Cluster, readCluster } from "../pve/cluster.ts";
+import { remember } from "../support/collections.ts";
+
+export interface LiveCluster {
+  readonly client: PveClient;
+  readonly cluster: Cluster;
+}
+
+/** Asks each cluster once, however many provider blocks and root modules name it. */
+export class Clusters {
+  private readonly clients = new Map<string, PveClient>();
+  private readonly snapshots = new Map<string, Promise<LiveCluster>>();
+
+  constructor(private readonly options: ClientOptions) {}
+
+  read(connection: ResolvedConnection): Promise<LiveCluster> {
+    const client = remember(this.clients, connection.key, () => new PveClient(connection, this.options));
+    return remember(this.snapshots, connection.key, async () => ({ client, cluster: await readCluster(client) }));
+  }
+
+  /** Makes the next reads ask again. */
+  forget(): void {
+    this.snapshots.clear();
+  }
+}

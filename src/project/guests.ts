@@ -1,0 +1,51 @@
+import type { Instance } from "../hcl/configuration/instance.ts";
+import type { GuestType, Provider, StoredGuest } from "../providers/provider.ts";
+import { providerOf } from "../providers/registry.ts";
+import { UserError } from "../support/errors.ts";
+import { matchesTarget, parseTarget } from "../terraform/address.ts";
+import type { StateInstance } from "../terraform/state.ts";
+import type { Project } from "./project.ts";
+
+/** A guest in state. */
+export interface ManagedGuest {
+  readonly address: string;
+  readonly provider: Provider;
+  readonly type: GuestType;
+  readonly state: StateInstance;
+  readonly stored: StoredGuest;
+  /** Absent if it has left the configuration, or its block could not be read. */
+  readonly instance: Instance | undefined;
+}
+
+export function managedGuests(project: Project): ManagedGuest[] {
+  return (project.state?.instances ?? []).flatMap((state) => {
+    const provider = state.mode === "managed" ? providerOf(state.type) : undefined;
+    const type = provider?.guestTypes.get(state.type);
+    if (!provider || !type) return [];
+    const { address } = state;
+    const stored = type.read(state.attributes);
+    if (!stored) {
+      throw new UserError(
+        `${address}: its state has no usable id or node`,
+        "Restore the state from a backup, or remove this instance with `state rm` and import it again.",
+      );
+    }
+    return [{ address, provider, type, state, stored, instance: project.instanceOf(address) }];
+  });
+}
+
+/** Those that ADDRESS arguments select, as `-target` would; all of them if there are none. */
+export function selectByAddress<Item extends { readonly address: string }>(
+  items: readonly Item[],
+  addresses: readonly string[],
+): Item[] {
+  const selected = new Set<Item>(addresses.length === 0 ? items : []);
+  for (const address of addresses) {
+    const target = parseTarget(address);
+    const matches = items.filter((item) => matchesTarget(target, item.address));
+    if (matches.length === 0)
+      throw new UserError(`${address} matches no guest in state`, "`tfpx status` lists the addresses.");
+    for (const item of matches) selected.add(item);
+  }
+  return items.filter((item) => selected.has(item));
+}

@@ -1,0 +1,176 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Destination } from "../changes/change-set.ts";
+import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
+import { isConfigurationFile } from "../hcl/configuration/definition.ts";
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { instanceFinder } from "../hcl/configuration/moved.ts";
+import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
+import { diskFiles, fileNamesIn } from "../hcl/files.ts";
+import type { Files } from "../hcl/source.ts";
+import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
+import type { Provider } from "../providers/provider.ts";
+import { evaluateDeployment, isInside, Site } from "../rewrite/site.ts";
+import { groupBy, remember, unique } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import type { Environment } from "../support/io.ts";
+import { formatAddress, type InstanceKey, parseTarget } from "../terraform/address.ts";
+import { planArguments, type VariableArgument } from "../terraform/arguments.ts";
+import { Binary } from "../terraform/binary.ts";
+import { openState } from "../terraform/open-state.ts";
+import type { ProviderReference, State } from "../terraform/state.ts";
+import { currentWorkspace, DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
+import { neighboursOf } from "./neighbours.ts";
+import {
+  type ConfiguredProvider,
+  configuredProviders,
+  providerInConfiguration,
+  providerInState,
+  settingsOf,
+} from "./provider-blocks.ts";
+import { gitTop, scanRepository } from "./repository.ts";
+import { type ProviderVersion, versionOf } from "./versions.ts";
+
+export interface ProjectOptions {
+  /** The root module or Terragrunt unit: absolute, with links resolved. */
+  readonly directory: string;
+  readonly cwd: string;
+  readonly env: Environment;
+  readonly variables: readonly VariableArgument[];
+  readonly stateFile?: string | undefined;
+  readonly binary?: string | undefined;
+  readonly connection: ConnectionFlags;
+}
+
+function loadDeployment(files: Files, options: ProjectOptions, state?: State): Configuration {
+  const { directory, env } = options;
+  if (!fileNamesIn(files, directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE)) {
+    throw new UserError(
+      `${directory}: no .tf, .tofu or ${UNIT_FILE} file here`,
+      "Run tfpx in a root module, or name one with --chdir.",
+    );
+  }
+  const byBlock = groupBy(state?.instances ?? [], (instance) => formatAddress({ ...instance, key: undefined }));
+  const deployment: Deployment = {
+    directory,
+    env,
+    workspace: currentWorkspace(directory, env),
+    variables: [...planArguments(env), ...options.variables],
+    dialect: new Binary(options).name === "terraform" ? "terraform" : "tofu",
+    knownKeys: (block) => byBlock.get(block)?.map(({ key }) => key) ?? moduleKeys(state, block),
+  };
+  return evaluateDeployment(files, deployment);
+}
+
+function moduleKeys(state: State | undefined, call: string): InstanceKey[] | undefined {
+  const depth = parseTarget(call).module.length;
+  const inside = state?.instances.filter(({ module }) => module.startsWith(`${call}[`)) ?? [];
+  return inside.length === 0
+    ? undefined
+    : unique(inside.map(({ module }) => parseTarget(module).module[depth - 1]?.key));
+}
+
+/** Where changes are written. Opening it reads nothing. */
+export function destinationOf(options: ProjectOptions & { readonly mayCreate?: boolean }): Destination {
+  const encrypted = (): boolean => {
+    const { root, working } = loadDeployment(diskFiles(), options);
+    return terraformBlocks(root.definition, "encryption").length > 0 || !!working.unit?.encrypted;
+  };
+  return { directory: options.directory, store: openState({ ...options, encrypted }) };
+}
+
+/** One root module or unit: its configuration, its state, and the ways to its clusters. */
+export class Project {
+  readonly files = diskFiles();
+  readonly configuration: Configuration;
+  readonly binary: Binary;
+  readonly providers: readonly ConfiguredProvider[];
+  /** The block instance for an address in state. */
+  readonly instanceOf: (address: string) => Instance | undefined;
+  private readonly versions = new Map<Provider, ProviderVersion>();
+  private readonly connections = new Map<object, ResolvedConnection>();
+  private opened?: Promise<Site>;
+
+  /** @param state Leave it out to work from the configuration alone. */
+  constructor(
+    readonly options: ProjectOptions,
+    readonly state?: State,
+  ) {
+    this.configuration = loadDeployment(this.files, options, state);
+    this.binary = new Binary(options);
+    this.providers = configuredProviders(this.configuration);
+    this.instanceOf = instanceFinder(this.configuration);
+  }
+
+  static async open(options: ProjectOptions, { store }: Destination = destinationOf(options)): Promise<Project> {
+    return new Project(options, await store.read());
+  }
+
+  versionOf(provider: Provider): ProviderVersion {
+    return remember(this.versions, provider, () => versionOf(provider, this.configuration, this.state));
+  }
+
+  /** The connection of a provider block, or without one of the flags and the environment. */
+  connectionOf(provider: Provider, block: ConfiguredProvider | undefined): ResolvedConnection {
+    const { connection: flags, env, cwd, directory } = this.options;
+    return remember(this.connections, block ?? provider, () =>
+      resolveConnection({
+        flags,
+        env,
+        cwd,
+        block: settingsOf(provider, this.versionOf(provider).version, block, directory),
+      }),
+    );
+  }
+
+  /** The connection that the next plan uses for a resource. */
+  connectionFor(provider: Provider, instance: Instance | undefined, stored?: ProviderReference): ResolvedConnection {
+    const inState = stored && providerInState(this.providers, provider, stored);
+    const block = inState ?? (instance && providerInConfiguration(this.providers, instance));
+    if (!block && stored?.alias && !this.options.connection.endpoint?.length) {
+      // The environment is for the default block, and may name another cluster.
+      throw new UserError(
+        `${this.options.directory}: the provider block with the alias "${stored.alias}" was not found`,
+        "Restore it, or pass --endpoint.",
+      );
+    }
+    return this.connectionOf(provider, block);
+  }
+
+  /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
+  site(): Promise<Site> {
+    this.opened ??= this.otherWorkspaces().then((workspaces) => {
+      const { files, configuration, options } = this;
+      const repository = scanRepository(files, gitTop(options.directory) ?? this.commonDirectory(), options.env);
+      return new Site(files, configuration, {
+        ...repository,
+        neighbours: neighboursOf(files, repository, configuration, workspaces),
+      });
+    });
+    return this.opened;
+  }
+
+  /** Outside git, the repository is the least directory that holds all that the configuration reads. */
+  private commonDirectory(): string {
+    const read = [...this.configuration.filesRead].filter((path) => !/\.tfvars(\.json)?$/.test(path));
+    let top = this.options.directory;
+    while (!read.every((path) => isInside(top, path)) && dirname(dirname(top)) !== dirname(top)) top = dirname(top);
+    return top;
+  }
+
+  private async otherWorkspaces(): Promise<string[]> {
+    const { root, working, deployment } = this.configuration;
+    const { directory, stateFile } = this.options;
+    const isLocal =
+      !working.unit &&
+      [...terraformBlocks(root.definition, "backend"), ...terraformBlocks(root.definition, "cloud")].length === 0;
+    // Some backends have no workspaces, and fail when asked for them.
+    const names =
+      stateFile || isLocal
+        ? localWorkspaces(directory)
+        : await this.binary.workspaceList().catch(() => [DEFAULT_WORKSPACE]);
+    const isDefaultUnused = isLocal && !stateFile && !existsSync(join(directory, "terraform.tfstate"));
+    return names.filter((name) => name !== deployment.workspace && !(name === DEFAULT_WORKSPACE && isDefaultUnused));
+  }
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { isLocalSource } from "../hcl/configuration/configuration.ts";
+import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
+import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
+import { recording } from "../hcl/files.ts";
+import type { Files } from "../hcl/source.ts";
+import { isHclFile } from "../hcl/syntax/parse.ts";
+import { constantOf } from "../hcl/syntax/walk.ts";
+import { groupBy } from "../support/collections.ts";
+import { attempt, UserError } from "../support/errors.ts";
+import type { Environment } from "../support/io.ts";
+
+const MOST_DIRECTORIES = 50_000;
+
+export interface Repository {
+  readonly top: string;
+  /** Every configuration, variable and Terragrunt file. */
+  readonly paths: readonly string[];
+  /** The directories in which `plan` is run: root modules and Terragrunt units. */
+  readonly roots: readonly string[];
+}
+
+export function gitTop(directory: string): string | undefined {
+  if (existsSync(join(directory, ".git"))) return directory;
+  return dirname(directory) === directory ? undefined : gitTop(dirname(directory));
+}
+
+function hclFilesBelow(files: Files, top: string): string[] {
+  const [directories, paths] = [[top], [] as string[]];
+  for (const directory of directories) {
+    if (directories.length > MOST_DIRECTORIES) {
+      throw new UserError(
+        `${top}: more than ${MOST_DIRECTORIES} directories to search for root modules`,
+        "Give the configuration a git repository of its own.",
+      );
+    }
+    for (const { name, isDirectory, isLink } of files.list(directory)) {
+      if (!isDirectory && isHclFile(name)) paths.push(join(directory, name));
+      if (isDirectory && !isLink && !name.startsWith(".") && name !== "node_modules")
+        directories.push(join(directory, name));
+    }
+  }
+  return paths;
+}
+
+/** The directories that a module or a unit uses as parts of itself: the modules it calls, and a unit's parents. */
+function partsOf(files: Files, directory: string, env: Environment): string[] {
+  const read = new Set<string>();
+  const working = workingDirectory(recording(files, read), { directory, env });
+  const parents = [...read]
+    .filter((path) => basename(path) === UNIT_FILE && directory.startsWith(join(dirname(path), sep)))
+    .map(dirname);
+  const calls = [...readDefinition(working.files, working.directory, "tofu").blocks.values()].flatMap(
+    ({ type, body }) => {
+      const source = type === "module" && constantOf(body.attributes.get("source")?.value);
+      return typeof source === "string" && isLocalSource(source) ? [resolve(working.directory, source)] : [];
+    },
+  );
+  return [working.directory, ...parents, ...calls].filter((part) => part !== directory);
+}
+
+/** A called module is a root as well if it has state of its own. */
+function hasOwnState(files: Files, directory: string): boolean {
+  if (files.list(directory).some(({ name }) => /^terraform\.tfstate(\.d)?$/.test(name))) return true;
+  const definition = attempt(() => readDefinition(files, directory, "tofu"));
+  if (definition instanceof UserError) return false;
+  // Terragrunt's modules have an empty backend block for the unit to fill.
+  return [...terraformBlocks(definition, "backend"), ...terraformBlocks(definition, "cloud")].some(
+    ({ body }) => body.attributes.size > 0,
+  );
+}
+
+/** Hidden directories, `node_modules` and linked directories are not searched. */
+export function scanRepository(files: Files, top: string, env: Environment): Repository {
+  const paths = hclFilesBelow(files, top);
+  const marks = paths.filter((path) => isConfigurationFile(basename(path)) || basename(path) === UNIT_FILE);
+  const directories = [...groupBy(marks, dirname).keys()];
+  const parts = new Set(
+    directories.flatMap((directory) => {
+      const found = attempt(() => partsOf(files, directory, env));
+      return found instanceof UserError ? [] : found;
+    }),
+  );
+  return {
+    top,
+    paths,
+    roots: directories.filter((directory) => !parts.has(directory) || hasOwnState(files, directory)).sort(),
+  };
+}

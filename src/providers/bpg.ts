@@ -1,0 +1,132 @@
+import * as z from "zod/mini";
+import type { JsonObject } from "../terraform/state.ts";
+import { blocks, lowerCased, optionalText, volumesIn } from "./attributes.ts";
+import type { FileType, Forecast, GuestType, Provider, Situation, StoredGuest } from "./provider.ts";
+import { isBefore } from "./version.ts";
+
+const cards = blocks({ mac_address: optionalText });
+
+const guestSchema = z.object({
+  // `vm_id` can be -1 or unset; `id` is always the VMID.
+  id: z.coerce.number().check(z.minimum(1)),
+  node_name: z.string().check(z.minLength(1)),
+  name: optionalText,
+  initialization: blocks({ hostname: optionalText }),
+  smbios: blocks({ uuid: optionalText }),
+  network_device: cards,
+  network_interface: cards,
+});
+
+const cloneSchema = blocks({ vm_id: z.number(), node_name: optionalText });
+const fileSchema = z.object({ node_name: z.string(), datastore_id: z.string() });
+
+function read(attributes: JsonObject): StoredGuest | undefined {
+  const { data } = guestSchema.safeParse(attributes);
+  return (
+    data && {
+      vmid: data.id,
+      node: data.node_name,
+      name: data.name ?? data.initialization[0]?.hostname,
+      uuid: data.smbios[0]?.uuid?.toLowerCase(),
+      macs: lowerCased([...data.network_device, ...data.network_interface].map((card) => card.mac_address)),
+    }
+  );
+}
+
+/** For a type whose Read asks only the node in state. */
+function askingStoredNode({ stored, live, accepts, isOnline }: Situation, ifChanged: Forecast): Forecast {
+  if (stored !== live) return isOnline(stored) ? "duplicate" : "fail-node-down";
+  return accepts(live) ? "nothing" : ifChanged;
+}
+
+const common = {
+  nodeArguments: ["node_name"],
+  nodeOutputs: [],
+  read,
+  attributesOn: (node) => ({ node_name: node }),
+  volumes: ({ initialization, cdrom, hook_script_file_id, disk, operating_system }) => [
+    ...volumesIn([initialization ?? null, cdrom ?? null, hook_script_file_id ?? null]).map((volume) => ({
+      volume,
+      neededTo: "start" as const,
+    })),
+    ...volumesIn([disk ?? null, operating_system ?? null]).map((volume) => ({ volume, neededTo: "rebuild" as const })),
+  ],
+  localCloneSource: ({ clone }) => cloneSchema.parse(clone).find(({ node_name }) => !node_name)?.vm_id,
+} satisfies Partial<GuestType>;
+
+const vm: GuestType = {
+  ...common,
+  kind: "qemu",
+  vmidArgument: "vm_id",
+  nameArgument: "name",
+  replacingFileArguments: /^(initialization\[0\]\.(user|vendor|network|meta)_data_file_id|disk\[\d+\]\.file_id)$/,
+  forecast(situation): Forecast {
+    const { version, live, accepts, isTrue } = situation;
+    if (isBefore(version, "0.23.0")) return askingStoredNode(situation, "replace");
+    if (accepts(live)) return "nothing";
+    return isTrue("migrate") && !isBefore(version, "0.30.0") ? "migrate" : "replace";
+  },
+};
+
+const container: GuestType = {
+  ...common,
+  kind: "lxc",
+  vmidArgument: "vm_id",
+  nameArgument: "initialization[0].hostname",
+  replacingFileArguments: /^operating_system\[0\]\.template_file_id$/,
+  forecast: (situation) => askingStoredNode(situation, "replace"),
+};
+
+const clonedVm: GuestType = {
+  ...common,
+  kind: "qemu",
+  vmidArgument: "id",
+  nameArgument: "name",
+  forecast: (situation) => askingStoredNode(situation, "replace"),
+};
+
+/** Its update neither migrates nor replaces, and then fails to read the VM back. */
+const vm2: GuestType = { ...clonedVm, forecast: (situation) => askingStoredNode(situation, "fail-to-move") };
+
+function fileType(whenNodeIsDown: FileType["whenNodeIsDown"]): FileType {
+  return {
+    nodeArgument: "node_name",
+    whenNodeIsDown,
+    read(attributes): ReturnType<FileType["read"]> {
+      const { data } = fileSchema.safeParse(attributes);
+      return data && { node: data.node_name, storage: data.datastore_id };
+    },
+  };
+}
+
+/** Types built on the plugin framework also go by a short name. */
+function withAlias<Type>(name: string, type: Type): [string, Type][] {
+  return [
+    [`proxmox_virtual_environment_${name}`, type],
+    [`proxmox_${name}`, type],
+  ];
+}
+
+export const bpg: Provider = {
+  name: "bpg",
+  guestTypes: new Map([
+    ["proxmox_virtual_environment_vm", vm],
+    ["proxmox_virtual_environment_container", container],
+    ["proxmox_virtual_environment_vm2", vm2],
+    ["proxmox_vm", vm2],
+    ...withAlias("cloned_vm", clonedVm),
+  ]),
+  fileTypes: new Map([
+    ["proxmox_virtual_environment_file", fileType("fails")],
+    // Their Read takes any error for a missing file.
+    ...withAlias("download_file", fileType("recreates")),
+    ...withAlias("oci_image", fileType("recreates")),
+  ]),
+  idHolders: new Map(),
+  versionFromState(type, attributes): string | undefined {
+    if (type !== "proxmox_virtual_environment_vm" || !("acpi" in attributes)) return undefined;
+    if (!("efi_disk" in attributes)) return "0.22.0";
+    return "migrate" in attributes ? undefined : "0.29.0";
+  },
+  skipsVerificationByDefault: () => false,
+};
