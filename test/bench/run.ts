@@ -1,0 +1,20 @@
+// `npm run bench [-- NAME…]`. Every speed is a ratio to a baseline measured in the same run.
+import { cpus } from "node:os";
+import build from "../support/build.ts";
+
+const BENCHMARKS = {
+  sync: async () => (await import("./sync.ts")).benchmarkSync(),
+};
+
+const names = process.argv.slice(2);
+const unknown = names.find((name) => !(name in BENCHMARKS));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}". Choose from: ${Object.keys(BENCHMARKS).join(", ")}.`);
+  process.exit(1);
+}
+build();
+console.log(`Node ${process.version}, ${cpus().length} cores (${cpus()[0]?.model})`);
+for (const name of names.length > 0 ? names : Object.keys(BENCHMARKS)) {
+  console.log(`\n## ${name}`);
+  await BENCHMARKS[name]();
+}
