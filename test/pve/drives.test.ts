@@ -64,10 +64,10 @@ test("slots are told from other keys, and ordered by bus and number", () => {
 });
 
 test("one request gives what is in force, pending and unused", async () => {
-  const config = { scsi1: "ceph:4", sata0: "ceph:2", boot: "order=scsi0;net0" };
+  const config = { scsi0: "ceph:8", scsi1: "ceph:4", sata0: "ceph:2", boot: "order=scsi0;net0" };
   const cluster = await startCluster({ guests: [{ vmid: 101, config }] });
   onTestFinished(() => cluster.close());
-  await cluster.gui.set(101, { scsi0: `${cluster.guest(101).config.scsi0},ssd=1`, delete: "scsi1,sata0" });
+  await cluster.gui.set(101, { scsi0: `${cluster.guest(101).config.scsi0},cache=writeback`, delete: "scsi1,sata0" });
   const [id, secret] = cluster.token.split("=");
   const connection = {
     endpoints: [cluster.endpoint],
@@ -76,10 +76,10 @@ test("one request gives what is in force, pending and unused", async () => {
   };
   const disks = await readGuestDisks(new PveClient(connection, { env: {} }), cluster.guest(101));
   expect(disks.slots.get("scsi0")).toMatchObject({
-    pending: { options: { ssd: "1" } },
-    drive: { options: { ssd: "1" } },
+    pending: { options: { cache: "writeback" } },
+    drive: { options: { cache: "writeback" } },
   });
-  expect(disks.slots.get("scsi0").inForce.options.ssd).toBeUndefined();
+  expect(disks.slots.get("scsi0").inForce.options.cache).toBeUndefined();
   expect(disks.slots.get("sata0")).toMatchObject({ isPendingRemoval: true, drive: undefined });
   expect([...disks.unused.keys()]).toEqual(["unused0"]);
   expect(disks).toMatchObject({ bootSlots: ["scsi0"], hotplugsDisks: true, digest: expect.stringMatching(/^\w{40}$/) });
