@@ -3,7 +3,7 @@ import { reportError } from "./commands/shared/report-error.ts";
 import type { Io } from "./support/io.ts";
 
 /** The flags that may stand before the command's name with their value as a word of its own. */
-const TAKES_VALUE = /^--?(chdir|var|var-file|state|binary|endpoint|ca-file|fingerprint)$/;
+const TAKES_VALUE = /^--?(chdir|var|var-file|state|binary|endpoint|ca-file|fingerprint|copies|allow)$/;
 
 async function run(argv: readonly string[], io: Io): Promise<number> {
   const position = argv.findIndex((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(argv[index - 1] ?? ""));

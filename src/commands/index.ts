@@ -20,6 +20,16 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./sync-nodes.ts"),
   },
   {
+    usage: "apply",
+    summary: "Plan, guard against surprise destruction, and apply with parallel clones",
+    load: () => import("./apply.ts"),
+  },
+  {
+    usage: "exec",
+    summary: "Run any command behind the clone gate",
+    load: () => import("./exec.ts"),
+  },
+  {
     usage: "apply-patch <file>",
     summary: "Make a change that was saved with --out",
     load: () => import("./apply-patch.ts"),

@@ -27,7 +27,8 @@ const PLAIN_OUTPUT = { TG_TF_FORWARD_STDOUT: "true" };
 export class Binary {
   /** For messages. */
   readonly name: string;
-  private readonly command: readonly [string, ...string[]];
+  /** The program, and the arguments that precede a subcommand. */
+  readonly command: readonly [string, ...string[]];
   private isOpenTofu: Promise<boolean> | undefined;
 
   constructor(private readonly options: BinaryOptions) {

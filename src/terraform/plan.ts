@@ -7,6 +7,8 @@ export interface Plan {
   /** What the refresh found changed. An object that has vanished shows only here, as `["delete"]`. */
   readonly drift: readonly ResourceChange[];
   readonly errored: boolean;
+  /** The root module's, with secrets in clear. */
+  readonly variables: Readonly<Record<string, unknown>>;
 }
 
 /** `before` and `after` hold secrets in clear. */
@@ -49,6 +51,7 @@ const planSchema = z.object({
   resource_changes: z.nullish(z.array(changeSchema)),
   resource_drift: z.nullish(z.array(changeSchema)),
   errored: z.optional(z.boolean()),
+  variables: z.nullish(z.record(z.string(), z.object({ value: z.optional(z.unknown()) }))),
 });
 
 function toChange({ change, ...resource }: z.infer<typeof changeSchema>): ResourceChange {
@@ -72,7 +75,8 @@ export function parsePlan(text: string, name: string): Plan {
   try {
     const plan = planSchema.parse(JSON.parse(text.trimStart()));
     const [changes, drift] = [plan.resource_changes ?? [], plan.resource_drift ?? []];
-    return { changes: changes.map(toChange), drift: drift.map(toChange), errored: plan.errored ?? false };
+    const variables = Object.fromEntries(Object.entries(plan.variables ?? {}).map(([key, { value }]) => [key, value]));
+    return { changes: changes.map(toChange), drift: drift.map(toChange), errored: plan.errored ?? false, variables };
   } catch {
     throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");
   }

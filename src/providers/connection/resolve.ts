@@ -51,7 +51,7 @@ export function resolveConnection(inputs: ConnectionInputs): ResolvedConnection 
   const { env, block } = inputs;
   const [fromBlock, fromVariables] = [blockLayer(block), variableLayers(env, block?.provider)];
   const usual = [fromBlock, ...fromVariables];
-  const given = ownValues(inputs, "endpoint", inputs.flags.endpoint, "TFPX_ENDPOINT");
+  const given = givenEndpoints(inputs);
   // The block's secrets are for the block's address, and its proxy is one more address from the configuration.
   const secretLayers = given.length > 0 ? [...fromVariables, fromBlock] : usual;
   const proxy = firstOf(given.length > 0 ? fromVariables : usual, "proxy");
@@ -84,6 +84,10 @@ export function resolveConnection(inputs: ConnectionInputs): ResolvedConnection 
       headers: headers?.source,
     },
   };
+}
+
+export function givenEndpoints(inputs: ConnectionInputs): Found[] {
+  return ownValues(inputs, "endpoint", inputs.flags.endpoint, "TFPX_ENDPOINT");
 }
 
 function flagName({ nameFlag }: ConnectionInputs, flag: string): string {
@@ -133,7 +137,7 @@ function noCredentials(block: ProviderBlock | undefined): MissingSettingError {
   );
 }
 
-function resolveTrust(
+export function resolveTrust(
   inputs: ConnectionInputs,
   layers: readonly Layer[],
 ): { trust: Trust; sources: ResolvedConnection["sources"] } {

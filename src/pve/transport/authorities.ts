@@ -1,6 +1,7 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import tls, { type SecureContext } from "node:tls";
-import { UserError } from "../../support/errors.ts";
+import { attempt, UserError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Trust } from "../connection.ts";
@@ -8,7 +9,7 @@ import type { Trust } from "../connection.ts";
 const LIMIT_MIB = 8;
 
 /** Where Debian, Red Hat, SUSE, and Alpine, macOS and the BSDs keep the system's authorities. */
-const SYSTEM_BUNDLES = [
+export const SYSTEM_BUNDLES = [
   "/etc/ssl/certs/ca-certificates.crt",
   "/etc/pki/tls/certs/ca-bundle.crt",
   "/etc/ssl/ca-bundle.pem",
@@ -23,10 +24,18 @@ export function* authorities(trust: Trust, env: Environment): Generator<SecureCo
   const own = [trust.caFile && readCaFile(trust.caFile), env.SSL_CERT_FILE && readText(env.SSL_CERT_FILE, LIMIT_MIB)];
   const ca = own.filter((pem): pem is string => Boolean(pem));
   if (ca.length > 0 || trust.insecure || trust.fingerprints.length > 0) yield tls.createSecureContext({ ca });
+  if (env.SSL_CERT_DIR) yield tls.createSecureContext({ ca: readDirectories(env.SSL_CERT_DIR) });
   const bundle = SYSTEM_BUNDLES.find((path) => existsSync(path));
   if (bundle) yield tls.createSecureContext({ ca: readText(bundle, LIMIT_MIB) });
   // Node's own list, with NODE_EXTRA_CA_CERTS.
   yield tls.createSecureContext();
+}
+
+/** As the providers read `SSL_CERT_DIR`: every file, whatever its name, and no complaint about the rest. */
+function readDirectories(list: string): string[] {
+  const directories = list.split(delimiter).filter((directory) => existsSync(join(directory, "./")));
+  const files = directories.flatMap((directory) => readdirSync(directory).map((name) => join(directory, name)));
+  return files.map((file) => attempt(() => readText(file, LIMIT_MIB))).filter((pem) => typeof pem === "string");
 }
 
 function readCaFile(path: string): string {

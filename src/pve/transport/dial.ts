@@ -36,7 +36,7 @@ export class Dialer {
 
   constructor(
     private readonly url: URL,
-    private readonly connection: Connection,
+    private readonly connection: Pick<Connection, "trust" | "proxy">,
     private readonly env: Environment,
     private readonly newSignal: () => AbortSignal,
   ) {

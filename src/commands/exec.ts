@@ -1,0 +1,21 @@
+import { execBehindGate } from "../gate/exec.ts";
+import { parseCopies } from "../gate/scheduling/copies.ts";
+import { UserError } from "../support/errors.ts";
+import { defineCommand } from "./command.ts";
+import { projectOptions } from "./shared/flags.ts";
+import { aroundSeparator, beside, GATE_FLAGS } from "./shared/gate.ts";
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .usage("$0 exec [FLAGS] -- COMMAND...\n\nRuns a command behind the clone gate, without the guard of `apply`.")
+      .options(GATE_FLAGS)
+      .example("$0 exec -- terragrunt run --all apply", "One queue for the clones of every unit"),
+
+  run(flags, io, argv) {
+    const [own, [program, ...rest]] = aroundSeparator(argv);
+    if (!program) throw new UserError("exec was given no command", "Put it after --, as in `tfpx exec -- tofu apply`.");
+    const [options, copies] = [projectOptions(flags, io, own), parseCopies(flags.copies ?? [])];
+    return execBehindGate({ options, command: [program, ...rest], copies, io, say: beside(io).say });
+  },
+});

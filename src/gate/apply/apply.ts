@@ -1,0 +1,155 @@
+import { join, resolve } from "node:path";
+import { withPlanVariables } from "../../project/planned.ts";
+import type { Project } from "../../project/project.ts";
+import { guestChanges } from "../../providers/planned.ts";
+import { isBefore, parseVersion } from "../../providers/version.ts";
+import { UserError } from "../../support/errors.ts";
+import { type Environment, EXIT, type Io } from "../../support/io.ts";
+import { runChild, withPrivateDirectory } from "../../terraform/child.ts";
+import type { Plan } from "../../terraform/plan.ts";
+import { type Gate, withGate } from "../gate.ts";
+import type { CopyLimits } from "../scheduling/copies.ts";
+import { describeObstacles, type Survey, survey, UNSEEN, USUAL_PARALLELISM } from "../setup/survey.ts";
+import { type Supervisor, supervised } from "../supervisor.ts";
+import {
+  type ApplyArguments,
+  hasVariables,
+  invocation,
+  isSet,
+  type Option,
+  optionsForApply,
+  optionsForPlan,
+  optionValue,
+} from "./arguments.ts";
+import { bindingThrottles, prepareGate } from "./expectations.ts";
+import { isApproved, type Question } from "./question.ts";
+
+/** What `plan -detailed-exitcode` returns for a plan with changes. */
+const HAS_CHANGES = 2;
+
+export interface ApplyRequest {
+  readonly project: Project;
+  readonly given: ApplyArguments;
+  readonly copies: CopyLimits;
+  readonly io: Io;
+  readonly say: (message: string) => void;
+  /** Whether the plan may be applied. It has said why not. */
+  readonly guard: (plan: Plan) => Promise<boolean>;
+}
+
+/** One plan and one apply, both behind the gate. Resolves to the exit status. */
+export async function applyBehindGate(request: ApplyRequest): Promise<number> {
+  const { project, given, copies, io, say } = request;
+  if (!given.savedPlan && !isSet(given, "auto-approve") && (isSet(given, "json") || !isSet(given, "input", true))) {
+    throw new UserError(
+      "with -json or -input=false, nobody can be asked to approve the plan",
+      "Add -auto-approve, or give a saved plan.",
+    );
+  }
+  const file = given.savedPlan && resolve(project.options.directory, given.savedPlan);
+  const saved = file ? { file, plan: await project.binary.showPlan(file) } : undefined;
+  const surveyOf = async (evaluated: Project): Promise<Survey> => survey(project.options, [evaluated]);
+  const found = await (saved ? withPlanVariables(project, saved.plan, surveyOf) : surveyOf(project));
+  for (const message of [...found.notes, ...describeObstacles(found)]) say(message);
+  return supervised(io, (supervisor) =>
+    withGate({ survey: found, copies, env: io.env, say }, (gate, env) => {
+      const run = new ApplyRun(request, found, gate, env, supervisor);
+      return saved
+        ? run.applySaved(saved.file, saved.plan)
+        : withPrivateDirectory((path) => run.planAndApply(join(path, "plan")));
+    }),
+  );
+}
+
+class ApplyRun {
+  constructor(
+    private readonly request: ApplyRequest,
+    private readonly survey: Survey,
+    private readonly gate: Gate,
+    private readonly env: Environment,
+    private readonly supervisor: Supervisor,
+  ) {}
+
+  async applySaved(file: string, plan: Plan): Promise<number> {
+    const { guard, given } = this.request;
+    return (await guard(plan)) ? this.#apply(file, plan, given.options) : EXIT.needsPerson;
+  }
+
+  async planAndApply(file: string): Promise<number> {
+    const { project, given, guard, io } = this.request;
+    // In automation the binary leaves out its advice to apply the saved plan by hand.
+    const status = await this.#run("plan", optionsForPlan(given), ["-detailed-exitcode", `-out=${file}`], {
+      TF_IN_AUTOMATION: "1",
+    });
+    if (status !== 0 && status !== HAS_CHANGES) return status;
+    if (this.supervisor.interrupted.aborted) return EXIT.error;
+    const plan = await project.binary.showPlan(file);
+    if (!(await guard(plan))) return EXIT.needsPerson;
+    if (status === HAS_CHANGES && !isSet(given, "auto-approve")) {
+      const question = await this.#question();
+      if (!(await isApproved(question, io, this.supervisor.interrupted))) {
+        io.stdout.write(`${question.mode === "destroy" ? "Destroy" : "Apply"} cancelled.\n`);
+        return EXIT.error;
+      }
+      // The question may have stood for hours.
+      if (!(await guard(plan))) return EXIT.needsPerson;
+    }
+    const withVariables = hasVariables(given) && (await this.#release()).takesVariablesWithPlan;
+    return this.#apply(file, plan, optionsForApply(given, { withVariables }));
+  }
+
+  async #apply(file: string, plan: Plan, options: readonly Option[]): Promise<number> {
+    const { gate, survey } = this;
+    const { given, say } = this.request;
+    if (this.supervisor.interrupted.aborted) return EXIT.error;
+    prepareGate(gate, plan);
+    if (survey.obstacles.length > 0) {
+      const others = options.filter(({ name }) => name !== "parallelism");
+      return this.#run("apply", others, ["-parallelism=1", file]);
+    }
+    for (const message of bindingThrottles(
+      survey,
+      plan,
+      Number(optionValue(given, "parallelism") ?? USUAL_PARALLELISM),
+    ))
+      say(message);
+    const status = await this.#run("apply", options, [file]);
+    if (status === 0 && gate.requests === 0 && guestChanges(plan).some(({ action }) => action !== "none")) say(UNSEEN);
+    return status;
+  }
+
+  #run(
+    subcommand: "plan" | "apply",
+    options: readonly Option[],
+    last: readonly string[],
+    extra: Environment = {},
+  ): Promise<number> {
+    const { binary, options: projectOptions } = this.request.project;
+    const { directory } = projectOptions;
+    const { argv, env } = invocation(subcommand, options, directory);
+    return this.supervisor.run([...binary.command, ...argv, ...last], {
+      cwd: directory,
+      env: { ...this.env, ...env, ...extra },
+    });
+  }
+
+  async #question(): Promise<Question> {
+    const { given, project } = this.request;
+    const mode = (["destroy", "refresh-only"] as const).find((name) => isSet(given, name)) ?? "normal";
+    return { mode, product: (await this.#release()).product, workspace: project.configuration.deployment.workspace };
+  }
+
+  /** Ephemeral variables and OpenTofu's passphrases must be given again with a saved plan; older releases refuse that. */
+  async #release(): Promise<{ product: string; takesVariablesWithPlan: boolean }> {
+    const { binary, options } = this.request.project;
+    const [program, ...leading] = binary.command;
+    const env = { ...this.env, TF_CLI_ARGS: undefined, CHECKPOINT_DISABLE: "1" };
+    const { stdout } = await runChild(program, [...leading, "version"], { cwd: options.directory, env });
+    const [, product = binary.name, text = ""] = /(OpenTofu|Terraform) (v\S+)/.exec(stdout) ?? [];
+    const version = parseVersion(text);
+    return {
+      product,
+      takesVariablesWithPlan: !version || !isBefore(version, product === "OpenTofu" ? "1.9.0" : "1.10.0"),
+    };
+  }
+}

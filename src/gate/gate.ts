@@ -1,0 +1,150 @@
+import { createSecureContext, type SecureContext } from "node:tls";
+import type { Habits } from "../providers/gating.ts";
+import { addressOf } from "../pve/transport/proxy.ts";
+import { remember } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import type { Environment } from "../support/io.ts";
+import { withPrivateDirectory } from "../terraform/child.ts";
+import { type CertificateAuthority, createAuthority } from "./certificates.ts";
+import { forward, tunnel } from "./proxy/bystanders.ts";
+import { listen, type Reception, type Receptionist, type Serve } from "./proxy/listener.ts";
+import { Router } from "./proxy/router.ts";
+import { Upstream } from "./proxy/upstream.ts";
+import type { Run } from "./requests/held-write.ts";
+import { Interceptor } from "./requests/interceptor.ts";
+import { PATIENCE, type Patience } from "./requests/tasks.ts";
+import type { CopyLimits } from "./scheduling/copies.ts";
+import { Progress, summaryOf } from "./scheduling/progress.ts";
+import { Queue } from "./scheduling/queue.ts";
+import { proxyVariables, trustVariables } from "./setup/environment.ts";
+import type { Survey } from "./setup/survey.ts";
+
+const PROGRESS_EVERY_MS = 500;
+
+export interface GateOptions {
+  readonly survey: Survey;
+  readonly copies: CopyLimits;
+  /** The user's own, with their proxy and their authorities. */
+  readonly env: Environment;
+  /** Tells a person one thing. */
+  readonly say: (message: string) => void;
+  readonly patience?: Patience;
+}
+
+/** Opens the gate for as long as `use` runs. `env` is the environment that puts a child behind it. */
+export function withGate<Result>(
+  options: GateOptions,
+  use: (gate: Gate, env: Environment) => Promise<Result>,
+): Promise<Result> {
+  return withPrivateDirectory(async (directory) => {
+    const { survey, env } = options;
+    const authority = await createAuthority("tfpx gate");
+    const gate = new Gate(options, authority);
+    const trust = survey.routes.length > 0 ? trustVariables(authority.pem, directory, env) : {};
+    const listener = await listen(gate);
+    const ticker = setInterval(() => gate.tellProgress(), PROGRESS_EVERY_MS);
+    // If tfpx died of its own fault, the child would lose its cluster in the middle of an apply.
+    const survive = (error: unknown): void => gate.failed(error);
+    process.on("uncaughtException", survive);
+    try {
+      return await use(gate, { ...env, ...proxyVariables(survey, listener, env), ...trust });
+    } finally {
+      clearInterval(ticker);
+      listener.close();
+      gate.close();
+      process.off("uncaughtException", survive);
+    }
+  });
+}
+
+export class Gate implements Receptionist {
+  /** How many requests to a cluster have come through. */
+  requests = 0;
+  readonly #closing = new AbortController();
+  readonly #run: Run;
+  readonly #router: Router;
+  readonly #interceptor: Interceptor;
+  readonly #progress = new Progress();
+  readonly #habits: Map<string, Habits>;
+  readonly #upstreams = new Map<string, Upstream>();
+  readonly #certificates = new Map<string, Promise<SecureContext>>();
+  readonly #reported = new Set<string>();
+
+  constructor(
+    private readonly options: GateOptions,
+    private readonly authority: CertificateAuthority,
+  ) {
+    const { survey, copies, say, patience = PATIENCE } = options;
+    this.#run = { queue: new Queue(), clones: new Map(), patience, closed: this.#closing.signal, say, repeats: 0 };
+    this.#router = new Router(survey);
+    this.#interceptor = new Interceptor(this.#run, copies, (error) => this.failed(error));
+    this.#habits = new Map(survey.habits);
+  }
+
+  /** Keeps VMIDs from being handed out. */
+  reserve(vmids: Iterable<number>): void {
+    for (const vmid of vmids) this.#interceptor.reserved.add(vmid);
+  }
+
+  /** Replaces a provider's usual deadlines with those of a plan. */
+  setDeadlines(provider: string, deadlinesMs: Habits["deadlinesMs"]): void {
+    const habits = this.#habits.get(provider);
+    if (habits) this.#habits.set(provider, { ...habits, deadlinesMs: { ...habits.deadlinesMs, ...deadlinesMs } });
+  }
+
+  async connect(provider: string, url: URL): Promise<Reception> {
+    const serve = this.#servantOf(provider, url);
+    if (!serve) return { tunnel: (socket) => tunnel(socket, url, ...this.#usersProxy(provider)) };
+    const { host } = addressOf(url);
+    const issue = async (): Promise<SecureContext> => createSecureContext(await this.authority.issue([host]));
+    return { serve, context: await remember(this.#certificates, host, issue) };
+  }
+
+  async plain(provider: string, url: URL): Promise<Serve> {
+    return this.#servantOf(provider, url) ?? ((request, response) => forward(request, response, url, this.options.env));
+  }
+
+  /** Says each thing once. The text of a fault could quote a request, so only its kind is given. */
+  failed(error: unknown): void {
+    const kind = error instanceof Error ? error.name : "unknown";
+    const message =
+      error instanceof UserError
+        ? `${error.message}. ${error.nextStep}`
+        : `warning: the gate met a fault (${kind}) and lets the request through unscheduled. Please report this.`;
+    if (!this.#reported.has(message)) this.options.say(message);
+    this.#reported.add(message);
+  }
+
+  tellProgress(): void {
+    for (const line of this.#progress.news(this.#run.queue.backlogs(), Date.now())) this.options.say(line);
+  }
+
+  close(): void {
+    this.#closing.abort();
+    for (const upstream of this.#upstreams.values()) upstream.close();
+    for (const line of summaryOf(this.#run.queue.totals, this.#run.repeats)) this.options.say(line);
+  }
+
+  /** A provider with a variable of its own ignores `HTTPS_PROXY`. */
+  #usersProxy(provider: string): [configured: string | undefined, env: Environment] {
+    const variable = this.#habits.get(provider)?.proxyVariable;
+    return variable
+      ? [this.options.env[variable] || undefined, { ...this.options.env, HTTPS_PROXY: "", https_proxy: "" }]
+      : [undefined, this.options.env];
+  }
+
+  #servantOf(provider: string, url: URL): Serve | undefined {
+    const habits = this.#habits.get(provider);
+    const destination = habits && this.#router.destinationOf(provider, url);
+    if (!destination) return undefined;
+    const [, env] = this.#usersProxy(provider);
+    const open = (): Upstream => new Upstream(destination, env, this.options.say);
+    const upstream = remember(this.#upstreams, JSON.stringify([provider, destination]), open);
+    const isRerouted = this.options.survey.endpoints.length > 0;
+    return (request, response) => {
+      this.requests++;
+      const current = this.#habits.get(provider) ?? habits;
+      return this.#interceptor.serve({ request, response, upstream, isRerouted, habits: current });
+    };
+  }
+}

@@ -1,0 +1,191 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { unescape as decodePercent } from "node:querystring";
+import { buffer } from "node:stream/consumers";
+import * as z from "zod/mini";
+import type { Habits } from "../../providers/gating.ts";
+import { optionalText } from "../../pve/schemas.ts";
+import { remember } from "../../support/collections.ts";
+import { UserError } from "../../support/errors.ts";
+import { collect, hangUpOf, hasBody, headersToSend, streamReply, writeReply } from "../proxy/relay.ts";
+import type { Upstream } from "../proxy/upstream.ts";
+import type { CopyLimits } from "../scheduling/copies.ts";
+import { type Ask, type Reply, read, refusal } from "./api.ts";
+import { HeldWrite, type Run } from "./held-write.ts";
+import { Needs } from "./needs.ts";
+import { type GuestWrite, guestWriteOf, type Parameters } from "./operations.ts";
+import { taskPath, withoutWarnings } from "./tasks.ts";
+import { Vmids } from "./vmids.ts";
+
+const API = "/api2/json";
+/** PVE refuses a larger form. */
+const FORM_LIMIT = 512 * 1024;
+/** PVE's own status for a request that it could not deliver. A 404 would make bpg drop the guest from state. */
+const NOT_DELIVERED = 595;
+
+const VERBS: Readonly<Record<GuestWrite["action"], string>> = {
+  create: "creating",
+  destroy: "destroying",
+  clone: "cloning",
+  config: "configuring",
+  resize: "resizing",
+  move: "moving a disk of",
+  migrate: "migrating",
+  template: "converting",
+};
+
+const membersSchema = z.array(z.object({ name: optionalText, ip: optionalText }));
+const jsonFormSchema = z.record(z.string(), z.coerce.string());
+
+/** One client's request to a cluster. */
+export interface Call {
+  readonly request: IncomingMessage;
+  readonly response: ServerResponse;
+  readonly upstream: Upstream;
+  readonly habits: Habits;
+  /** Whether the upstream's endpoints stand in for what precedes `/api2` in the client's URL. */
+  readonly isRerouted: boolean;
+}
+
+interface ParsedCall extends Call {
+  readonly target: string;
+  /** Below `/api2/json`, and empty for anything else. */
+  readonly path: string;
+  readonly query: URLSearchParams;
+  readonly hungUp: AbortSignal;
+  readonly ask: Ask;
+  /** Set once read. */
+  body?: Buffer;
+  /** Whether the cluster may have received the write. */
+  isSent?: boolean;
+}
+
+interface Books {
+  readonly needs: Needs;
+  readonly vmids: Vmids;
+}
+
+/** Passes each request on, after holding it or amending its reply where that is called for. */
+export class Interceptor {
+  /** VMIDs that are never handed out. */
+  readonly reserved = new Set<number>();
+  readonly #clusterNames = new Map<Upstream, Promise<string>>();
+  readonly #books = new Map<string, Books>();
+
+  constructor(
+    private readonly run: Run,
+    private readonly copies: CopyLimits,
+    private readonly report: (error: unknown) => void,
+  ) {}
+
+  async serve(given: Call): Promise<void> {
+    const call = parse(given);
+    try {
+      const isHandled = await this.#intervene(call).catch((error: unknown) => {
+        if (call.isSent || call.hungUp.aborted || error instanceof UserError) throw error;
+        this.report(error);
+        return false;
+      });
+      if (!isHandled) await passOn(call);
+    } catch (error) {
+      if (error instanceof UserError) this.report(error);
+      if (call.response.writableEnded) return;
+      // An error status would invite the provider to repeat a write that may have been carried out.
+      if (error instanceof UserError) writeReply(refusal(NOT_DELIVERED, error.message), call.response);
+      else call.response.destroy();
+    }
+  }
+
+  async #intervene(call: ParsedCall): Promise<boolean> {
+    const { method = "", headers } = call.request;
+    const write = guestWriteOf(method, call.path);
+    if (write && !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= FORM_LIMIT) {
+      await this.#hold(call, write);
+      return true;
+    }
+    // `tfpx external` asks whether a VMID exists, and does not mean to use it.
+    const reply = method === "GET" && headers["user-agent"] !== "tfpx" ? await this.#amendedRead(call) : undefined;
+    if (reply) writeReply(reply, call.response);
+    return reply !== undefined;
+  }
+
+  async #hold(call: ParsedCall, write: GuestWrite): Promise<void> {
+    const { request, response, upstream, habits, target, ask, hungUp } = call;
+    const since = Date.now();
+    call.body = await buffer(request);
+    const { needs, vmids } = await this.#booksOf(call);
+    const parameters = parametersOf(call);
+    if (["clone", "create"].includes(write.action)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
+    const { effects, claims } = await needs.of(write, parameters, ask);
+    const verb = write.action === "clone" && effects.copies.length > 0 ? "copying" : VERBS[write.action];
+    const work = { claims, since, verb, subject: String(effects.vmid), patienceMs: habits.deadlinesMs[write.type] };
+    const headers = headersToSend(request, "accept-encoding");
+    const send = async (): Promise<Reply> => {
+      call.isSent = true;
+      return collect(await upstream.send({ method: request.method ?? "", target, headers, body: call.body }));
+    };
+    const answer = (reply: Reply): void => writeReply(reply, response);
+    await new HeldWrite(work, effects, { send, answer, ask, hungUp }, this.run).carryOut();
+  }
+
+  async #amendedRead(call: ParsedCall): Promise<Reply | undefined> {
+    const { path, query, habits, ask } = call;
+    const search = query.size > 0 ? `?${query}` : "";
+    if (path === "/cluster/nextid") {
+      const [{ vmids }, reply] = await Promise.all([this.#booksOf(call), ask(path + search)]);
+      if (query.has("vmid")) return vmids.check(reply, Number(query.get("vmid")));
+      return vmids.next(reply, ask, { willConfirm: habits.confirmsVmids });
+    }
+    const [, upid = "", part] = /^\/nodes\/[^/]+\/tasks\/([^/]+)\/(status|log)$/.exec(path) ?? [];
+    const clone = this.run.clones.get(upid);
+    if (part === "log") return clone && ask(`${taskPath(clone.upid)}/log${search}`);
+    if (!part || !(clone || habits.failsOnWarnings)) return undefined;
+    const reply = await (clone ? clone.status(ask) : ask(`${taskPath(upid)}/status`));
+    const cured = habits.failsOnWarnings ? withoutWarnings(reply) : undefined;
+    if (cured) this.run.say(`a task ended with warnings and counts as done. Read them: pvenode task log '${upid}'`);
+    return cured ?? reply;
+  }
+
+  /** Two endpoints may be nodes of one cluster, and then share its locks and its VMIDs. */
+  async #booksOf({ upstream, ask }: ParsedCall): Promise<Books> {
+    const name = await remember(this.#clusterNames, upstream, async () => {
+      const members = (await read(ask, "/cluster/status", membersSchema)) ?? [];
+      return JSON.stringify(members.map((member) => `${member.name} ${member.ip}`).sort());
+    });
+    return remember(this.#books, name, () => ({
+      needs: new Needs(String(this.#books.size), this.copies),
+      vmids: new Vmids(this.reserved),
+    }));
+  }
+}
+
+function parse(call: Call): ParsedCall {
+  const { request, response, upstream, isRerouted } = call;
+  const whole = (request.url ?? "/").replace(/^http:\/\/[^/]*/, "");
+  const target = isRerouted ? whole.replace(/^[^?]*?(?=\/api2\/)/, "") : whole;
+  const [, prefix = "", path = "", query] = /^([^?]*?)\/api2\/json(\/[^?]*)(?:\?(.*))?$/.exec(target) ?? [];
+  const headers = headersToSend(request, "accept-encoding", "content-length", "content-type");
+  return {
+    ...call,
+    target,
+    path: decodePercent(path).replace(/\/+/g, "/").replace(/\/$/, ""),
+    query: new URLSearchParams(query),
+    hungUp: hangUpOf(response),
+    ask: async (below) =>
+      collect(await upstream.send({ method: "GET", target: prefix + API + below, headers, isOwn: true })),
+  };
+}
+
+function parametersOf({ request, query, body }: ParsedCall): Parameters {
+  const text = body?.toString() ?? "";
+  const isJson = text !== "" && request.headers["content-type"]?.includes("json");
+  const form = isJson ? jsonFormSchema.parse(JSON.parse(text)) : Object.fromEntries(new URLSearchParams(text));
+  return { ...Object.fromEntries(query), ...form };
+}
+
+async function passOn({ request, response, upstream, target, body, hungUp }: ParsedCall): Promise<void> {
+  const outgoing = { method: request.method ?? "", target, headers: headersToSend(request), signal: hungUp };
+  await streamReply(
+    await upstream.send({ ...outgoing, body: body ?? (hasBody(request) ? request : undefined) }),
+    response,
+  );
+}

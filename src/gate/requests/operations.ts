@@ -1,0 +1,157 @@
+import { isDriveSlot, volumeIn } from "./volumes.ts";
+
+export type Parameters = Readonly<Record<string, string>>;
+
+/** A write to a guest that can meet a lock. Power actions are not among them: boots must overlap. */
+export interface GuestWrite {
+  readonly action: "create" | "destroy" | "clone" | "config" | "resize" | "move" | "migrate" | "template";
+  readonly node: string;
+  readonly type: "qemu" | "lxc";
+  /** Undefined when the guest is being created. */
+  readonly vmid: number | undefined;
+}
+
+/** What a write will do, in PVE's terms. A storage that could not be found out is undefined. */
+export interface Effects {
+  /** Onto these storages of `node`, which slows down whoever holds their locks. */
+  readonly copies: readonly (string | undefined)[];
+  /** Takes the locks of these storages, and copies nothing. */
+  readonly locks: readonly (string | undefined)[];
+  readonly node: string;
+  /** The guest that it changes or makes. */
+  readonly vmid: number;
+  /** The guest that it clones, and whether other clones may read that meanwhile. */
+  readonly source?: { readonly vmid: number; readonly isShared: boolean };
+}
+
+/** What the effects depend on. Each is asked only when it matters. */
+export interface Lookups {
+  config(): Promise<Parameters | undefined>;
+  isStopped(): Promise<boolean>;
+  storage(name: string): Promise<{ readonly shared: boolean; readonly type: string } | undefined>;
+}
+
+const ACTIONS = new Map<string, GuestWrite["action"]>([
+  ["POST ", "create"],
+  ["DELETE /ID", "destroy"],
+  ["POST /ID/clone", "clone"],
+  ["POST /ID/config", "config"],
+  ["PUT /ID/config", "config"],
+  ["PUT /ID/resize", "resize"],
+  ["POST /ID/move_disk", "move"],
+  ["POST /ID/move_volume", "move"],
+  ["POST /ID/migrate", "migrate"],
+  ["POST /ID/template", "template"],
+]);
+
+/** @param path Below `/api2/json`, without a query or a final slash. */
+export function guestWriteOf(method: string, path: string): GuestWrite | undefined {
+  const [, node, type, vmid, rest = ""] = /^\/nodes\/([^/]+)\/(qemu|lxc)(?:\/(\d+))?(\/\w+)?$/.exec(path) ?? [];
+  const action = ACTIONS.get(`${method} ${vmid ? "/ID" : ""}${rest}`);
+  if (!action || !node || (type !== "qemu" && type !== "lxc")) return undefined;
+  return { action, node, type, vmid: vmid ? Number(vmid) : undefined };
+}
+
+export async function effectsOf(write: GuestWrite, parameters: Parameters, lookups: Lookups): Promise<Effects> {
+  const effects = await EFFECTS[write.action](write, parameters, lookups);
+  return { copies: [], locks: [], node: write.node, vmid: write.vmid ?? Number(parameters.vmid), ...effects };
+}
+
+type Rule = (write: GuestWrite, parameters: Parameters, lookups: Lookups) => Promise<Partial<Effects>>;
+
+const EFFECTS: Readonly<Record<GuestWrite["action"], Rule>> = {
+  async clone({ type, vmid = 0 }, { newid, full, storage }, lookups): Promise<Partial<Effects>> {
+    const config = await lookups.config();
+    const isTemplate = config?.template === "1";
+    const storages = storage ? [storage] : storagesOf(config, (slot) => !slot.startsWith("unused"));
+    const isFull = full ? /^(1|on|yes|true)$/i.test(full) : !isTemplate;
+    const isShared = type === "qemu" && (isTemplate || (await lookups.isStopped()));
+    return { [isFull ? "copies" : "locks"]: storages, vmid: Number(newid), source: { vmid, isShared } };
+  },
+
+  async create({ type }, parameters): Promise<Partial<Effects>> {
+    const { copies, locks } = allocationsIn(parameters);
+    if (parameters.archive) return { copies: [parameters.storage] };
+    if (type === "qemu") return { copies, locks };
+    // A container's template is unpacked onto its new volumes.
+    return { copies: parameters.rootfs ? locks : [...locks, parameters.storage ?? "local"] };
+  },
+
+  async config(_write, parameters, lookups): Promise<Partial<Effects>> {
+    const { copies, locks } = allocationsIn(parameters);
+    const deleted = (parameters.delete ?? "").split(/[,;\s]+/);
+    const touched = [...deleted, ...Object.keys(parameters)].filter(isDriveSlot);
+    const config = touched.length > 0 ? await lookups.config() : {};
+    // Any other disk that leaves its slot is only detached.
+    const freed = storagesOf(config, (slot, { id, isCloudInit }) => {
+      if (deleted.includes(slot)) return isCloudInit || slot.startsWith("unused") || Boolean(parameters.force);
+      return isCloudInit && touched.includes(slot) && volumeIn(parameters[slot] ?? "")?.id !== id;
+    });
+    return { copies, locks: [...locks, ...freed] };
+  },
+
+  async resize(_write, { disk }, lookups): Promise<Partial<Effects>> {
+    const [storage] = storagesOf(await lookups.config(), (slot) => slot === disk);
+    const type = storage && (await lookups.storage(storage))?.type;
+    return !type || type.startsWith("lvm") ? { locks: [storage] } : {};
+  },
+
+  async move(_write, { disk, volume, storage }, lookups): Promise<Partial<Effects>> {
+    // Without a storage, the volume is renamed for another guest.
+    if (storage) return { copies: [storage] };
+    return { locks: storagesOf(await lookups.config(), (slot) => slot === (disk ?? volume)) };
+  },
+
+  async migrate({ node }, parameters, lookups): Promise<Partial<Effects>> {
+    const mapping = parameters.targetstorage ?? parameters["target-storage"] ?? "";
+    const copies: (string | undefined)[] = [];
+    for (const storage of storagesOf(await lookups.config())) {
+      if (!storage || !(await lookups.storage(storage))?.shared) copies.push(storage && mapped(storage, mapping));
+    }
+    return { copies, node: parameters.target ?? node };
+  },
+
+  destroy: lockEveryVolume,
+  template: lockEveryVolume,
+};
+
+async function lockEveryVolume(
+  _write: GuestWrite,
+  _parameters: Parameters,
+  lookups: Lookups,
+): Promise<Partial<Effects>> {
+  return { locks: storagesOf(await lookups.config()) };
+}
+
+type Volume = NonNullable<ReturnType<typeof volumeIn>>;
+
+function volumesOf(config: Parameters): [string, Volume][] {
+  return Object.entries(config).flatMap(([slot, text]): [string, Volume][] => {
+    const volume = isDriveSlot(slot) ? volumeIn(text) : undefined;
+    return volume ? [[slot, volume]] : [];
+  });
+}
+
+function storagesOf(
+  config: Parameters | undefined,
+  counts: (slot: string, volume: Volume) => boolean = () => true,
+): (string | undefined)[] {
+  if (!config) return [undefined];
+  return volumesOf(config).flatMap(([slot, volume]) => (counts(slot, volume) ? [volume.storage] : []));
+}
+
+function allocationsIn(parameters: Parameters): { copies: string[]; locks: string[] } {
+  const wanted = volumesOf(parameters).flatMap(([, volume]) => (volume.isRequest ? [volume] : []));
+  return {
+    copies: wanted.filter(({ isImport }) => isImport).map(({ storage }) => storage),
+    locks: wanted.filter(({ isImport }) => !isImport).map(({ storage }) => storage),
+  };
+}
+
+/** PVE's list of `SOURCE:TARGET` pairs, in which a lone name takes the rest and `1` keeps each name. */
+function mapped(storage: string, mapping: string): string {
+  const entries = mapping.split(/[,;\s]+/).map((entry) => entry.split(":"));
+  const paired = entries.find(([source, target]) => target && source === storage)?.[1];
+  const [rest] = entries.find((entry) => entry.length === 1) ?? [];
+  return paired ?? (rest && rest !== "1" ? rest : storage);
+}

@@ -1,0 +1,102 @@
+import * as z from "zod/mini";
+import { type Ask, dataOf, type Reply, read, withData } from "./api.ts";
+
+export interface Patience {
+  /** Between polls of a task. The providers' own 1 or 2 s would leave a storage idle after each copy. */
+  readonly pollMs: number;
+  /** A task that cannot be polled for this long has died with its node. */
+  readonly lostAfterMs: number;
+  /** A client that has not polled for this long has given up. */
+  readonly silentAfterMs: number;
+  /** Before each repeat of a clone; there are no more repeats than pauses. */
+  readonly repeatPausesMs: readonly number[];
+}
+
+export const PATIENCE: Patience = {
+  pollMs: 200,
+  lostAfterMs: 15_000,
+  silentAfterMs: 10_000,
+  repeatPausesMs: [1_000, 3_000, 10_000, 20_000, 30_000],
+};
+
+const STORAGE_LOCK = /cfs-lock 'storage-.*got lock request timeout|pve-storage-.*got timeout|'storage-.*locked command/;
+const OTHER_LOCK = /\b(VM|CT) is locked \(|can't lock file .*got timeout|got lock request timeout/;
+
+export function lockIn(failure: string): "storage" | "other" | undefined {
+  if (STORAGE_LOCK.test(failure)) return "storage";
+  return OTHER_LOCK.test(failure) ? "other" : undefined;
+}
+
+const statusSchema = z.looseObject({ status: z.string(), exitstatus: z.optional(z.string()) });
+
+export function upidIn(reply: Reply): string | undefined {
+  return dataOf(reply, z.string().check(z.regex(/^UPID:[^:]+:/)));
+}
+
+export function taskPath(upid: string): string {
+  return `/nodes/${encodeURIComponent(upid.split(":")[1] ?? "")}/tasks/${encodeURIComponent(upid)}`;
+}
+
+/** Ends early when `signal` fires. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal.aborted ? 0 : ms);
+    signal.addEventListener("abort", end);
+  });
+}
+
+/** The task's exit status. Undefined if it was lost, or the gate has closed. */
+export async function endOf(
+  upid: string,
+  ask: Ask,
+  { pollMs, lostAfterMs }: Patience,
+  closed: AbortSignal,
+): Promise<string | undefined> {
+  let heardAt = Date.now();
+  for (let wait = pollMs / 8; !closed.aborted; wait = Math.min(wait * 2, pollMs)) {
+    const task = await read(ask, `${taskPath(upid)}/status`, statusSchema);
+    if (task && task.status !== "running") return task.exitstatus ?? "";
+    if (task) heardAt = Date.now();
+    else if (Date.now() - heardAt >= lostAfterMs) break;
+    await pause(wait, closed);
+  }
+  return undefined;
+}
+
+/** A clone as its client sees it: one task, however often the gate repeats it. */
+export class FollowedClone {
+  /** While true, a failure on a lock is not the last word. */
+  mayRepeat = true;
+  #polled = new AbortController();
+
+  constructor(public upid: string) {}
+
+  /** Answers a poll of the first task with the status of the latest. */
+  async status(ask: Ask): Promise<Reply> {
+    this.#polled.abort();
+    const { upid } = this;
+    const reply = await ask(`${taskPath(upid)}/status`);
+    const { exitstatus = "", ...task } = dataOf(reply, statusSchema) ?? {};
+    const goesOn = lockIn(exitstatus) && (this.mayRepeat || upid !== this.upid);
+    return goesOn ? withData(reply, { ...task, status: "running" }) : reply;
+  }
+
+  /** Waits for the next poll. A clone repeated for a client that has left would be a guest outside state. */
+  async isAwaited({ silentAfterMs }: Patience, closed: AbortSignal): Promise<boolean> {
+    const polled = new AbortController();
+    this.#polled = polled;
+    await pause(silentAfterMs, AbortSignal.any([polled.signal, closed]));
+    return polled.signal.aborted;
+  }
+}
+
+/** The reply to a poll with `WARNINGS: n` turned into `OK`, if that is what it says. */
+export function withoutWarnings(reply: Reply): Reply | undefined {
+  const task = dataOf(reply, statusSchema);
+  return /^WARNINGS: \d+$/.test(task?.exitstatus ?? "") ? withData(reply, { ...task, exitstatus: "OK" }) : undefined;
+}

@@ -1,0 +1,164 @@
+import { join } from "node:path";
+import { describe, test } from "vitest";
+import { batch, gatedEnvironment } from "./support/batches.ts";
+import { BPG, BPG_OLD, liveRoot, PROVIDERS, TELMATE, TELMATE_2, TELMATE_RC6, vmResource } from "./support/index.ts";
+
+const TIMING = { scale: 0.02 };
+
+async function gatedRoot(context, provider, { guests, files }, cluster = {}) {
+  const root = await liveRoot(context, provider, { files, cluster: { ...(guests && { guests }), ...cluster } });
+  const apply = (argv = [], env = {}) =>
+    root.tfpx(["apply", "-auto-approve", "-no-color", ...argv], {
+      env: { ...gatedEnvironment(provider, root.cluster), ...env },
+    });
+  return { ...root, gatedApply: apply };
+}
+
+async function expectClean({ expect }, root, result) {
+  expect(result.status, result.output).toBe(0);
+  expect(root.cluster.record.failedTasks).toEqual([]);
+  expect((await root.plan()).actions).toEqual({});
+}
+
+/** Each request that the provider made, in the order of its guests' lives, with the polls left out. */
+function requestsOf(cluster) {
+  const writes = cluster.requests.filter(({ method }) => method !== "GET");
+  const vmidOf = ({ path, params }) => params.newid ?? /\/(?:qemu|lxc)\/(\d+)/.exec(path)?.[1];
+  const vmids = [...new Set(writes.map(vmidOf))].filter(Boolean).sort();
+  return vmids.map((vmid) =>
+    writes.filter((each) => vmidOf(each) === vmid).map(({ method, path, params }) => ({ method, path, params })),
+  );
+}
+
+describe.concurrent("a batch", () => {
+  const cases = [BPG, TELMATE].flatMap((provider) =>
+    ["shared", "containers"].map((layout) => [provider.label, layout, provider]),
+  );
+
+  test.for([...cases, [BPG.label, "migrated", BPG]])(
+    "of %s, %s, is created and destroyed",
+    async ([, layout, provider], context) => {
+      const shape = batch(provider, { layout, count: 6 });
+      const root = await gatedRoot(context, provider, shape, { timing: TIMING });
+      const result = await root.gatedApply();
+      const created = requestsOf(root.cluster);
+      await expectClean(context, root, result);
+      context.expect(result.stderr).toMatch(/the gate scheduled \d+ copies/);
+      root.cluster.clearRecord();
+      const destroyed = await root.gatedApply(["-destroy"]);
+      context
+        .expect([destroyed.status, root.cluster.record.failedTasks, root.cluster.record.destroyed.length])
+        .toEqual([0, [], 6]);
+      root.record(`gate-${layout}`, {
+        "requests.json": { templates: shape.guests, created, destroyed: requestsOf(root.cluster) },
+      });
+    },
+  );
+});
+
+describe.concurrent("VMIDs", () => {
+  test.for(PROVIDERS.map((provider) => [provider.label, provider]))(
+    "are handed to %s beside explicit ones",
+    async ([, provider], context) => {
+      const block = provider.name === "telmate" ? 'provider "proxmox" {\n  pm_parallel = 8\n}\n' : "";
+      const resource = vmResource(provider, {
+        name: '"vm-${count.index}"',
+        vmid: "[null, 101, null, null, 105, null][count.index]",
+        extra: "count = 6",
+      });
+      const root = await gatedRoot(context, provider, { files: { "main.tf": block + resource } }, { timing: TIMING });
+      root.cluster.addGuest({ vmid: 102, name: "bystander" });
+      await expectClean(context, root, await root.gatedApply());
+      context.expect(root.cluster.guests()).toHaveLength(9);
+    },
+  );
+});
+
+describe.concurrent("interception", () => {
+  test.for([BPG_OLD, BPG, TELMATE_2, TELMATE].map((provider) => [provider.label, provider]))(
+    "of %s works with a password, verified TLS, NO_PROXY, a dead endpoint and a saved plan",
+    async ([, provider], context) => {
+      const root = await gatedRoot(context, provider, {
+        files: { "main.tf": vmResource(provider, { node: '"birch"' }) },
+      });
+      const { cluster } = root;
+      root.write({ "authorities/pve.pem": cluster.caPem });
+      await root.run("plan", "-out=saved");
+      cluster.setOffline("cedar");
+      const result = await root.gatedApply(
+        ["--endpoint", cluster.endpointOf("cedar"), "--endpoint", cluster.endpointOf("birch"), "saved"],
+        {
+          SSL_CERT_DIR: join(root.directory, "authorities"),
+          no_proxy: "pve.localhost",
+          ...(provider.name === "bpg"
+            ? {
+                PROXMOX_VE_INSECURE: "false",
+                PROXMOX_VE_API_TOKEN: undefined,
+                PROXMOX_VE_USERNAME: cluster.username,
+                PROXMOX_VE_PASSWORD: cluster.password,
+              }
+            : {
+                PM_TLS_INSECURE: "false",
+                PM_API_TOKEN_ID: undefined,
+                PM_API_TOKEN_SECRET: undefined,
+                PM_USER: cluster.username,
+                PM_PASS: cluster.password,
+              }),
+        },
+      );
+      cluster.setOnline("cedar");
+      await expectClean(context, root, result);
+      context.expect(result.stderr).toContain("the gate scheduled 1 copy");
+      context.expect(result.output).not.toContain(cluster.password);
+    },
+  );
+
+  test("bpg on a loopback address falls back to one guest at a time", async (context) => {
+    const root = await gatedRoot(context, BPG, batch(BPG, { layout: "containers", count: 3 }), { timing: TIMING });
+    const result = await root.tfpx(["apply", "-auto-approve"]);
+    await expectClean(context, root, result);
+    context.expect(result.stderr).toMatch(/-parallelism=1: bpg\/proxmox uses no proxy for 127.0.0.1/);
+  });
+
+  test("says when pm_parallel sets the pace", async (context) => {
+    const files = {
+      "main.tf": vmResource(TELMATE_RC6, {
+        name: '"vm-${count.index}"',
+        vmid: "100 + count.index",
+        extra: "count = 2",
+      }),
+    };
+    const root = await gatedRoot(context, TELMATE_RC6, { files });
+    context.expect((await root.gatedApply()).stderr).toContain("pm_parallel is 1 by default");
+  });
+});
+
+describe.concurrent("cures", () => {
+  test("Telmate 2.9 starts a VM with warnings once", async (context) => {
+    const resource = vmResource(TELMATE_2)
+      .replace("virtio-scsi-single", "virtio-scsi-pci")
+      .replace('size    = "8G"', 'size    = "8G"\n    iothread = 1');
+    const root = await gatedRoot(context, TELMATE_2, { files: { "main.tf": resource } });
+    const result = await root.gatedApply();
+    await expectClean(context, root, result);
+    context.expect(root.cluster.requests.filter(({ path }) => path.endsWith("/status/start"))).toHaveLength(1);
+    context.expect(result.stderr).toContain("ended with warnings");
+  });
+
+  test.for([BPG, TELMATE].map((provider) => [provider.label, provider]))(
+    "%s does not notice a repeated clone",
+    async ([, provider], context) => {
+      const root = await gatedRoot(
+        context,
+        provider,
+        { files: { "main.tf": vmResource(provider) } },
+        { timing: TIMING },
+      );
+      const release = await root.cluster.holdStorageLock("ceph", "alder");
+      root.cluster.inject({ path: /clone$/, when: () => root.cluster.record.failedTasks.length > 0, before: release });
+      const result = await root.gatedApply();
+      context.expect([result.status, root.cluster.record.failedTasks.length]).toEqual([0, 1]);
+      context.expect((await root.plan()).actions).toEqual({});
+    },
+  );
+});
