@@ -39,10 +39,11 @@ export interface Obstacle {
   readonly kind: "obstacle";
   readonly at: Span;
   readonly reason: string;
+  readonly blocksPin: boolean;
 }
 
-export function obstacle(at: Span, reason: string): Obstacle {
-  return { kind: "obstacle", at, reason };
+export function obstacle(at: Span, reason: string, blocksPin = false): Obstacle {
+  return { kind: "obstacle", at, reason, blocksPin };
 }
 
 export function keyOf({ address, argument }: Subject): string {

@@ -1,8 +1,8 @@
 import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { type Place, placesOn } from "../hcl/origins.ts";
-import { type Span, textOf } from "../hcl/source.ts";
-import { namesIn } from "../hcl/syntax/walk.ts";
+import type { Span } from "../hcl/source.ts";
+import { namesIn, pathOf } from "../hcl/syntax/walk.ts";
 import type { Value } from "../hcl/values.ts";
 import { pinLookupOf } from "./pins/wrapper.ts";
 import { isInside } from "./site.ts";
@@ -31,14 +31,12 @@ function isWritten(place: Place): boolean {
   return ["datum", "literal", "tuple"].includes(place.kind);
 }
 
-/** `hosts.alder.name` or `var.host_alder` is a name for that value, so the reference must change and not the entry. */
+/** `local.hosts.alder.name` picks an entry by that very name, so the reference must change and not the entry. */
 function isNamedAfter(value: Value, places: readonly Place[]): boolean {
-  if (value.kind !== "string" || value.value === "") return false;
-  const words = (text: string): string => `_${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "_")}_`;
+  if (value.kind !== "string") return false;
   return places.some((place) => {
-    const name =
-      place.kind === "traversal" ? textOf(place) : place.kind === "datum" ? place.path.slice(-2).join(".") : "";
-    return words(name).includes(words(value.value));
+    const keys = place.kind === "datum" ? place.path.slice(1).slice(-2) : (pathOf(place)?.slice(2) ?? []);
+    return keys.includes(value.value);
   });
 }
 

@@ -41,9 +41,11 @@ export function search(
   const reject = (candidates: readonly Candidate[], harms: readonly Harm[]): void => {
     for (const candidate of candidates) {
       rejected.add(candidate);
+      const isPin = candidate.kind === "pin";
       const why = obstacle(
         candidate.at,
-        `${candidate.kind === "pin" ? "a pin" : "an edit"} here is not safe: ${describeHarm(harms)}`,
+        `${isPin ? "a pin" : "an edit"} here is not safe: ${describeHarm(harms)}`,
+        isPin,
       );
       for (const goal of candidate.goals) obstacles.get(goal)?.push(why);
     }

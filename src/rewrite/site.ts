@@ -9,7 +9,7 @@ import type { Evaluation } from "../hcl/configuration/module.ts";
 import { type Snapshot, takeSnapshot } from "../hcl/configuration/snapshot.ts";
 import type { Files, SourceFile } from "../hcl/source.ts";
 import { attempt, UserError } from "../support/errors.ts";
-import { evaluatePins, ignorePins } from "./pins/wrapper.ts";
+import { evaluatePins, ignorePins, PINS } from "./pins/wrapper.ts";
 
 /** Another deployment that may use the same text: a root module, a unit, a workspace or a variable file. */
 export interface Neighbour {
@@ -101,6 +101,6 @@ export class Site {
 /** The configuration itself if it has no pins. */
 export function withoutPins(files: Files, configuration: Configuration): Configuration {
   const { locals, blocks } = configuration.root.definition;
-  const hasPins = locals.has("tfpx_pins") || blocks.has("var.tfpx_pins");
+  const hasPins = locals.has(PINS) || blocks.has(`var.${PINS}`);
   return hasPins ? loadConfiguration(files, configuration.deployment, { intercept: ignorePins }) : configuration;
 }

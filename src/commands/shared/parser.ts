@@ -10,6 +10,11 @@ function withDoubleDashes(argv: readonly string[]): string[] {
   return argv.map((word, index) => (index < end && /^-[a-z][a-z-]+(=|$)/.test(word) ? `-${word}` : word));
 }
 
+function rejectUsage(message: string, error?: unknown): never {
+  if (error instanceof Error && error.name !== "YError") throw error;
+  throw new UserError(message, "`tfpx --help` lists the commands, and `tfpx COMMAND --help` their flags.");
+}
+
 export async function parseAndRun(words: readonly string[], io: Io): Promise<number> {
   const argv = withDoubleDashes(words);
   let run = async (): Promise<number> => EXIT.done;
@@ -25,10 +30,7 @@ export async function parseAndRun(words: readonly string[], io: Io): Promise<num
     .strict()
     .recommendCommands()
     .demandCommand(1, "no command was given")
-    .fail((message, error) => {
-      if (error instanceof Error && error.name !== "YError") throw error;
-      throw new UserError(message, "`tfpx --help` lists the commands, and `tfpx COMMAND --help` their flags.");
-    });
+    .fail(rejectUsage);
   for (const { usage, summary, load } of COMMANDS) {
     parser.command(
       usage,
@@ -39,8 +41,10 @@ export async function parseAndRun(words: readonly string[], io: Io): Promise<num
       },
     );
   }
-  await parser.parseAsync(argv, {}, (_error: unknown, _flags: unknown, output: string) => {
-    if (output) io.stdout.write(`${output}\n`);
-  });
+  await parser
+    .parseAsync(argv, {}, (_error: unknown, _flags: unknown, output: string) => {
+      if (output) io.stdout.write(`${output}\n`);
+    })
+    .catch((error) => rejectUsage(error?.message, error));
   return run();
 }

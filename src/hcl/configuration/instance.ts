@@ -78,7 +78,7 @@ export class Instance implements ScopedBody {
   /** Every argument by its path, such as `disk[0].size`, and an entry such as `disk[0]` for each nested block. */
   arguments(): ReadonlyMap<string, Value> {
     if (!this.flattened) {
-      this.flattened = new Map(this.values);
+      this.flattened = new Map([...this.values].filter(([name]) => !INERT.has(name) && !UNEVALUATED.has(name)));
       flatten(this, "", this.flattened);
     }
     return this.flattened;

@@ -79,7 +79,7 @@ export function explainStranded({ guest, live, doubt, cluster }: Drift): Notice[
   return [problem("node-down", guest.address, `it is on ${live.node}, which is down, so the plan fails`, nextStep)];
 }
 
-/** The first obstacle is the one to the obvious edit, and the last the one to the last resort. */
+/** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
 export function explainObstacles(
   address: string,
   node: string,
@@ -87,7 +87,7 @@ export function explainObstacles(
   mayPin: boolean,
   fallback?: Span,
 ): Notice {
-  const [first, last] = [obstacles[0], obstacles.at(-1)];
+  const [first, last] = [obstacles[0], obstacles.findLast(({ blocksPin }) => blocksPin) ?? obstacles.at(-1)];
   const reason = first?.reason ?? "its node is not written where it could be changed";
   const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
   const nextStep = `${mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run \`tfpx sync-nodes\` again.`;

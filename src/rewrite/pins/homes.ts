@@ -8,7 +8,7 @@ import { bodyWithoutInputs } from "../../hcl/terragrunt/generated.ts";
 import { remember } from "../../support/collections.ts";
 import { encloses } from "../ranking.ts";
 import type { Site } from "../site.ts";
-import { PINS, type TableKind } from "./wrapper.ts";
+import { DECLARATIONS_FILE, PINS, type TableKind, VALUES_FILE } from "./wrapper.ts";
 
 /** Where a deployment's table of pins is written, or would be. */
 export interface Home {
@@ -17,9 +17,6 @@ export interface Home {
   /** What a new table is added to: a variable file, a unit's `inputs`, or the path of a file of tfpx's own. */
   readonly container?: Body | ObjectExpression | string;
 }
-
-export const DECLARATIONS_FILE = `${PINS}.tf`;
-export const VALUES_FILE = `${PINS}.auto.tfvars`;
 
 export function existingHomes({ root }: Configuration): Home[] {
   const local = root.definition.locals.get(PINS)?.value;

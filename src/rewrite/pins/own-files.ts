@@ -4,7 +4,7 @@ import { type Files, lineEndingOf, type SourceFile, type Span, type SpanEdit, te
 import { parseFile } from "../../hcl/syntax/parse.ts";
 import { groupBy } from "../../support/collections.ts";
 import { newFile } from "../draft.ts";
-import { DECLARATIONS_FILE, VALUES_FILE } from "./homes.ts";
+import { DECLARATIONS_FILE, VALUES_FILE } from "./wrapper.ts";
 
 const HEADER = "# Pins hold resources where they were moved outside Terraform. `tfpx sync-nodes` keeps this file.";
 

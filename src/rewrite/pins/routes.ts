@@ -84,7 +84,7 @@ function obstacleOn(site: Site, route: Route): Obstacle | undefined {
   for (const { instance, wraps } of route) {
     const at = wraps ?? instance.block;
     const protection = isJson(at.file) ? "it is in JSON syntax" : site.protects(at.file);
-    if (protection) return obstacle(at, `it cannot be pinned, because ${protection}`);
+    if (protection) return obstacle(at, `it cannot be pinned, because ${protection}`, true);
   }
   return undefined;
 }

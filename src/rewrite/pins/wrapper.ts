@@ -7,6 +7,8 @@ import type { Value } from "../../hcl/values.ts";
 
 /** The name of the local, the variable and the module argument that carry pins. It is a stored format. */
 export const PINS = "tfpx_pins";
+export const DECLARATIONS_FILE = `${PINS}.tf`;
+export const VALUES_FILE = `${PINS}.auto.tfvars`;
 
 /** A table in a local is for the root module alone; one in a variable comes from a caller, a unit or a variable file. */
 export type TableKind = "local" | "var";
@@ -45,14 +47,21 @@ function knownStart(key: Expression, scope: Scope): string {
   return start;
 }
 
+/** A variable that is unknown because some other input is, such as an encrypted file, which tfpx never writes pins to. */
+function isUnknownByAssociation(table: Value, { table: kind }: Wrapper): boolean {
+  return kind === "var" && table.kind === "unknown" && table.cause !== "error" && !table.reason.includes(VALUES_FILE);
+}
+
 /**
- * Passes the fallback on untouched when no entry can match, even if the instance's key is unknown. Without that, a new
- * wrapper would seem to change each instance of another deployment whose `for_each` cannot be evaluated.
+ * Passes the fallback on untouched when no entry can match, even if the key or the table is unknown. Without that, a new
+ * wrapper would seem to change every instance of another deployment that cannot be fully evaluated.
  */
 export function evaluatePins(call: Call, scope: Scope): Value | undefined {
   const wrapper = call.name === "lookup" ? pinLookupOf(call) : undefined;
   const table = wrapper && call.args[0] && evaluate(call.args[0], scope);
-  if (!wrapper || table?.kind !== "map" || evaluate(wrapper.key, scope).kind !== "unknown") return undefined;
+  if (!wrapper || !table) return undefined;
+  if (isUnknownByAssociation(table, wrapper)) return evaluate(wrapper.fallback, scope);
+  if (table.kind !== "map" || evaluate(wrapper.key, scope).kind !== "unknown") return undefined;
   const start = knownStart(wrapper.key, scope);
   return [...table.entries.keys()].some((key) => key.startsWith(start)) ? undefined : evaluate(wrapper.fallback, scope);
 }

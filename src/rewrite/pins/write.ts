@@ -5,13 +5,13 @@ import type { SourceFile, SpanEdit } from "../../hcl/source.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { Site } from "../site.ts";
-import { DECLARATIONS_FILE, existingHomes, type Home } from "./homes.ts";
+import { existingHomes, type Home } from "./homes.ts";
 import { Declarations } from "./own-files.ts";
 import type { Entry, Pin, Step } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
 import { renderTable, updateTable } from "./table.ts";
 import { removeUnused } from "./tidy.ts";
-import { PINS, type TableKind } from "./wrapper.ts";
+import { DECLARATIONS_FILE, PINS, type TableKind } from "./wrapper.ts";
 
 const VARIABLE = [
   `variable "${PINS}" {`,

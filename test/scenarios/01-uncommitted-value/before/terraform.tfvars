@@ -1,0 +1,2 @@
+token = "s3cr3t-above"
+node  = "alder"

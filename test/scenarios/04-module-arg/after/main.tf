@@ -1,0 +1,9 @@
+module "git" {
+  source = "./vm"
+  node   = "birch"
+}
+
+module "db" {
+  source = "./vm"
+  node   = "alder"
+}

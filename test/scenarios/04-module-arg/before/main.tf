@@ -1,0 +1,9 @@
+module "git" {
+  source = "./vm"
+  node   = "alder"
+}
+
+module "db" {
+  source = "./vm"
+  node   = "alder"
+}

@@ -1,0 +1,4 @@
+resource "proxmox_vm_qemu" "worker" {
+  count       = 3
+  target_node = "alder"
+}

@@ -1,0 +1,4 @@
+resource "proxmox_vm_qemu" "worker" {
+  count       = 3
+  target_node = lookup(local.tfpx_pins, "proxmox_vm_qemu.worker[${count.index}]", "alder")
+}

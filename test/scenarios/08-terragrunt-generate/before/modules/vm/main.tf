@@ -1,0 +1,11 @@
+variable "token" {
+  type = string
+}
+
+variable "node" {
+  type = string
+}
+
+resource "proxmox_virtual_environment_vm" "this" {
+  node_name = var.node
+}

@@ -1,0 +1,7 @@
+variable "node" {
+  type = string
+}
+
+resource "proxmox_virtual_environment_vm" "this" {
+  node_name = var.node
+}

@@ -1,0 +1,8 @@
+usual: &usual
+  node: alder
+apps:
+  - <<: *usual
+    name: db
+  - <<: *usual
+    name: git
+    node: birch

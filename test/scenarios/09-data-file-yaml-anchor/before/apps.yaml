@@ -1,0 +1,7 @@
+usual: &usual
+  node: alder
+apps:
+  - <<: *usual
+    name: db
+  - <<: *usual
+    name: git

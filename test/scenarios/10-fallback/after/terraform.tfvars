@@ -1,0 +1,7 @@
+apps = {
+  db = { node = "cedar" }
+  git = {
+    ram  = 2
+    node = "birch"
+  }
+}

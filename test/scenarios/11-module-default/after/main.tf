@@ -1,0 +1,8 @@
+module "git" {
+  source = "./vm"
+  node   = "birch"
+}
+
+module "db" {
+  source = "./vm"
+}

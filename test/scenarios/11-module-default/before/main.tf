@@ -1,0 +1,7 @@
+module "git" {
+  source = "./vm"
+}
+
+module "db" {
+  source = "./vm"
+}

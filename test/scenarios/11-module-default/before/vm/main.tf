@@ -1,0 +1,7 @@
+variable "node" {
+  default = "alder"
+}
+
+resource "proxmox_virtual_environment_vm" "this" {
+  node_name = var.node
+}

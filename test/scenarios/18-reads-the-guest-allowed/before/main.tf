@@ -1,0 +1,7 @@
+resource "proxmox_virtual_environment_vm" "git" {
+  node_name = "alder"
+}
+
+resource "terraform_data" "label" {
+  input = "on ${proxmox_virtual_environment_vm.git.node_name}"
+}

@@ -1,0 +1,7 @@
+locals {
+  nodes = { alder = { name = "alder" }, birch = { name = "birch" } }
+}
+
+resource "proxmox_virtual_environment_vm" "git" {
+  node_name = "birch"
+}

@@ -1,0 +1,7 @@
+variable "rack" {
+  default = 1
+}
+
+resource "proxmox_vm_qemu" "git" {
+  target_node = "pve0${var.rack}"
+}

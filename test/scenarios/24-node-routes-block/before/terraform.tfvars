@@ -1,0 +1,4 @@
+apps = {
+  db  = { node = "alder" }
+  git = { node = "alder" }
+}

@@ -1,0 +1,8 @@
+resource "random_shuffle" "nodes" {
+  input = ["alder", "birch"]
+}
+
+resource "proxmox_vm_qemu" "worker" {
+  count       = 2
+  target_node = lookup(local.tfpx_pins, "proxmox_vm_qemu.worker[${count.index}]", random_shuffle.nodes.result[count.index])
+}

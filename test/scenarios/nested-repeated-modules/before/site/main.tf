@@ -1,0 +1,5 @@
+module "pool" {
+  source = "../pool"
+  count  = 2
+  node   = "alder"
+}

@@ -1,0 +1,3 @@
+resource "proxmox_virtual_environment_vm" "git" {
+  node_name = "birch"
+}
