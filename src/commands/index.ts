@@ -20,6 +20,16 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./sync-nodes.ts"),
   },
   {
+    usage: "nodes",
+    summary: "List the nodes that could take a new guest",
+    load: () => import("./nodes.ts"),
+  },
+  {
+    usage: "external <program>",
+    summary: 'Answer a query of data "external": nodes, place or locate',
+    load: () => import("./external.ts"),
+  },
+  {
     usage: "apply",
     summary: "Plan, guard against surprise destruction, and apply with parallel clones",
     load: () => import("./apply.ts"),
@@ -38,5 +48,10 @@ export const COMMANDS: readonly CommandEntry[] = [
     usage: "undo [number]",
     summary: "Reverse the last change",
     load: () => import("./undo.ts"),
+  },
+  {
+    usage: "init <template>",
+    summary: "Copy a template into this directory",
+    load: () => import("./init.ts"),
   },
 ];

@@ -4,6 +4,7 @@ import build from "../support/build.ts";
 
 const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
+  startup: async () => (await import("./startup.ts")).benchmarkStartup(),
 };
 
 const names = process.argv.slice(2);

@@ -3,7 +3,6 @@ import { locationOf } from "../../hcl/source.ts";
 import type { Project, ProjectOptions } from "../../project/project.ts";
 import { type ConfiguredProvider, settingsOf } from "../../project/provider-blocks.ts";
 import { givenEndpoints } from "../../providers/connection/resolve.ts";
-import { parseEndpoint } from "../../providers/connection/values.ts";
 import { type Habits, habitsOf, type Obstacle, type Route, routeOf } from "../../providers/gating.ts";
 import type { Provider } from "../../providers/provider.ts";
 import { PROVIDERS, providerOf } from "../../providers/registry.ts";
@@ -78,7 +77,7 @@ export function survey(
       ...(each.route.url && !each.use.version ? [{ ...each.route, url: undefined }] : []),
     ]),
     habits: new Map(open.toReversed().map(({ use, habits }) => [use.provider.name, habits])),
-    endpoints: unique(givenEndpoints({ flags, env, cwd }).map((each) => parseEndpoint(each, { keepsPath: true }))),
+    endpoints: givenEndpoints({ flags, env, cwd })?.urls ?? [],
     obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.cause, obstacle])).values()],
     throttles: open.flatMap(({ use, habits, location }) => throttleOf(use, habits, location)),
     notes: unique(

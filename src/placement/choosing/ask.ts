@@ -10,7 +10,9 @@ import { findExisting, hiddenGuest } from "./existing.ts";
 import { locateGuest, type Search } from "./locate.ts";
 import { placeGuests, type WantedGuest } from "./place.ts";
 
-const VMIDS_AT_ONCE = 16;
+/** Another connection costs a handshake, which only many requests repay. */
+const VMIDS_PER_CONNECTION = 25;
+const MOST_CONNECTIONS = 4;
 
 export async function askNodes(
   client: PveClient,
@@ -66,10 +68,11 @@ async function hiddenAmong(
 ): Promise<Set<number>> {
   const absent = vmids.filter((vmid): vmid is number => vmid !== undefined && !cluster.guests.has(vmid));
   const hidden = new Set<number>();
-  // A few at a time, and one hidden guest is enough to fail on.
-  for (let start = 0; start < absent.length && hidden.size === 0; start += VMIDS_AT_ONCE) {
-    const batch = absent.slice(start, start + VMIDS_AT_ONCE);
-    await Promise.all(batch.map(async (vmid) => (await vmidExists(client, vmid)) && hidden.add(vmid)));
-  }
+  const queue = absent.values();
+  const confirm = async (): Promise<void> => {
+    for (const vmid of queue) if (await vmidExists(client, vmid)) hidden.add(vmid);
+  };
+  const length = Math.min(Math.ceil(absent.length / VMIDS_PER_CONNECTION), MOST_CONNECTIONS);
+  await Promise.all(Array.from({ length }, confirm));
   return hidden;
 }

@@ -30,8 +30,6 @@ export interface ConnectionInputs {
   /** What a relative CA file is relative to. */
   readonly cwd: string;
   readonly block?: ProviderBlock;
-  /** What messages call a flag, for callers that have them under other names. */
-  readonly nameFlag?: (flag: string) => string;
 }
 
 type Traced = "endpoint" | "credentials" | "insecure" | "caFile" | "fingerprint" | "proxy" | "headers";
@@ -53,14 +51,11 @@ export function resolveConnection(inputs: ConnectionInputs): ResolvedConnection 
   const usual = [fromBlock, ...fromVariables];
   const given = givenEndpoints(inputs);
   // The block's secrets are for the block's address, and its proxy is one more address from the configuration.
-  const secretLayers = given.length > 0 ? [...fromVariables, fromBlock] : usual;
-  const proxy = firstOf(given.length > 0 ? fromVariables : usual, "proxy");
+  const secretLayers = given ? [...fromVariables, fromBlock] : usual;
+  const proxy = firstOf(given ? fromVariables : usual, "proxy");
   const headers = firstOf(secretLayers, "headers");
 
-  const endpoint =
-    given.length > 0
-      ? { urls: unique(given.map((found) => parseEndpoint(found, { keepsPath: true }))), source: given[0]?.source }
-      : providerEndpoint(usual, block);
+  const endpoint = given ?? providerEndpoints(block, env);
   const token = variable(env, "TFPX_API_TOKEN");
   const login = token ? parseToken(token) : findCredentials(secretLayers, fromBlock);
   if (!login) throw noCredentials(block);
@@ -86,14 +81,6 @@ export function resolveConnection(inputs: ConnectionInputs): ResolvedConnection 
   };
 }
 
-export function givenEndpoints(inputs: ConnectionInputs): Found[] {
-  return ownValues(inputs, "endpoint", inputs.flags.endpoint, "TFPX_ENDPOINT");
-}
-
-function flagName({ nameFlag }: ConnectionInputs, flag: string): string {
-  return nameFlag ? nameFlag(flag) : `--${flag}`;
-}
-
 function ownValues(
   inputs: ConnectionInputs,
   flag: string,
@@ -101,22 +88,32 @@ function ownValues(
   name: string,
 ): Found[] {
   if (!values?.length) return splitValues(variable(inputs.env, name));
-  const source = flagName(inputs, flag);
+  const source = `--${flag}`;
   const found = splitValues({ value: values.join(), source });
   // As from an unset shell variable. Going on without it could reach another cluster than the one meant.
   if (found.length === 0) throw new UserError(`${source} is empty`, "Give it a value, or leave it out.");
   return found;
 }
 
-function providerEndpoint(
-  layers: readonly Layer[],
-  block: ProviderBlock | undefined,
-): { urls: string[]; source: string } {
+interface Endpoints {
+  readonly urls: readonly string[];
+  readonly source: string;
+}
+
+/** Those of the flag or `TFPX_ENDPOINT`, which overrule the provider's. */
+export function givenEndpoints(inputs: ConnectionInputs): Endpoints | undefined {
+  const found = ownValues(inputs, "endpoint", inputs.flags.endpoint, "TFPX_ENDPOINT");
+  const urls = unique(found.map((each) => parseEndpoint(each, { keepsPath: true })));
+  return found[0] && { urls, source: found[0].source };
+}
+
+/** The one that the provider itself would use. */
+export function providerEndpoints(block: ProviderBlock | undefined, env: Environment): Endpoints {
   // The provider ignores its variable when the block has the argument, so the variable may name another cluster,
   // where the same VMIDs are other guests.
   const [unknown] = unknownArguments(block, ["endpoint"]);
   if (unknown) throw new MissingSettingError(unknown, "Pass --endpoint https://HOST:8006, or set TFPX_ENDPOINT.");
-  for (const layer of layers) {
+  for (const layer of [blockLayer(block), ...variableLayers(env, block?.provider)]) {
     const found = layer.get("endpoint");
     if (found) return { urls: [parseEndpoint(found, { keepsPath: layer.provider !== "bpg" })], source: found.source };
   }
@@ -142,15 +139,13 @@ export function resolveTrust(
   layers: readonly Layer[],
 ): { trust: Trust; sources: ResolvedConnection["sources"] } {
   const { flags, env, cwd, block } = inputs;
-  const caFile = flags.caFile
-    ? { value: flags.caFile, source: flagName(inputs, "ca-file") }
-    : variable(env, "TFPX_CA_FILE");
+  const caFile = flags.caFile ? { value: flags.caFile, source: "--ca-file" } : variable(env, "TFPX_CA_FILE");
   const pins = ownValues(inputs, "fingerprint", flags.fingerprint, "TFPX_FINGERPRINT");
   // Whoever names what to trust wants it checked, whatever a place of lower rank says.
   const verify = (caFile ?? pins[0]) && { value: "false", source: (caFile ?? pins[0])?.source ?? "" };
   const hasDefault = block?.insecureByDefault && unknownArguments(block, ["insecure"]).length === 0;
   const insecure = [
-    flags.insecure !== undefined && { value: String(flags.insecure), source: flagName(inputs, "insecure") },
+    flags.insecure !== undefined && { value: String(flags.insecure), source: "--insecure" },
     Boolean(flags.caFile || flags.fingerprint?.length) && verify,
     variable(env, "TFPX_INSECURE"),
     verify,

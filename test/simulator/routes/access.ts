@@ -11,6 +11,13 @@ function permissions({ user, params }) {
   return Object.fromEntries(STANDARD_PATHS.filter((path) => user.privilegesOn(path).length > 0).map(entryOf));
 }
 
+/** Only the caller's own entries: a hidden guest is one on which it has the role NoAccess. */
+function acl({ user }) {
+  if (!user.can("/access", "Sys.Audit")) return [];
+  const type = user.id.includes("!") ? "token" : "user";
+  return [...user.hiddenPaths].map((path) => ({ path, type, ugid: user.id, roleid: "NoAccess", propagate: 1 }));
+}
+
 export function requirePool(model, poolid) {
   if (!model.pools.has(poolid)) throw failure(`pool '${poolid}' does not exist`);
   return model.pools.get(poolid);
@@ -42,6 +49,7 @@ function deletePool({ model, params, poolid = params.poolid }) {
 }
 
 export const accessRoutes = {
+  "GET /access/acl": acl,
   "GET /access/permissions": permissions,
   "GET /access/users": ({ auth }) => auth.usernames().map((userid) => ({ userid, enable: 1, expire: 0, groups: "" })),
   "GET /pools": ({ model, params }) => (params.poolid ? [poolDetail(model, params.poolid)] : [...model.pools.values()]),

@@ -1,0 +1,189 @@
+import { describe, expect, test } from "vitest";
+import { clusterFor } from "../pve/support.ts";
+import { DEFAULT_STORAGES, GIB } from "../simulator/index.ts";
+import { tfpx } from "../support/run.ts";
+import { temporaryTree } from "../support/tree.ts";
+
+const nodes = [
+  { name: "alder", mem: 30 * GIB },
+  { name: "birch", mem: 10 * GIB },
+  { name: "cedar", mem: 20 * GIB },
+];
+
+async function external(cluster, program, query = {}, { token = cluster.token, files, ...options } = {}) {
+  const env = { TFPX_ENDPOINT: cluster.endpoint, TFPX_API_TOKEN: token, TFPX_INSECURE: "true" };
+  const run = await tfpx(["external", program], {
+    cwd: temporaryTree(files),
+    env,
+    stdin: JSON.stringify(query),
+    ...options,
+  });
+  expect(run.status, run.output).toBe(run.stdout ? 0 : 1);
+  return run.stdout ? JSON.parse(run.stdout) : run.stderr;
+}
+
+const place = (cluster, guests, options) => external(cluster, "place", { guests: JSON.stringify(guests) }, options);
+
+describe("nodes", () => {
+  test("answers with strings", async () => {
+    const cluster = await clusterFor({ nodes });
+    expect(await external(cluster, "nodes")).toEqual({ nodes: '["alder","birch","cedar"]', best: "birch", count: "3" });
+  });
+
+  test.each([7, "8.1.4", 8, 9])("sees maintenance and inactive storage on PVE %s", async (version) => {
+    const storages = [...DEFAULT_STORAGES, { id: "tank", type: "zfspool", inactiveOn: ["cedar"] }];
+    const cluster = await clusterFor({ version, nodes, storages });
+    cluster.setMaintenance("birch");
+    expect((await external(cluster, "nodes", { storage: "tank" })).nodes).toBe('["alder"]');
+    cluster.setOffline("alder");
+    expect(await external(cluster, "nodes", { storage: "tank" })).toMatch(
+      /alder: offline\s+birch: in maintenance\s+cedar: storage tank is not active/,
+    );
+  });
+
+  test.each([
+    [7, "addHaGroup", { group: "fast", restricted: true }],
+    [8, "addHaGroup", { group: "fast", restricted: true }],
+    [9, "addHaRule", { rule: "fast", strict: true }],
+    [9, "addHaRule", { rule: "ha-group-fast", strict: true }],
+  ])("follows a group on PVE %i: %s %j", async (version, add, settings) => {
+    const cluster = await clusterFor({ version, nodes });
+    cluster[add]({ nodes: "alder:2,birch", ...settings });
+    expect(await external(cluster, "nodes", { group: "fast" })).toMatchObject({
+      nodes: '["alder","birch"]',
+      best: "alder",
+    });
+    cluster.setOffline("alder");
+    cluster.setMaintenance("birch");
+    expect(await external(cluster, "nodes", { group: "fast" })).toMatch(/cedar: not in group \S*fast/);
+  });
+});
+
+describe("place", () => {
+  const guests = [{ vmid: 101, name: "web" }];
+
+  test("asks nothing about existing guests, and once about each new VMID", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    expect(await place(cluster, { web: { vmid: 101 } })).toEqual({ web: "alder" });
+    expect(cluster.requests).toHaveLength(2);
+    const wanted = JSON.parse('{"web": {"vmid": 101}, "__proto__": {"vmid": 102}, "名前 \\"x\\"": {"name": "new"}}');
+    expect(
+      Object.entries(await place(cluster, wanted))
+        .map(([key, node]) => `${key}=${node}`)
+        .sort(),
+    ).toEqual(["__proto__=birch", "web=alder", '名前 "x"=birch']);
+    expect(cluster.requests.filter(({ path }) => path === "/cluster/nextid")).toHaveLength(1);
+  });
+
+  test.each([
+    [{ hidden: [101] }, { vmid: 101 }, "guest 101 exists, but the credentials may not see it"],
+    [{ hidden: [101] }, { name: "web" }, "no VM.Audit on /vms/101"],
+    [{ without: ["VM.Audit"] }, { name: "web" }, "no VM.Audit on /vms)"],
+  ])("a token with %j does not make %j new", async (access, web, message) => {
+    const cluster = await clusterFor({ nodes, guests });
+    expect(await place(cluster, { web }, { token: cluster.addToken(access) })).toContain(message);
+  });
+
+  test("NoAccess on a pool is a blind spot only for whom it concerns", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    cluster.inject({
+      path: "/access/acl",
+      data: [
+        { path: "/pool/prod", roleid: "NoAccess" },
+        { path: "/vms/555", roleid: "PVEVMUser" },
+      ],
+    });
+    expect(await place(cluster, { web: { name: "web" } })).toEqual({ web: "alder" });
+    cluster.inject({ when: ({ params }) => params.path === "/pool/prod", data: { "/pool/prod": {} } });
+    expect(await place(cluster, { web: { name: "web" } })).toContain("no VM.Audit on /pool/prod");
+  });
+
+  test("a lost name is asked of the node while it is up, and is an error once it is down", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    cluster.expireBroadcast("alder");
+    expect(await place(cluster, { web: { name: "web" } })).toEqual({ web: "alder" });
+    cluster.setOffline("alder");
+    expect(await place(cluster, { web: { name: "web" } })).toContain("lost the names of 1 guest on alder");
+    expect(await place(cluster, { web: { name: "web", vmid: 101 } })).toEqual({ web: "alder" });
+  });
+
+  test("a cluster without quorum is not believed", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    cluster.setQuorum(false);
+    expect(await place(cluster, { web: { vmid: 101 } })).toContain("has no quorum");
+  });
+});
+
+test("locate follows a template, even onto a node that then dies", async () => {
+  const cluster = await clusterFor({ guests: [{ vmid: 900, name: "debian", template: true }] });
+  cluster.move(900, "birch");
+  expect(await external(cluster, "locate", { name: "debian", template: "true" })).toEqual({
+    vmid: "900",
+    node: "birch",
+    name: "debian",
+    type: "qemu",
+  });
+  expect(await external(cluster, "locate", { vmid: "900" }, { token: cluster.addToken({ hidden: [900] }) })).toContain(
+    "may not see it",
+  );
+  cluster.setOffline("birch");
+  cluster.expireBroadcast("birch");
+  expect(await external(cluster, "locate", { vmid: "900", template: "true" })).toMatchObject({
+    node: "birch",
+    name: "",
+  });
+});
+
+describe("the connection", () => {
+  const REQUIRED = 'terraform {\n  required_providers {\n    proxmox = { source = "bpg/proxmox" }\n  }\n}\n';
+  const block = (cluster, { alias, token = cluster.token } = {}) => `provider "proxmox" {
+  ${alias ? `alias = "${alias}"` : ""}
+  endpoint  = "${cluster.endpoint}"
+  api_token = "${token}"
+  insecure  = true
+}
+`;
+
+  test("comes from the query and the environment without reading any HCL", async () => {
+    const cluster = await clusterFor();
+    const files = { "main.tf": "not { HCL", "ca.pem": cluster.caPem };
+    const query = { endpoint: cluster.endpoint, ca_file: "ca.pem" };
+    expect(
+      (await external(cluster, "nodes", query, { files, env: { PROXMOX_VE_API_TOKEN: cluster.token } })).count,
+    ).toBe("3");
+  });
+
+  test("comes from the provider block when they lack it", async () => {
+    const cluster = await clusterFor();
+    expect(
+      (await external(cluster, "nodes", {}, { files: { "main.tf": REQUIRED + block(cluster) }, env: {} })).count,
+    ).toBe("3");
+    expect(await external(cluster, "nodes", {}, { env: {} })).toContain("no endpoint is set");
+  });
+
+  test("is not guessed among several clusters, and the query's endpoint picks the block", async () => {
+    const [first, second] = [await clusterFor(), await clusterFor({ nodes: ["oak"] })];
+    const token = second.addToken();
+    const options = { files: { "main.tf": REQUIRED + block(first) + block(second, { alias: "far", token }) }, env: {} };
+    expect(await external(first, "nodes", {}, options)).toContain("several clusters");
+    expect((await external(first, "nodes", { endpoint: second.endpoint }, options)).best).toBe("oak");
+    expect(first.requests).toEqual([]);
+  });
+
+  test("is not guessed when the plan's variable file may name another cluster", async () => {
+    const [first, second] = [await clusterFor(), await clusterFor({ nodes: ["oak"] })];
+    const files = {
+      "main.tf": `${REQUIRED}variable "url" {}\n${block({ ...first, endpoint: "${var.url}" })}`,
+      "terraform.tfvars": `url = "${first.endpoint}"`,
+      "env/prod.tfvars": `url = "${second.endpoint}"`,
+    };
+    expect(await external(first, "nodes", {}, { files, env: {} })).toContain("several clusters");
+    expect((await external(first, "nodes", { endpoint: second.endpoint }, { files, env: {} })).best).toBe("oak");
+  });
+});
+
+test("a query saved on Windows is read, and an unknown program is exit 1", async () => {
+  const cluster = await clusterFor();
+  expect((await external(cluster, "nodes", {}, { stdin: '\ufeff{\r\n"candidates": "birch"\r\n}' })).best).toBe("birch");
+  expect(await external(cluster, "nodez")).toContain("locate");
+});

@@ -1,0 +1,97 @@
+import { fileURLToPath } from "node:url";
+import { describe, expect, test } from "vitest";
+import { pathWithTfpx } from "../placement/choosing/path.ts";
+import { readTree } from "../support/tree.ts";
+import { BPG, containerResource, liveRoot, TELMATE, vmAddress } from "./support/index.ts";
+
+const TEMPLATES = readTree(fileURLToPath(new URL("../../templates/placement", import.meta.url)));
+
+/** The provider's example as it is shipped, but in the root directory. */
+function exampleFor({ name }) {
+  const modules = Object.entries(TEMPLATES).filter(([path]) => path.startsWith("modules/"));
+  return {
+    ...Object.fromEntries(modules),
+    "main.tf": TEMPLATES[`examples/tfpx-${name}/main.tf`].replaceAll("../../", "./"),
+  };
+}
+
+function variablesFor(count) {
+  const vms = Array.from({ length: count }, (_, index) => [`vm${index + 1}`, { vmid: 101 + index, memory_mb: 2048 }]);
+  return { "terraform.tfvars.json": JSON.stringify({ vms: Object.fromEntries(vms) }) };
+}
+
+async function expectEmptyPlan(root) {
+  const plan = await root.plan();
+  expect(plan.actions, plan.text).toEqual({});
+}
+
+describe.for([BPG, TELMATE])("$name $version", (provider) => {
+  test("VMs start on the nodes that are up, and the plan stays empty whatever moves", async (context) => {
+    const files = { ...exampleFor(provider), ...variablesFor(6) };
+    const root = await liveRoot(context, provider, { files, env: { PATH: pathWithTfpx() } });
+    const { cluster } = root;
+    const nodes = () => [101, 102, 103, 104, 105, 106].map((vmid) => cluster.guest(vmid).node);
+    cluster.setOffline("birch");
+    await root.apply();
+    expect(nodes().sort()).toEqual(["alder", "alder", "alder", "cedar", "cedar", "cedar"]);
+    await expectEmptyPlan(root);
+
+    cluster.setOnline("birch");
+    cluster.move(101, "birch");
+    cluster.move(102, "birch");
+    await expectEmptyPlan(root);
+    cluster.setMaintenance("birch");
+    await expectEmptyPlan(root);
+    cluster.move(9000, "cedar");
+    await expectEmptyPlan(root);
+
+    const before = nodes();
+    root.write(variablesFor(7));
+    expect((await root.plan()).actions).toEqual({ [`${vmAddress(provider)}["vm7"]`]: "create" });
+    await root.apply();
+    expect(nodes()).toEqual(before);
+    expect(cluster.guest(107).node).not.toBe("birch");
+
+    // The template stays on the dead node, where it loses its name.
+    cluster.move(9000, "alder");
+    cluster.failOver("alder", { to: "cedar" });
+    cluster.expireBroadcast("alder");
+    await expectEmptyPlan(root);
+    expect(cluster.record.destroyed).toEqual([]);
+  });
+
+  test("containers need only sync-nodes, which edits no file", async (context) => {
+    const container = containerResource(provider, {
+      name: "each.key",
+      node: "module.place.nodes[each.key]",
+      vmid: "each.value.vmid",
+      extra: "for_each = local.containers",
+    });
+    const main = `locals {
+  containers = { dns = { vmid = 201, spread = "dns" }, dns2 = { vmid = 202, spread = "dns" } }
+}
+
+module "place" {
+  source = "./modules/tfpx-place"
+  guests = local.containers
+}
+
+${container}`;
+    const root = await liveRoot(context, provider, {
+      files: { ...exampleFor(provider), "main.tf": main },
+      env: { PATH: pathWithTfpx() },
+    });
+    const { cluster } = root;
+    cluster.setOffline("birch");
+    await root.apply();
+    expect([201, 202].map((vmid) => cluster.guest(vmid).node).sort()).toEqual(["alder", "cedar"]);
+
+    const configuration = root.configuration();
+    cluster.setOnline("birch");
+    cluster.failOver("alder", { to: "birch" });
+    const synced = await root.tfpx(["sync-nodes"]);
+    expect(synced.status, synced.output).toBe(0);
+    expect(root.configuration()).toEqual(configuration);
+    await expectEmptyPlan(root);
+  });
+});
