@@ -16,7 +16,7 @@ export function transitOf(guest: Guest): string | undefined {
   return guest.lock === "migrate" ? "it is being migrated" : HA_TRANSITS.get(guest.haState ?? "");
 }
 
-export const nextIdSchema = z.coerce.number();
+const nextIdSchema = z.coerce.number();
 
 /** Ignores permissions, so it tells a guest that is gone from one that the credentials cannot see. */
 export async function vmidExists(client: Reader, vmid: number): Promise<boolean> {
@@ -69,7 +69,7 @@ export interface ReplicationJob {
   readonly disabled: boolean;
 }
 
-export const replicationSchema = z.array(
+const replicationSchema = z.array(
   z.object({ id: z.string(), target: z.string(), source: z.optional(z.string()), disable: optionalNumber }),
 );
 

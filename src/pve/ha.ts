@@ -15,11 +15,9 @@ export interface HaGroup {
   readonly enforced: boolean;
 }
 
-export const groupsSchema = z.array(
-  z.object({ group: z.coerce.string(), nodes: z.string(), restricted: optionalNumber }),
-);
+const groupsSchema = z.array(z.object({ group: z.coerce.string(), nodes: z.string(), restricted: optionalNumber }));
 
-export const rulesSchema = z.array(
+const rulesSchema = z.array(
   z.object({
     rule: z.coerce.string(),
     type: z.string(),
@@ -30,7 +28,7 @@ export const rulesSchema = z.array(
   }),
 );
 
-export const managerStatusSchema = z.object({
+const managerStatusSchema = z.object({
   manager_status: z.optional(z.object({ node_status: z.optional(z.record(z.string(), z.string())) })),
   lrm_status: z.optional(z.record(z.string(), z.object({ mode: optionalText }))),
 });

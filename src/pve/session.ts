@@ -20,7 +20,7 @@ const RETRY_WITHIN_MS = 5_000;
 /** A ticket lasts two hours. */
 const LOGIN_LIFE_MS = 3_600_000;
 
-export const loginSchema = z.object({
+const loginSchema = z.object({
   ticket: z.string(),
   CSRFPreventionToken: z.optional(z.string()),
   NeedTFA: z.optional(z.coerce.number()),

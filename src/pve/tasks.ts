@@ -9,7 +9,7 @@ const LONGEST_PAUSE_MS = 1_000;
 /** What a write returns: the id of its task, or nothing where this version of PVE does the work at once. */
 export const upidSchema = z.nullable(z.string().check(z.regex(/^UPID:[^:]+:/)));
 
-export const taskStatusSchema = z.object({ status: z.string(), exitstatus: z.optional(z.string()) });
+const taskStatusSchema = z.object({ status: z.string(), exitstatus: z.optional(z.string()) });
 
 export class TaskError extends UserError {
   constructor(

@@ -7,13 +7,11 @@ import { optionalNumber, optionalText } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
 /** Path, then privilege, then whether it reaches the paths below. */
-export const permissionsSchema = z.record(z.string(), z.record(z.string(), z.coerce.number()));
+const permissionsSchema = z.record(z.string(), z.record(z.string(), z.coerce.number()));
 
-export const aclSchema = z.array(z.object({ path: z.string(), roleid: z.string() }));
+const aclSchema = z.array(z.object({ path: z.string(), roleid: z.string() }));
 
-export const guestListSchema = z.array(
-  z.object({ vmid: z.coerce.number(), name: optionalText, template: optionalNumber }),
-);
+const guestListSchema = z.array(z.object({ vmid: z.coerce.number(), name: optionalText, template: optionalNumber }));
 
 /** An ACL path under which guests are, or may be, hidden from these credentials. PVE leaves such guests out without a word. */
 export async function findBlindSpot(client: Reader, cluster: Cluster): Promise<string | undefined> {
