@@ -65,6 +65,8 @@ export type StateChange =
       readonly provider: string;
       /** The entry of `instances`, without its `index_key`. */
       readonly instance: { readonly [key: string]: Plain };
+      /** More attributes. Only state is given their values: the journal keeps their names, and `--out` refuses them. */
+      readonly secrets?: { readonly [key: string]: Plain } | undefined;
     };
 
 /** An instance that the change concerns. */

@@ -47,9 +47,9 @@ export function elide(text: string, { startsLine, endsLine, hasKeys }: Surroundi
   return `${head}${startsLine || !hasKeys ? "" : " "}${ELLIPSIS}${tail}`;
 }
 
-/** A value from state with whatever sits under a secret-looking key hidden. */
+/** A value from state with whatever sits under a secret-looking key hidden, unless it is blank or masked already. */
 export function maskValue(value: Plain, isSecret: boolean): Plain {
-  if (typeof value === "string") return isSecret && value !== "" ? HIDDEN : withoutUrlSecrets(value);
+  if (typeof value === "string") return isSecret && !/^\**$/.test(value) ? HIDDEN : withoutUrlSecrets(value);
   if (typeof value !== "object" || value === null) return value;
   if (Array.isArray(value)) return value.map((item) => maskValue(item, isSecret));
   const entries = Object.entries(value).map(([key, item]) => [key, maskValue(item, isSecret || looksSecret(key))]);

@@ -74,7 +74,8 @@ function isSecret(name: string, ...values: (Plain | undefined)[]): boolean {
 
 function stateHoldsSecret(change: StateChange): boolean {
   if (change.kind === "set") return isSecret(formatPath(change.path), change.expected, change.value);
-  return "element" in change ? isSecret(formatPath(change.path), change.element) : isSecret("", change.instance);
+  if ("element" in change) return isSecret(formatPath(change.path), change.element);
+  return (change.kind === "add-instance" && !!change.secrets) || isSecret("", change.instance);
 }
 
 function fileHoldsSecret({ change }: ResolvedFile): boolean {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseAddress } from "../terraform/address.ts";
 import type { JsonText } from "../terraform/json-text.ts";
+import { jsonObject } from "../terraform/state.ts";
 import type { StateDocument } from "../terraform/state-document.ts";
 import type { AttributePath, StateChange } from "./change-set.ts";
 import { StaleChange } from "./file-edits.ts";
@@ -57,11 +58,20 @@ function changeInstance(document: StateDocument, change: InstanceChange): string
   if ((document.providerOf(address) ?? change.provider) !== change.provider) return "has another provider in state";
   if (change.kind === "add-instance") {
     if (current) return "is already in state";
-    document.addInstance(address, change.provider, change.instance);
+    const attributes = { ...jsonObject.safeParse(change.instance.attributes).data, ...change.secrets };
+    document.addInstance(
+      address,
+      change.provider,
+      change.secrets ? { ...change.instance, attributes } : change.instance,
+    );
   } else {
     if (!current) return "is not in state";
     // The binary adds and drops the keys beside `attributes` as it pleases.
-    if (!holds(current.get("attributes"), change.instance.attributes)) return "has other attributes in state now";
+    const stored = current.get("attributes");
+    const secrets = Object.keys(change.secrets ?? {}).map((name) => [name, stored?.get(name)?.parse()]);
+    const expected = { ...jsonObject.safeParse(change.instance.attributes).data, ...Object.fromEntries(secrets) };
+    if (!holds(stored, change.secrets ? expected : change.instance.attributes))
+      return "has other attributes in state now";
     document.removeInstance(address);
   }
   return undefined;

@@ -41,6 +41,15 @@ const stateChangeSchema = z.discriminatedUnion("kind", [
     address: z.string(),
     provider: z.string(),
     instance: jsonObject.check(z.refine((instance) => isShallow(instance))),
+    secrets: z.optional(
+      z.record(
+        z.string(),
+        z.pipe(
+          z.unknown(),
+          z.transform(() => null),
+        ),
+      ),
+    ),
   }),
 ]);
 
