@@ -82,7 +82,6 @@ export function destinationOf(options: ProjectOptions & { readonly mayCreate?: b
 
 /** One root module or unit: its configuration, its state, and the ways to its clusters. */
 export class Project {
-  readonly files = diskFiles();
   readonly configuration: Configuration;
   readonly binary: Binary;
   readonly providers: readonly ConfiguredProvider[];
@@ -96,6 +95,7 @@ export class Project {
   constructor(
     readonly options: ProjectOptions,
     readonly state?: State,
+    readonly files: Files = diskFiles(),
   ) {
     this.configuration = loadDeployment(this.files, options, state);
     this.binary = new Binary(options);

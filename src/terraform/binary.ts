@@ -53,6 +53,14 @@ export class Binary {
     return Array.from(output.matchAll(/^[* ] (\S+)\r?$/gm), ([, name = ""]) => name);
   }
 
+  /** Installs providers from that directory alone, and so without a download. */
+  async initFrom(plugins: string): Promise<void> {
+    await this.run("init", {
+      argv: ["-input=false", "-no-color", `-plugin-dir=${plugins}`],
+      env: { TF_CLI_ARGS_init: "" },
+    });
+  }
+
   /** Plans into a private file, which is removed again. `argv` adds arguments such as `-target=…`. */
   plan(argv: readonly string[] = []): Promise<Plan> {
     const { TF_CLI_ARGS, TF_CLI_ARGS_plan } = this.options.env;

@@ -20,6 +20,7 @@ export interface Deployment {
   readonly env: Environment;
   readonly dialect: Dialect;
   readonly knownKeys?: Evaluation["knownKeys"];
+  readonly stored?: Evaluation["stored"];
 }
 
 export interface Configuration {
@@ -84,11 +85,11 @@ export function loadConfiguration(
   const filesRead = new Set<string>();
   const working = workingDirectory(recording(source, filesRead), deployment);
   const { files, directory } = working;
-  const { workspace, knownKeys, env, dialect } = deployment;
+  const { workspace, knownKeys, stored, env, dialect } = deployment;
   const callee = calleeFinder(files, deployment, working);
   const variables = [...working.variables, ...deployment.variables];
   const root = new Module(
-    { files, directory, workspace, knownKeys, callee, depth: 0, ...hooks },
+    { files, directory, workspace, knownKeys, stored, callee, depth: 0, ...hooks },
     readDefinition(files, directory, dialect),
     rootInputs({ files, directory, env, variables, unit: working.unit }),
   );

@@ -149,7 +149,9 @@ export class Instance implements ScopedBody {
   }
 
   /** It needs no inputs: whatever it depends on is an argument of this instance, and is compared there. */
-  private computed(path: string): Unknown {
+  private computed(path: string): Value {
+    const stored = this.module.evaluation.stored?.(this.address, path);
+    if (stored) return stored;
     const label = `${this.address}.${path}`;
     return { ...unknown("deferred", `${label} is known only to a plan`, [], this.block), label };
   }

@@ -26,6 +26,8 @@ export interface Evaluation {
   readonly intercept?: Scope["intercept"];
   /** The keys that a block has in state, for when its `count` or `for_each` is unknown. */
   readonly knownKeys?: ((blockAddress: string) => readonly InstanceKey[] | undefined) | undefined;
+  /** What state holds at a path of an instance, to stand for what only a plan would know. */
+  readonly stored?: ((address: string, path: string) => Value | undefined) | undefined;
   /** Values to assume for arguments, by instance address and then name. */
   readonly assumed?: ReadonlyMap<string, ReadonlyMap<string, Value>> | undefined;
   /** The module that a call instantiates; undefined if it is remote and not installed. */

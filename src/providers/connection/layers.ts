@@ -53,6 +53,13 @@ export function connectionArguments(provider: Provider): string[] {
   return Object.values(NAMES[provider]).map(([argument]) => argument);
 }
 
+/** The provider's own variables with these values, and undefined for the rest of them. */
+export function variablesFor(provider: Provider, values: Partial<Record<Setting, string>>): Environment {
+  return Object.fromEntries(
+    Object.entries(NAMES[provider]).map(([setting, [, name]]) => [name, values[setting as Setting]]),
+  );
+}
+
 export interface Found {
   readonly value: string;
   /** For people: `--endpoint`, `PM_API_URL`, or `endpoint at main.tf:3`. */
