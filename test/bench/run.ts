@@ -5,6 +5,7 @@ import build from "../support/build.ts";
 const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),
+  clones: async () => (await import("./clones.ts")).benchmarkClones(),
 };
 
 const names = process.argv.slice(2);

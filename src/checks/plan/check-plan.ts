@@ -4,7 +4,8 @@ import type { Project } from "../../project/project.ts";
 import { REQUESTS_AT_ONCE } from "../../project/sightings.ts";
 import type { ResolvedConnection } from "../../providers/connection/resolve.ts";
 import { guestChanges, type PlannedChange } from "../../providers/planned.ts";
-import { guestConfigSchema, vmidExists } from "../../pve/guests.ts";
+import { readGuestDisks } from "../../pve/guest-disks.ts";
+import { vmidExists } from "../../pve/guests.ts";
 import { withNames } from "../../pve/visibility.ts";
 import { unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
@@ -53,7 +54,7 @@ async function observe(project: Project, guests: readonly PlannedChange[]): Prom
       version,
       cluster: live.cluster,
       hidden: await hiddenOf(guest, live),
-      config: await configOf(guest, live),
+      disks: await disksOf(guest, live),
     };
   });
 }
@@ -83,11 +84,8 @@ async function hiddenOf(
   return hidden;
 }
 
-async function configOf(
-  { action, found }: PlannedChange,
-  { client, cluster }: LiveCluster,
-): Promise<Suspect["config"]> {
+async function disksOf({ action, found }: PlannedChange, { client, cluster }: LiveCluster): Promise<Suspect["disks"]> {
   const live = action === "update" && found ? cluster.guests.get(found.vmid) : undefined;
   if (!live || !cluster.nodes.get(live.node)?.online) return undefined;
-  return client.get(["nodes", live.node, live.type, live.vmid, "config"], guestConfigSchema);
+  return readGuestDisks(client, live);
 }

@@ -1,6 +1,7 @@
 import type { PlannedChange } from "../../providers/planned.ts";
 import type { Version } from "../../providers/version.ts";
 import type { Cluster } from "../../pve/cluster.ts";
+import type { GuestDisks } from "../../pve/guest-disks.ts";
 import type { Plan } from "../../terraform/plan.ts";
 
 /** A reason to refuse a plan. */
@@ -20,8 +21,8 @@ export interface Suspect extends PlannedChange {
   readonly cluster: Cluster;
   /** Of the VMIDs that it had or will have, those that exist although the credentials cannot see them. */
   readonly hidden: ReadonlySet<number>;
-  /** The live config of a guest that is updated in place, unless its node is down. */
-  readonly config?: Readonly<Record<string, unknown>> | undefined;
+  /** The live disks of a guest that is updated in place, unless its node is down. */
+  readonly disks?: GuestDisks | undefined;
 }
 
 export interface Evidence {

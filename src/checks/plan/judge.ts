@@ -1,11 +1,14 @@
 import { byteOrder } from "../../support/text.ts";
 import type { Evidence, Finding, PlanRule } from "./evidence.ts";
+import { blankVolume } from "./rules/blank-volume.ts";
+import { detachedDisk } from "./rules/detached-disk.ts";
 import { duplicateGuest } from "./rules/duplicate-guest.ts";
 import { forgottenGuest } from "./rules/forgotten-guest.ts";
 import { replacedByDisks } from "./rules/replaced-by-disks.ts";
 import { replacedByFile } from "./rules/replaced-by-file.ts";
 import { replacedByNode } from "./rules/replaced-by-node.ts";
 import { replacedVolume } from "./rules/replaced-volume.ts";
+import { sharedVolume } from "./rules/shared-volume.ts";
 
 export const PLAN_RULES: readonly PlanRule[] = [
   replacedByNode,
@@ -14,6 +17,9 @@ export const PLAN_RULES: readonly PlanRule[] = [
   replacedVolume,
   duplicateGuest,
   forgottenGuest,
+  detachedDisk,
+  blankVolume,
+  sharedVolume,
 ];
 
 /** Every reason to refuse a plan, in order of address. */

@@ -1,4 +1,4 @@
-import { isDriveSlot, volumeIn } from "./volumes.ts";
+import { holdsDrive, isUnused, type Volume, volumesIn } from "./volumes.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
 
@@ -63,7 +63,7 @@ const EFFECTS: Readonly<Record<GuestWrite["action"], Rule>> = {
   async clone({ type, vmid = 0 }, { newid, full, storage }, lookups): Promise<Partial<Effects>> {
     const config = await lookups.config();
     const isTemplate = config?.template === "1";
-    const storages = storage ? [storage] : storagesOf(config, (slot) => !slot.startsWith("unused"));
+    const storages = storage ? [storage] : storagesOf(config, ({ slot }) => !isUnused(slot));
     const isFull = full ? /^(1|on|yes|true)$/i.test(full) : !isTemplate;
     const isShared = type === "qemu" && (isTemplate || (await lookups.isStopped()));
     return { [isFull ? "copies" : "locks"]: storages, vmid: Number(newid), source: { vmid, isShared } };
@@ -80,18 +80,18 @@ const EFFECTS: Readonly<Record<GuestWrite["action"], Rule>> = {
   async config(_write, parameters, lookups): Promise<Partial<Effects>> {
     const { copies, locks } = allocationsIn(parameters);
     const deleted = (parameters.delete ?? "").split(/[,;\s]+/);
-    const touched = [...deleted, ...Object.keys(parameters)].filter(isDriveSlot);
+    const touched = [...deleted, ...Object.keys(parameters)].filter(holdsDrive);
     const config = touched.length > 0 ? await lookups.config() : {};
     // Any other disk that leaves its slot is only detached.
-    const freed = storagesOf(config, (slot, { id, isCloudInit }) => {
-      if (deleted.includes(slot)) return isCloudInit || slot.startsWith("unused") || Boolean(parameters.force);
-      return isCloudInit && touched.includes(slot) && volumeIn(parameters[slot] ?? "")?.id !== id;
+    const freed = storagesOf(config, ({ slot, id, isCloudInit }) => {
+      if (deleted.includes(slot)) return isCloudInit || isUnused(slot) || Boolean(parameters.force);
+      return isCloudInit && touched.includes(slot) && !volumesIn(parameters).some((kept) => kept.id === id);
     });
     return { copies, locks: [...locks, ...freed] };
   },
 
   async resize(_write, { disk }, lookups): Promise<Partial<Effects>> {
-    const [storage] = storagesOf(await lookups.config(), (slot) => slot === disk);
+    const [storage] = storagesOf(await lookups.config(), ({ slot }) => slot === disk);
     const type = storage && (await lookups.storage(storage))?.type;
     return !type || type.startsWith("lvm") ? { locks: [storage] } : {};
   },
@@ -99,7 +99,7 @@ const EFFECTS: Readonly<Record<GuestWrite["action"], Rule>> = {
   async move(_write, { disk, volume, storage }, lookups): Promise<Partial<Effects>> {
     // Without a storage, the volume is renamed for another guest.
     if (storage) return { copies: [storage] };
-    return { locks: storagesOf(await lookups.config(), (slot) => slot === (disk ?? volume)) };
+    return { locks: storagesOf(await lookups.config(), ({ slot }) => slot === (disk ?? volume)) };
   },
 
   async migrate({ node }, parameters, lookups): Promise<Partial<Effects>> {
@@ -123,25 +123,18 @@ async function lockEveryVolume(
   return { locks: storagesOf(await lookups.config()) };
 }
 
-type Volume = NonNullable<ReturnType<typeof volumeIn>>;
-
-function volumesOf(config: Parameters): [string, Volume][] {
-  return Object.entries(config).flatMap(([slot, text]): [string, Volume][] => {
-    const volume = isDriveSlot(slot) ? volumeIn(text) : undefined;
-    return volume ? [[slot, volume]] : [];
-  });
-}
-
 function storagesOf(
   config: Parameters | undefined,
-  counts: (slot: string, volume: Volume) => boolean = () => true,
+  counts: (volume: Volume) => boolean = () => true,
 ): (string | undefined)[] {
   if (!config) return [undefined];
-  return volumesOf(config).flatMap(([slot, volume]) => (counts(slot, volume) ? [volume.storage] : []));
+  return volumesIn(config)
+    .filter(counts)
+    .map(({ storage }) => storage);
 }
 
 function allocationsIn(parameters: Parameters): { copies: string[]; locks: string[] } {
-  const wanted = volumesOf(parameters).flatMap(([, volume]) => (volume.isRequest ? [volume] : []));
+  const wanted = volumesIn(parameters).filter(({ isRequest }) => isRequest);
   return {
     copies: wanted.filter(({ isImport }) => isImport).map(({ storage }) => storage),
     locks: wanted.filter(({ isImport }) => !isImport).map(({ storage }) => storage),

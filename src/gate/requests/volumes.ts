@@ -1,8 +1,8 @@
-export function isDriveSlot(key: string): boolean {
-  return /^((ide|sata|scsi|virtio|efidisk|tpmstate|unused|mp)\d+|rootfs)$/.test(key);
-}
+import { isSlot, kindOf, parseDrive, storageOf } from "../../pve/drives.ts";
 
-interface Volume {
+/** A guest's own volume, in its config or in a request. */
+export interface Volume {
+  readonly slot: string;
   readonly id: string;
   readonly storage: string;
   readonly isCloudInit: boolean;
@@ -11,11 +11,22 @@ interface Volume {
   readonly isImport: boolean;
 }
 
-/** The guest's own volume in a drive string. Not an ISO, an empty drive or a host path. */
-export function volumeIn(text: string): Volume | undefined {
-  const [, id, storage, name = ""] = /(?:^|,)(?:file=|volume=)?(([A-Za-z][\w.-]*):([^,]+))/.exec(text) ?? [];
-  const isCloudInit = /(^|-)cloudinit(\.\w+)?$/.test(name);
-  if (!id || !storage || (/(^|,)media=cdrom/.test(text) && !isCloudInit)) return undefined;
-  const isRequest = /^([\d.]+|cloudinit)$/.test(name);
-  return { id, storage, isCloudInit, isRequest, isImport: /(^|,)import-from=/.test(text) };
+export function isUnused(key: string): boolean {
+  return /^unused\d+$/.test(key);
+}
+
+export function holdsDrive(key: string): boolean {
+  return isSlot(key) || isUnused(key);
+}
+
+/** Leaves out ISOs, empty drives and host paths. */
+export function volumesIn(settings: Readonly<Record<string, string>>): Volume[] {
+  return Object.entries(settings).flatMap(([slot, text]) => {
+    if (!holdsDrive(slot)) return [];
+    const drive = parseDrive(text);
+    const [id, storage, kind] = [drive.volume, storageOf(drive.volume), kindOf(drive)];
+    if (!storage || kind === "cdrom") return [];
+    const [isRequest, isImport] = [/:([\d.]+|cloudinit)$/.test(id), "import-from" in drive.options];
+    return { slot, id, storage, isCloudInit: kind === "cloudinit", isRequest, isImport };
+  });
 }

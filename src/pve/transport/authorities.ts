@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import tls, { type SecureContext } from "node:tls";
+import { remember } from "../../support/collections.ts";
 import { attempt, UserError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/io.ts";
@@ -17,18 +18,27 @@ export const SYSTEM_BUNDLES = [
 ];
 
 /**
- * The sets of authorities to try, cheapest first, each loaded when it is reached.
+ * The sets of authorities to try, cheapest first, each loaded once, when it is first reached.
  * A public bundle takes longer to load than a whole request, and most clusters do not need one.
  */
-export function* authorities(trust: Trust, env: Environment): Generator<SecureContext> {
-  const own = [trust.caFile && readCaFile(trust.caFile), env.SSL_CERT_FILE && readText(env.SSL_CERT_FILE, LIMIT_MIB)];
-  const ca = own.filter((pem): pem is string => Boolean(pem));
-  if (ca.length > 0 || trust.insecure || trust.fingerprints.length > 0) yield tls.createSecureContext({ ca });
-  if (env.SSL_CERT_DIR) yield tls.createSecureContext({ ca: readDirectories(env.SSL_CERT_DIR) });
+export function authorities(trust: Trust, env: Environment): Iterable<SecureContext> {
+  const { SSL_CERT_FILE: file, SSL_CERT_DIR: directories } = env;
   const bundle = SYSTEM_BUNDLES.find((path) => existsSync(path));
-  if (bundle) yield tls.createSecureContext({ ca: readText(bundle, LIMIT_MIB) });
-  // Node's own list, with NODE_EXTRA_CA_CERTS.
-  yield tls.createSecureContext();
+  const own = (): string[] =>
+    [trust.caFile && readCaFile(trust.caFile), file && readText(file, LIMIT_MIB)].flatMap((pem) => pem || []);
+  const sets = [
+    (trust.caFile || file || trust.insecure || trust.fingerprints.length > 0) && own,
+    directories && (() => readDirectories(directories)),
+    bundle && (() => readText(bundle, LIMIT_MIB)),
+    // Node's own list, with NODE_EXTRA_CA_CERTS.
+    () => undefined,
+  ];
+  const loaded = new Map<object, SecureContext>();
+  return {
+    *[Symbol.iterator](): Generator<SecureContext> {
+      for (const read of sets) if (read) yield remember(loaded, read, () => tls.createSecureContext({ ca: read() }));
+    },
+  };
 }
 
 /** As the providers read `SSL_CERT_DIR`: every file, whatever its name, and no complaint about the rest. */

@@ -31,16 +31,18 @@ export function causeOf(error: unknown): string {
 /** Opens connections to one endpoint. A socket is handed out only once its peer is trusted, so no secret can precede the check. */
 export class Dialer {
   readonly #proxy: URL | undefined;
+  readonly #authorities: Iterable<SecureContext>;
   /** The authorities that vouched for this endpoint before. */
   #accepted: SecureContext | undefined;
 
   constructor(
     private readonly url: URL,
     private readonly connection: Pick<Connection, "trust" | "proxy">,
-    private readonly env: Environment,
+    env: Environment,
     private readonly newSignal: () => AbortSignal,
   ) {
     this.#proxy = proxyFor(url, connection.proxy, env);
+    this.#authorities = authorities(connection.trust, env);
   }
 
   async dial(): Promise<Socket> {
@@ -54,7 +56,7 @@ export class Dialer {
   async #trustedSocket(): Promise<Socket> {
     const { trust } = this.connection;
     let [fingerprint, fault] = ["", ""];
-    for (const secureContext of this.#accepted ? [this.#accepted] : authorities(trust, this.env)) {
+    for (const secureContext of this.#accepted ? [this.#accepted] : this.#authorities) {
       const signal = this.newSignal();
       const socket = await handshake(await this.#plainSocket(signal), this.url, signal, {
         secureContext,

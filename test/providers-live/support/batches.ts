@@ -92,6 +92,7 @@ const telmateVm = ({ storage, source }, provider, scale) => `resource "proxmox_v
   qemu_os         = "l26"
   agent           = 1
   skip_ipv6       = true
+  ipconfig0       = "ip=dhcp"
   clone_wait      = ${Math.round(10 * scale)}
   additional_wait = ${Math.round(5 * scale)}
   disks {
