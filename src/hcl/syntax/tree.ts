@@ -20,6 +20,9 @@ const DEEPEST = 600;
 /** Nodes whose text says all there is to know. */
 const LEAVES = new Set(["literal_value", "variable_expr", "get_attr", "legacy_index", "template_literal"]);
 
+/** The last space before a `(key) =` that starts a line, unless a comma or a brace already comes before it. */
+const BEFORE_COMPUTED_KEY = /[ \t](?=\([^\n]*\)[ \t]*=[^=>])(?<=\n[ \t]*)(?<![,{]\s*(?:(?:#|\/\/)[^\n]*\n\s*)*)/g;
+
 function wasm(specifier: string): string {
   return typeof BUNDLED === "undefined"
     ? createRequire(import.meta.url).resolve(specifier)
@@ -45,7 +48,7 @@ export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is
 function withinGrammar(text: string): string {
   return text
     .replace(/(?<![\w.])\d+[eE][-+]?\d+\b/g, (digits) => "0".repeat(digits.length))
-    .replace(/(?<=\w)\s(?=[ \t]*(?:(?:#|\/\/)[^\n]*)?(?:\r?\n|(?<=\n))\s*\([^\n]*\)[ \t]*=[^=>])/g, ",");
+    .replace(BEFORE_COMPUTED_KEY, ",");
 }
 
 function firstError(root: SitterNode): number {

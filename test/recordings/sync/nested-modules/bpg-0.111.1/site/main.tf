@@ -1,0 +1,4 @@
+module "pool" {
+  source = "../pool"
+  count  = 1
+}
