@@ -32,6 +32,8 @@ export type Forecast =
   /** An update in place that only corrects the state. */
   | "update"
   | "migrate"
+  /** The plan succeeds, and the apply then fails. */
+  | "migrate-node-down"
   /** An update in place that moves nothing, and so comes back in every plan. */
   | "stuck"
   | "replace"

@@ -202,6 +202,7 @@ const LXC_GUEST = `resource "proxmox_lxc_guest" "guest" {
   name = "guest"
   target_node = "alder"
   guest_id = 203
+  password = "container-password"
   unprivileged = true
   template {
     file = "debian-12.tar.zst"
@@ -246,6 +247,16 @@ test.concurrent("target_nodes is replaced, widened or left, as each guest needs"
   await follow(root, "target-nodes");
   expect(root.read("main.tf").match(/\[".*"\]/g)).toEqual(['["cedar"]', '["alder", "birch", "cedar"]', lists[2]]);
 });
+
+test.concurrent.for([BPG, TELMATE])(
+  "$label cannot plan while a guest is on a node that is down",
+  async (provider, context) => {
+    const root = await applied(context, provider, { "main.tf": vmResource(provider) });
+    root.cluster.setOffline("alder");
+    expect(await json(root, ["status"])).toMatchObject({ status: 2, guests: [{ plan: "fail-node-down" }] });
+    await expect(root.plan()).rejects.toThrow("595");
+  },
+);
 
 describe("--verify", () => {
   test.concurrent("passes when the plan is empty, although it failed before", async (context) => {

@@ -4,7 +4,7 @@ import { startCluster } from "../simulator/index.ts";
 export function describeCluster(cluster) {
   const guests = cluster.guests().map(({ vmid, type, node, config }) => {
     const { name, hostname, template, net0, smbios1 } = config;
-    return { vmid, type, node, name: name ?? hostname, template: Boolean(template), config: { net0, smbios1 } };
+    return { vmid, type, node, name: name ?? hostname, template: Number(template) === 1, config: { net0, smbios1 } };
   });
   return { guests, offline: cluster.nodes.filter((name) => !cluster.node(name).online) };
 }
@@ -18,7 +18,13 @@ export async function restoreCluster({ guests, offline }) {
 /** What each forecast of `status` means in a plan. A failing one fails the whole plan. */
 export function predictedPlan(guests) {
   if (guests.some(({ plan }) => plan === "fail-node-down")) return "fails";
-  const actions = { migrate: "update", stuck: "update", duplicate: "create", "fail-to-move": "update" };
+  const actions = {
+    migrate: "update",
+    "migrate-node-down": "update",
+    stuck: "update",
+    duplicate: "create",
+    "fail-to-move": "update",
+  };
   const changing = guests.filter(({ plan }) => plan !== "nothing");
   return Object.fromEntries(changing.map(({ address, plan }) => [address, actions[plan] ?? plan]));
 }

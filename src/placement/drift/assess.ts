@@ -49,7 +49,7 @@ export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Fo
   if (forecast === "fail-node-down") return forecast;
   if (configured.kind === "absent") return "destroy";
   if (guest.state.tainted) return "replace";
-  return forecast === "migrate" && !wanted.some(isOnline) ? "fail-node-down" : forecast;
+  return forecast === "migrate" && !wanted.some(isOnline) ? "migrate-node-down" : forecast;
 }
 
 /** The pins in force, by `keyOf` their subject. */

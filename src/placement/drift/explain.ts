@@ -13,6 +13,7 @@ const FORECASTS: Readonly<Record<Forecast, string>> = {
   nothing: "change nothing",
   update: "update in place",
   migrate: "migrate back",
+  "migrate-node-down": "migrate back, and fail: node down",
   stuck: "update, but not move it",
   replace: "destroy and recreate",
   duplicate: "lose it and create another",
@@ -32,7 +33,7 @@ export function describeNodes(configured: Configured): string {
 
 /** @param isIntended The owner asked for the move, so a migration is not a way back. */
 export function describeForecast(forecast: Forecast, isIntended = false): string {
-  return forecast === "migrate" && isIntended ? "migrate" : FORECASTS[forecast];
+  return isIntended ? FORECASTS[forecast].replace(" back", "") : FORECASTS[forecast];
 }
 
 /** Where the guest's node is written, or failing that its block. */
@@ -67,7 +68,7 @@ export function explainLeft(drift: Drift): Notice[] {
     ];
   }
   if (condition !== "deliberate" || HARMLESS.has(forecast)) return [];
-  const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast)}`;
+  const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast, true)}`;
   const nextStep = `If you meant to move it, migrate it in PVE first. If not, pull the commit that followed its last move, ${prefer}`;
   return [problem("deliberate-move", address, message, nextStep, whereConfigured(drift))];
 }
