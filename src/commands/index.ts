@@ -40,6 +40,16 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./exec.ts"),
   },
   {
+    usage: "check [paths..]",
+    summary: "Find what would cost a guest, in the configuration or in a saved plan",
+    load: () => import("./check.ts"),
+  },
+  {
+    usage: "hook <name> [paths..]",
+    summary: "Run sync-nodes as a Git hook, on the files of a commit",
+    load: () => import("./hook.ts"),
+  },
+  {
     usage: "apply-patch <file>",
     summary: "Make a change that was saved with --out",
     load: () => import("./apply-patch.ts"),
@@ -53,5 +63,15 @@ export const COMMANDS: readonly CommandEntry[] = [
     usage: "init <template>",
     summary: "Copy a template into this directory",
     load: () => import("./init.ts"),
+  },
+  {
+    usage: "doctor",
+    summary: "Test the binary, the state, the connection and its privileges",
+    load: () => import("./doctor.ts"),
+  },
+  {
+    usage: "completion <shell>",
+    summary: "Print the completions for bash, zsh or fish",
+    load: () => import("./completion.ts"),
   },
 ];

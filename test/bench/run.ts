@@ -6,6 +6,7 @@ const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),
   clones: async () => (await import("./clones.ts")).benchmarkClones(),
+  check: async () => (await import("./check.ts")).benchmarkCheck(),
 };
 
 const names = process.argv.slice(2);

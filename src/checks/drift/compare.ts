@@ -1,0 +1,56 @@
+import type { Drift } from "../../placement/drift/assess.ts";
+import { describeForecast, whereConfigured } from "../../placement/drift/explain.ts";
+import { statusOf } from "../../placement/drift/status.ts";
+import { survey } from "../../placement/drift/survey.ts";
+import { remedyFor } from "../../placement/drift/three-way.ts";
+import type { Clusters } from "../../project/clusters.ts";
+import { type Notice, problem, warning } from "../../project/notice.ts";
+import { Project, type ProjectOptions } from "../../project/project.ts";
+import { UserError } from "../../support/errors.ts";
+import { type Report, reportOf } from "../finding.ts";
+import { findingsFrom } from "../notices.ts";
+
+/** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
+const ABOUT_THE_TEXT = new Set(["node-drift", "conflict", "deliberate-move", "node-unknown", "file-replaces-guests"]);
+
+/** Once the configuration is right, all that is left is state, which has to wait for the merge. */
+function explainMove(drift: Drift): Notice {
+  const { guest, live, forecast, condition } = drift;
+  const moved =
+    guest.stored.node === live?.node ? "state is out of date" : `it moved from ${guest.stored.node} to ${live?.node}`;
+  const message = `${moved}, and the plan would ${describeForecast(forecast)}`;
+  const at = whereConfigured(drift);
+  return condition && remedyFor(condition, false) === "configuration and state"
+    ? problem("node-drift", guest.address, message, "Run `tfpx sync-nodes`.", at)
+    : warning(
+        "state-behind",
+        guest.address,
+        message,
+        "The configuration needs no change. Run `tfpx sync-nodes` before the next apply.",
+        at,
+      );
+}
+
+async function compare(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
+  const project = await Project.open(options);
+  const { repairable, notices } = statusOf(project, await survey(project, clusters));
+  const ranked = [...repairable.map(explainMove), ...notices]
+    .filter(({ code }) => code !== "unreadable-file")
+    .map((notice) =>
+      isRequired || ABOUT_THE_TEXT.has(notice.code) ? notice : { ...notice, severity: "warning" as const },
+    );
+  return reportOf({ findings: findingsFrom(project, ranked) });
+}
+
+/** One root module's nodes against its cluster. Unless that is required, failing to compare them is only noted. */
+export function compareNodes(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
+  return compare(options, clusters, isRequired).catch((error: unknown) => {
+    if (!(error instanceof UserError)) throw error;
+    const remark = {
+      root: options.directory,
+      message: `nodes were not compared: ${error.message}`,
+      nextStep: error.nextStep,
+    };
+    return reportOf(isRequired ? { errors: [remark] } : { notes: [remark] });
+  });
+}

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs";
+import { terraformBlocks } from "../../hcl/configuration/requirements.ts";
+import { Clusters } from "../../project/clusters.ts";
+import { Project, type ProjectOptions } from "../../project/project.ts";
+import { providerOf } from "../../providers/registry.ts";
+import { localStatePath } from "../../terraform/workspaces.ts";
+import type { Report } from "../finding.ts";
+import type { Selected } from "../selection.ts";
+import { probe } from "./probe.ts";
+
+export interface Patience {
+  /** Waits as long as any other command would, and takes a failure for an error. */
+  readonly isRequired: boolean;
+  readonly seconds: number;
+}
+
+function mayHaveGuests({ configuration, providers }: Project): boolean {
+  return (
+    providers.length > 0 ||
+    [...configuration.instances.values()].some((instance) =>
+      instance.block.type === "module" ? !instance.child() : providerOf(instance.block.labels[0] ?? ""),
+    )
+  );
+}
+
+function mayHaveState({ configuration: { root, working }, options }: Project): boolean {
+  const isElsewhere = ["backend", "cloud"].some((type) => terraformBlocks(root.definition, type).length > 0);
+  return (
+    !!options.stateFile || !!working.unit || isElsewhere || existsSync(localStatePath(options.directory, options.env))
+  );
+}
+
+/** The root modules that are worth running a binary and asking a cluster for. */
+export function comparable(roots: readonly Selected[]): ProjectOptions[] {
+  return roots.flatMap(({ project }) =>
+    project instanceof Project && mayHaveGuests(project) && mayHaveState(project) ? [project.options] : [],
+  );
+}
+
+/** A report for each root module, in order. */
+export async function checkDrift(
+  roots: readonly ProjectOptions[],
+  { isRequired, seconds }: Patience,
+): Promise<Report[]> {
+  const [first] = roots;
+  if (!isRequired || !first) return probe(roots, seconds);
+  const [{ compareNodes }, clusters] = [await import("./compare.ts"), new Clusters(first)];
+  const reports: Report[] = [];
+  for (const options of roots) reports.push(await compareNodes(options, clusters, true));
+  return reports;
+}

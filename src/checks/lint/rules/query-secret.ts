@@ -1,0 +1,47 @@
+import type { Instance } from "../../../hcl/configuration/instance.ts";
+import { placesOn } from "../../../hcl/origins.ts";
+import { textOf } from "../../../hcl/source.ts";
+import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
+import { toPlain, type Value } from "../../../hcl/values.ts";
+import { parseNodesQuery } from "../../../placement/choosing/query.ts";
+import { attempt, UserError } from "../../../support/errors.ts";
+import { looksSecret, withoutUrlSecrets } from "../../../terraform/secrets.ts";
+import { placeOf, type Rule } from "../subject.ts";
+
+function runsTfpx(instance: Instance): boolean {
+  const program = instance.name.startsWith("data.external.") ? instance.argument("program") : undefined;
+  const words = program?.kind === "list" ? program.items.map(toPlain) : [];
+  return words.some((word, index) => word === "external" && /^(nodes|place|locate)$/.test(String(words[index + 1])));
+}
+
+/** By the very test that the programs apply when a plan runs them. */
+function isRefusedAsSecret(key: string, text: string): boolean {
+  const outcome = attempt(() => parseNodesQuery(JSON.stringify({ [key]: text })));
+  return outcome instanceof UserError && outcome.message.includes("no secret");
+}
+
+function holdsSecret(key: string, value: Value): boolean {
+  if (value.kind === "null") return false;
+  const text = value.kind === "string" ? value.value : "";
+  const [use] = placesOn(value.trail);
+  const isNamedSo = use?.kind === "traversal" && pathOf(use)?.length === 2 && looksSecret(textOf(use));
+  return isNamedSo || isRefusedAsSecret(key, text) || withoutUrlSecrets(text) !== text;
+}
+
+export const querySecret: Rule = {
+  id: "query-secret",
+  check: ({ project }) =>
+    [...project.configuration.instances.values()].filter(runsTfpx).flatMap((instance) => {
+      const query = instance.argument("query");
+      const written = instance.body.attributes.get("query")?.value;
+      const entries = written?.kind === "object" ? written.entries : [];
+      return [...(query?.kind === "map" ? query.entries : [])]
+        .filter(([key, value]) => holdsSecret(key, value))
+        .map(([key]) => ({
+          address: instance.address,
+          at: entries.find((entry) => constantOf(entry.key) === key)?.key ?? placeOf(instance, ["query"]),
+          message: `the query's ${key} holds a secret, which would be stored in clear in state and in every saved plan`,
+          nextStep: "Remove it. tfpx takes credentials from TFPX_API_TOKEN, the provider's variables or its block.",
+        }));
+    }),
+};

@@ -1,0 +1,118 @@
+import { callsTo } from "../../hcl/configuration/configuration.ts";
+import { generatedType } from "../../hcl/configuration/definition.ts";
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import { nestedBlocks, type ScopedBody } from "../../hcl/configuration/nested-blocks.ts";
+import { evaluate } from "../../hcl/evaluate/evaluate.ts";
+import { placesOn } from "../../hcl/origins.ts";
+import type { Span } from "../../hcl/source.ts";
+import { isPrimitive, NULL, type Value } from "../../hcl/values.ts";
+import { type Configured, nodeArgumentOf, nodeFrom } from "../../placement/drift/configured.ts";
+import type { Project } from "../../project/project.ts";
+import { NOT_KNOWN } from "../../providers/pitfalls.ts";
+import type { Forecast, GuestType, Provider } from "../../providers/provider.ts";
+import { providerOf } from "../../providers/registry.ts";
+import type { Version } from "../../providers/version.ts";
+import { unique } from "../../support/collections.ts";
+import type { Json, JsonObject } from "../../terraform/state.ts";
+
+/** One instance of a guest's block, as far as the configuration alone tells. */
+export interface ConfiguredGuest {
+  readonly instance: Instance;
+  readonly typeName: string;
+  readonly type: GuestType;
+  readonly provider: Provider;
+  readonly version: Version;
+  readonly attributes: JsonObject;
+  readonly nodeArgument: string;
+  readonly node: Configured;
+}
+
+/** What a rule looks at. */
+export interface Subject {
+  readonly project: Project;
+  readonly resources: readonly Instance[];
+  readonly guests: readonly ConfiguredGuest[];
+  /** The same root module with each of the variable files that it could be given. */
+  variants(): readonly Project[];
+}
+
+export interface Fault {
+  readonly address?: string | undefined;
+  readonly at: Span | undefined;
+  readonly message: string;
+  readonly nextStep: string;
+}
+
+export interface Rule {
+  readonly id: string;
+  check(subject: Subject): Fault[];
+}
+
+function toJson(value: Value): Json {
+  if (isPrimitive(value)) return value.value;
+  if (value.kind === "unknown") return NOT_KNOWN;
+  if (value.kind === "list") return value.items.map(toJson);
+  return Object.fromEntries([...value.entries].map(([key, item]) => [key, toJson(item)]));
+}
+
+/** Shaped as in state. A `dynamic` block that may or may not be generated is not known, whatever it holds. */
+export function attributesOf({ body, scope }: ScopedBody): JsonObject {
+  const written = [...body.attributes.values()].map(({ name, value }) => [name, toJson(evaluate(value, scope))]);
+  const nested = unique(body.blocks.map(generatedType)).map((type) => [
+    type,
+    nestedBlocks({ body, scope }, type).map((block) =>
+      block.collection?.kind === "unknown" ? NOT_KNOWN : attributesOf(block),
+    ),
+  ]);
+  return Object.fromEntries([...written, ...nested]);
+}
+
+export function configuredGuests(project: Project, resources: readonly Instance[]): ConfiguredGuest[] {
+  return resources.flatMap((instance) => {
+    const [typeName = ""] = instance.block.labels;
+    const provider = providerOf(typeName);
+    const type = provider?.guestTypes.get(typeName);
+    if (!provider || !type) return [];
+    const nodeArgument = nodeArgumentOf(instance, type.nodeArguments);
+    const node = nodeFrom(instance.argument(nodeArgument), instance, project.configuration);
+    const { version } = project.versionOf(provider);
+    return [{ instance, typeName, type, provider, version, attributes: attributesOf(instance), nodeArgument, node }];
+  });
+}
+
+/** False for one that stands for any number of instances, perhaps none, because a `count` or `for_each` is unknown. */
+export function surelyExists(instance: Instance): boolean {
+  return [...callsTo(instance.module), instance].every(({ key }) => key !== "*");
+}
+
+/** What the plan does once the cluster has moved a guest, to a node that its block accepts or to one that it does not. */
+export function forecastAfterMove(
+  { type, version, attributes }: ConfiguredGuest,
+  { isAccepted }: { isAccepted: boolean },
+): Forecast {
+  return type.forecast({
+    version,
+    stored: "before",
+    live: "after",
+    accepts: (node) => isAccepted || node === "before",
+    isOnline: () => true,
+    isTrue: (argument) => ["true", NOT_KNOWN].includes(String(attributes[argument])),
+  });
+}
+
+/** The deepest part of a path such as `["disk", 1, "iothread"]` that is written in a block. */
+export function placeOf(instance: Instance, path: readonly (string | number)[]): Span {
+  let [part, place]: [ScopedBody, Span] = [instance, instance.block];
+  for (let depth = 0; depth < path.length; depth += 2) {
+    const name = String(path[depth]);
+    const nested = nestedBlocks(part, name)[Number(path[depth + 1] ?? 0)];
+    if (!nested) return part.body.attributes.get(name) ?? place;
+    [part, place] = [nested, nested.block];
+  }
+  return place;
+}
+
+/** Where an argument's value is first written: in its block, or in a local, a variable file or a data file. */
+export function sourceOf(instance: Instance, argument: string): Span {
+  return placesOn((instance.argument(argument) ?? NULL).trail).at(-1) ?? placeOf(instance, [argument]);
+}

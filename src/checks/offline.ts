@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
+import { diskFiles } from "../hcl/files.ts";
+import { loadUnit } from "../hcl/terragrunt/unit.ts";
+import type { Project, ProjectOptions } from "../project/project.ts";
+import { attempt, UserError } from "../support/errors.ts";
+import { combine, type Report, reportOf } from "./finding.ts";
+import { lint } from "./lint/lint.ts";
+import type { Selected } from "./selection.ts";
+
+/** As in any fresh checkout, where it is no fault of the text. */
+function isUnfetchedUnit({ directory, env }: ProjectOptions): boolean {
+  const unit = existsSync(join(directory, UNIT_FILE)) && attempt(() => loadUnit(directory, diskFiles(), env));
+  return !!unit && !(unit instanceof UserError) && !!unit.problem;
+}
+
+function lintOrExplain(
+  project: Project | UserError,
+  { options, variants }: Selected,
+  isExcusable: () => boolean,
+): Report {
+  const report = project instanceof UserError ? project : attempt(() => lint(project, variants));
+  if (!(report instanceof UserError)) return report;
+  const remark = { root: options.directory, message: report.message, nextStep: report.nextStep };
+  return reportOf(isExcusable() ? { notes: [remark] } : { errors: [remark] });
+}
+
+/** A root module that cannot be loaded is reported, and does not stop the rest. */
+export function checkOffline(roots: readonly Selected[]): Report {
+  return combine(
+    roots.flatMap((root) => [
+      lintOrExplain(root.project, root, () => isUnfetchedUnit(root.options)),
+      // Such a file may be encrypted, or a template, and nothing says that `plan` is given it as it is.
+      ...(root.project instanceof UserError ? [] : root.named).map((project) =>
+        lintOrExplain(project, root, () => true),
+      ),
+    ]),
+  );
+}

@@ -1,0 +1,43 @@
+import { TLSSocket } from "node:tls";
+import type { ResolvedConnection } from "../providers/connection/resolve.ts";
+import { Dialer } from "../pve/transport/dial.ts";
+import type { Environment } from "../support/io.ts";
+import { type Observation, ok } from "./observation.ts";
+
+const CONNECT_MS = 5000;
+
+/** The certificate's fingerprint, if the connection's trust accepts it. Nothing is sent but the handshake. */
+async function fingerprintAt(url: URL, connection: ResolvedConnection, env: Environment): Promise<string | undefined> {
+  const socket = await new Dialer(url, connection, env, () => AbortSignal.timeout(CONNECT_MS)).dial();
+  const fingerprint = socket instanceof TLSSocket ? socket.getPeerCertificate().fingerprint256 : undefined;
+  socket.destroy();
+  return fingerprint;
+}
+
+/** Throws if the endpoint cannot be reached, or is not trusted. */
+export async function observeTls(
+  endpoint: string,
+  connection: ResolvedConnection,
+  env: Environment,
+): Promise<Observation> {
+  const { trust, sources } = connection;
+  const url = new URL(endpoint);
+  const fingerprint = await fingerprintAt(url, connection, env);
+  const warn = (detail: string, nextStep: string): Observation => ({
+    check: "tls",
+    verdict: "warning",
+    detail,
+    nextStep,
+  });
+  if (!fingerprint)
+    return warn(`${url.origin} has no TLS, so the credentials travel in clear`, "Use https://HOST:8006.");
+  if (trust.insecure) {
+    return warn(
+      `${url.origin} is not verified (${sources.insecure})`,
+      `Compare its fingerprint with \`pvenode cert info\` on the node, and pin it:\nexport TFPX_FINGERPRINT=${fingerprint}`,
+    );
+  }
+  const authority = `by an authority${sources.caFile ? ` (${sources.caFile}, or the system's)` : ""}`;
+  const how = trust.fingerprints.includes(fingerprint) ? `by its pin (${sources.fingerprint})` : authority;
+  return ok("tls", `${url.origin} is verified ${how}\nfingerprint ${fingerprint}`);
+}

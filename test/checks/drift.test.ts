@@ -1,0 +1,83 @@
+import { chmodSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { execa } from "execa";
+import { expect, test, vi } from "vitest";
+import { estate } from "../support/estate.ts";
+import { tfpx } from "../support/run.ts";
+import { BPG_VM } from "../support/states.ts";
+import { temporaryTree } from "../support/tree.ts";
+import { vm } from "./support.ts";
+
+const A = `${BPG_VM}.a`;
+const MAIN = vm("a", '  node_name = "alder"');
+/** Enough for a machine that is busy with other tests. */
+const PATIENT = ["--timeout", "60"];
+
+const open = () => estate({ files: { "main.tf": MAIN }, guests: { [A]: "alder" } });
+
+test("a move stops a commit until the fixer has followed it, and state is left alone", async () => {
+  const { json, run, move, files, stateText, cluster } = await open();
+  move({ [A]: "birch" });
+  expect((await run(["check", "--offline"])).status).toBe(0);
+  expect(cluster.requests).toEqual([]);
+  expect(await json(["check", ...PATIENT])).toMatchObject({
+    status: 2,
+    findings: [
+      { rule: "node-drift", path: "main.tf", line: 2, addresses: [A], message: expect.stringContaining("destroy") },
+    ],
+  });
+  const before = stateText();
+  expect((await run(["hook", "sync-nodes", "main.tf", ...PATIENT])).status).toBe(2);
+  expect([files()["main.tf"], stateText()]).toEqual([MAIN.replace("alder", "birch"), before]);
+  expect((await run(["hook", "sync-nodes", "main.tf", "--require-cluster"])).status).toBe(0);
+  expect(await json(["check", "--require-cluster"])).toMatchObject({
+    status: 0,
+    findings: [{ rule: "state-behind", severity: "warning" }],
+  });
+});
+
+test("a node that is down stops no commit, unless the cluster is required", async () => {
+  const { json, cluster } = await open();
+  cluster.setOffline("alder");
+  expect(await json(["check", ...PATIENT])).toMatchObject({
+    status: 0,
+    findings: [{ rule: "node-down", severity: "warning" }],
+  });
+  expect((await json(["check", "--require-cluster"])).status).toBe(2);
+});
+
+test("away from the cluster, both hooks pass with a note", async () => {
+  const { json, run, cluster, move, files } = await open();
+  move({ [A]: "birch" });
+  const remove = cluster.inject({ path: /./, hang: true });
+  const passed = { status: 0, notes: [{ message: expect.stringContaining("did not answer within 1.5 s") }] };
+  expect(await json(["check"])).toMatchObject(passed);
+  expect(await json(["hook", "sync-nodes", "main.tf"])).toMatchObject(passed);
+  expect(files()["main.tf"]).toBe(MAIN);
+  remove();
+  cluster.setOffline("cedar");
+  expect((await run(["check", "--require-cluster"])).status).toBe(1);
+});
+
+test("a backend that hangs is ended with its children, and never sees Git's location", async () => {
+  const cwd = temporaryTree({
+    "main.tf": `terraform {\n  backend "http" {}\n}\n${MAIN}`,
+    tofu: '#!/bin/sh\nsleep 60 &\necho "$! $GIT_DIR$GIT_INDEX_FILE$GIT_SSH_COMMAND" > seen\nwait\n',
+  });
+  chmodSync(join(cwd, "tofu"), 0o755);
+  const env = { GIT_DIR: "/x/.git", GIT_INDEX_FILE: "/x/index", GIT_SSH_COMMAND: "ssh" };
+  const { status, stdout } = await tfpx(["check", "--binary", "./tofu", "--timeout", "6"], { cwd, env });
+  expect([status, stdout]).toEqual([0, expect.stringContaining("did not answer within 6 s")]);
+  const [pid, seen] = readFileSync(join(cwd, "seen"), "utf8").trim().split(" ");
+  expect(seen).toBe("ssh");
+  // Where nothing reaps an orphan, it stays as a zombie.
+  await vi.waitFor(async () =>
+    expect((await execa("ps", ["-o", "stat=", "-p", pid], { reject: false })).stdout).toMatch(/^\s*(Z.*)?$/),
+  );
+});
+
+test("without state or without guests, no binary is run", async () => {
+  const cwd = temporaryTree({ "a/main.tf": MAIN, "b/main.tf": 'terraform {\n  backend "http" {}\n}\n' });
+  const { status, stdout } = await tfpx(["check", "--binary", "absent", "--require-cluster"], { cwd });
+  expect([status, stdout]).toEqual([0, "No findings in 2 root modules.\n"]);
+});
