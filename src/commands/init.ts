@@ -1,11 +1,14 @@
 import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { attempt } from "../support/errors.ts";
+import { type HookSource, withHook } from "../checks/hook-config.ts";
+import { gitTop } from "../project/repository.ts";
+import { attempt, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { EXIT } from "../support/io.ts";
+import { writeAtomically } from "../terraform/atomic-file.ts";
 import { defineCommand } from "./command.ts";
-import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
+import { COMMON_FLAGS, projectOptions, textFlag, WRITER_FLAGS } from "./shared/flags.ts";
 import { type Style, Terminal } from "./shared/terminal.ts";
 
 /** Defined by the build, whose output is one level nearer to the package's root. */
@@ -19,6 +22,8 @@ const LIMIT_MIB = 1;
 interface Template {
   readonly summary: string;
   readonly nextStep: string;
+  /** For what Git or a forge reads, which lies at the top of the repository. */
+  readonly isForRepository?: boolean;
 }
 
 /** Each is a folder of `templates/`, laid out as it is to be in the user's directory. */
@@ -28,11 +33,26 @@ const TEMPLATES = {
     nextStep:
       'Call ./modules/tfpx-place from your configuration as the examples do, and run "init" with tofu or terraform.',
   },
+  "pre-commit": {
+    summary: "The hook that checks each commit; it is added to an existing configuration",
+    nextStep: "Run `pre-commit install`, and try it with `pre-commit run tfpx-check --all-files`.",
+    isForRepository: true,
+  },
+  github: {
+    summary: "A scheduled workflow that follows moved guests in a pull request",
+    nextStep: "Set the variables and the secret that the top of the file lists, and commit it.",
+    isForRepository: true,
+  },
+  gitlab: {
+    summary: "A scheduled job that follows moved guests in a merge request",
+    nextStep: "Include the file from .gitlab-ci.yml, and set the variables and the schedule that its top lists.",
+    isForRepository: true,
+  },
 } satisfies Record<string, Template>;
 
-type Outcome = "created" | "unchanged" | "kept";
+type Outcome = "created" | "added" | "unchanged" | "kept";
 
-const STYLES: Readonly<Record<Outcome, Style>> = { created: "green", unchanged: "dim", kept: "yellow" };
+const STYLES: Readonly<Record<Outcome, Style>> = { created: "green", added: "green", unchanged: "dim", kept: "yellow" };
 
 interface Copy {
   readonly path: string;
@@ -40,13 +60,26 @@ interface Copy {
   readonly outcome: Outcome;
 }
 
-function planCopies(name: string, directory: string): Copy[] {
+/** The one template that goes into a file that is there. */
+function planHook({ path, text }: Copy, source: HookSource | undefined): Copy {
+  const present = readText(path, LIMIT_MIB);
+  const edited = withHook({ path, text: present ?? "" }, text, source);
+  return {
+    path,
+    text: edited,
+    outcome: present === undefined ? "created" : edited === present ? "unchanged" : "added",
+  };
+}
+
+/** @param root The root module that a job works in, from `directory`. */
+function planCopies(name: string, directory: string, root: string): Copy[] {
   const folder = join(FOLDER, name);
   const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
     statSync(join(folder, file)).isFile(),
   );
   return files.sort().map((file) => {
-    const [path, text] = [join(directory, file), readFileSync(join(folder, file), "utf8")];
+    const path = join(directory, file);
+    const text = readFileSync(join(folder, file), "utf8").replace(/(?<=TFPX_ROOT: )"\."/, () => JSON.stringify(root));
     if (!lstatSync(path, { throwIfNoEntry: false })) return { path, text, outcome: "created" };
     const present = attempt(() => readText(path, LIMIT_MIB)?.replaceAll("\r\n", "\n"));
     return { path, text, outcome: present === text ? "unchanged" : "kept" };
@@ -60,6 +93,8 @@ export const command = defineCommand({
       .positional("template", { choices: names, demandOption: true, describe: "What to copy; no file is overwritten" })
       .options({
         chdir: COMMON_FLAGS.chdir,
+        repo: { ...textFlag("For pre-commit: install tfpx from this git URL, not from PATH"), implies: "rev" },
+        rev: { ...textFlag("The tag or commit to install"), implies: "repo" },
         "dry-run": { ...WRITER_FLAGS["dry-run"], describe: "List the files and write nothing" },
         json: COMMON_FLAGS.json,
       })
@@ -68,12 +103,24 @@ export const command = defineCommand({
 
   async run(flags, io, argv) {
     const terminal = new Terminal(io, flags.json);
-    const copies = planCopies(flags.template, projectOptions(flags, io, argv).directory);
+    const { repo, rev } = flags;
+    const isHook = flags.template === "pre-commit";
+    if (repo !== undefined && !(isHook && repo && rev))
+      throw new UserError(
+        "--repo and --rev are for `init pre-commit`, and need values",
+        "Correct them, or leave them out.",
+      );
+    const { directory } = projectOptions(flags, io, argv);
+    const top = ("isForRepository" in TEMPLATES[flags.template] && gitTop(directory)) || directory;
+    const copies = planCopies(flags.template, top, relative(top, directory).replaceAll(sep, "/") || ".").map((copy) =>
+      isHook ? planHook(copy, repo && rev ? { repo, rev } : undefined) : copy,
+    );
     for (const { path, text, outcome } of copies) {
       if (outcome === "created" && !flags.dryRun) {
         mkdirSync(dirname(path), { recursive: true });
         writeFileSync(path, text, { flag: "wx" });
       }
+      if (outcome === "added" && !flags.dryRun) writeAtomically(path, text);
       terminal.print({ text: outcome.padEnd(10), style: STYLES[outcome] }, path);
     }
     const differs = copies.some(({ outcome }) => outcome === "kept");
