@@ -14,6 +14,7 @@ const directory = mkdtempSync(join(tmpdir(), "tfpx-demo-"));
 cpSync(EXAMPLE, directory, { recursive: true });
 const { guests } = JSON.parse(readFileSync(join(EXAMPLE, "run.json"), "utf8")).cluster;
 const cluster = await restoreCluster({ guests: guests.map((guest) => ({ ...guest, node: "alder" })), offline: [] });
+cluster.addVolume("local:vztmpl/debian-12.tar.zst", { node: "birch" });
 const env = cleanEnvironment({
   TFPX_ENDPOINT: cluster.endpoint,
   TFPX_API_TOKEN: cluster.token,
