@@ -1,16 +1,31 @@
 // Bundles the CLI with its dependencies, so that an install needs no compiler and starts quickly.
-import { copyFile, rm } from "node:fs/promises";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
-const WASM = ["web-tree-sitter/web-tree-sitter.wasm", "@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm"];
+const readJson = (...path) => JSON.parse(readFileSync(join(...path), "utf8"));
 
-await rm(dist, { recursive: true, force: true });
-await build({
+/** The licences of the packages whose code is shipped, which ask to be passed on with it. */
+function notices(paths) {
+  const packages = new Set(
+    paths.flatMap((path) => /^.*node_modules[\\/](@[^\\/]+[\\/])?[^\\/]+/.exec(path)?.[0] ?? []),
+  );
+  return [...packages].sort().map((directory) => {
+    const { name, version, license } = readJson(directory, "package.json");
+    const texts = readdirSync(directory).filter((file) => /^licen[cs]e/i.test(file));
+    return [
+      `# ${name} ${version} (${license})`,
+      ...texts.map((file) => readFileSync(join(directory, file), "utf8")),
+    ].join("\n\n");
+  });
+}
+
+rmSync(dist, { recursive: true, force: true });
+const { output } = await build({
   cwd: root,
   input: "src/cli.ts",
   platform: "node",
@@ -20,6 +35,10 @@ await build({
   checks: { eval: false, pluginTimings: false },
   output: { dir: dist, format: "esm", minify: { mangle: false } },
 });
-for (const file of WASM) {
-  await copyFile(createRequire(import.meta.url).resolve(file), join(dist, basename(file)));
-}
+const assets = Object.entries(readJson(root, "src/hcl/assets.json")).map(([name, specifier]) => {
+  const path = createRequire(import.meta.url).resolve(specifier);
+  copyFileSync(path, join(dist, name));
+  return path;
+});
+const bundled = output.flatMap((chunk) => chunk.moduleIds ?? []).filter((id) => !id.startsWith("\0"));
+writeFileSync(join(dist, "LICENSES.md"), notices([...bundled, ...assets]).join("\n\n"));

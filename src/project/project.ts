@@ -1,19 +1,22 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import type { Destination } from "../changes/change-set.ts";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
-import { isConfigurationFile } from "../hcl/configuration/definition.ts";
+import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { instanceFinder } from "../hcl/configuration/moved.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
+import { isAutoLoaded } from "../hcl/configuration/root-inputs.ts";
+import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
+import { parseFile } from "../hcl/syntax/parse.ts";
 import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import type { Provider } from "../providers/provider.ts";
 import { evaluateDeployment, isInside, Site } from "../rewrite/site.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
-import { UserError } from "../support/errors.ts";
+import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { formatAddress, type InstanceKey, parseTarget } from "../terraform/address.ts";
 import { planArguments, type VariableArgument } from "../terraform/arguments.ts";
@@ -71,11 +74,20 @@ function moduleKeys(state: State | undefined, call: string): InstanceKey[] | und
     : unique(inside.map(({ module }) => parseTarget(module).module[depth - 1]?.key));
 }
 
+function parseAll(files: Files, directory: string): void {
+  for (const name of fileNamesIn(files, directory).filter((each) => isConfigurationFile(each) || isAutoLoaded(each))) {
+    attempt(() => {
+      const file = files.read(join(directory, name));
+      if (file) parseFile(file);
+    });
+  }
+}
+
 /** Where changes are written. Opening it reads nothing. */
 export function destinationOf(options: ProjectOptions & { readonly mayCreate?: boolean }): Destination {
   const encrypted = (): boolean => {
-    const { root, working } = loadDeployment(diskFiles(), options);
-    return terraformBlocks(root.definition, "encryption").length > 0 || !!working.unit?.encrypted;
+    const { files, directory, unit } = workingDirectory(diskFiles(), options);
+    return !!unit?.encrypted || terraformBlocks(readDefinition(files, directory, "tofu"), "encryption").length > 0;
   };
   return { directory: options.directory, store: openState({ ...options, encrypted }) };
 }
@@ -104,7 +116,11 @@ export class Project {
   }
 
   static async open(options: ProjectOptions, { store }: Destination = destinationOf(options)): Promise<Project> {
-    return new Project(options, await store.read());
+    const files = diskFiles();
+    // While the binary starts and pulls, the files can be parsed; the parser keeps its results.
+    const parsing = setImmediate().then(() => parseAll(files, options.directory));
+    const [state] = await Promise.all([store.read(), parsing]);
+    return new Project(options, state, files);
   }
 
   versionOf(provider: Provider): ProviderVersion {

@@ -34,7 +34,6 @@ function kindOf(spot: Spot): Candidate["kind"] {
 /** Lists the ways to each goal, in the order in which a careful owner would try them. */
 export class Candidates {
   private readonly goals: ReadonlyMap<string, Goal>;
-  private readonly followers: ReadonlySet<string>;
   private readonly users: Users;
   private readonly options = new Map<object, Option>();
 
@@ -45,10 +44,11 @@ export class Candidates {
     private readonly pins: ReadonlyMap<string, Pin>,
   ) {
     this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
-    this.followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
+    const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
     this.users = new Users(
       site.unpinned,
       goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))),
+      followers,
     );
   }
 
@@ -78,7 +78,7 @@ export class Candidates {
     for (const spot of overrides) yield this.optionAt(spot, goal);
     if (atSource && !servesMany) yield atSource;
     for (const spot of detours) yield this.optionAt(spot, goal);
-    if (goal.mayPin) yield* newPins(site, instance, goal, old);
+    if (goal.mayPin) yield* newPins(site, instance, goal, old, this.users);
     for (const spot of lastResorts) yield this.optionAt(spot, goal);
   }
 
@@ -91,7 +91,7 @@ export class Candidates {
     return remember(this.options, users, () => {
       const target = spot.kind === "vacancy" ? spot : whereWritten(spot);
       const at = placeOf(target);
-      const concerned = users.map(keyOf).filter((key) => !this.followers.has(key));
+      const concerned = users.map(keyOf);
       const others = concerned.filter((key) => !this.agrees(key, goal));
       if (others.length > 0) return obstacle(at, `the value is shared by ${listed(concerned)}`);
       const protection = this.site.protects(at.file);

@@ -6,6 +6,9 @@ import { operandsOf } from "../hcl/syntax/walk.ts";
 import { unique } from "../support/collections.ts";
 import type { Draft } from "./draft.ts";
 
+/** No parser could read this in two ways, and most runs write nothing else, so they need not load the strict one. */
+const PLAIN_STRING = /^"[\w.[\]/-]*"$/;
+
 type Range = Pick<Span, "start" | "end">;
 
 /** Where the code that each edit wrote lies in the new text. */
@@ -24,7 +27,7 @@ function touching(ranges: readonly Range[], span: Range): Range[] {
 
 /** The smallest expressions that hold what was written, each as an argument. */
 function inExpression(expression: Expression, ranges: readonly Range[]): string[] {
-  if (ranges.length === 0) return [];
+  if (ranges.length === 0 || PLAIN_STRING.test(textOf(expression))) return [];
   if (expression.kind === "object") {
     return expression.entries.flatMap(({ key, value }) =>
       [key, value].flatMap((part) => inExpression(part, touching(ranges, part))),
@@ -46,9 +49,9 @@ function inBody(body: Body, ranges: readonly Range[]): string[] {
     ...[...body.attributes.values()].flatMap(({ value }) => inExpression(value, touching(ranges, value))),
     ...body.blocks.flatMap((block) => {
       const own = touching(ranges, block);
-      return own.some(({ start, end }) => start <= block.start && block.end <= end)
-        ? [textOf(block)]
-        : inBody(block.body, own);
+      const isNew = own.some(({ start, end }) => start <= block.start && block.end <= end);
+      // Locals hold tables, which may be long and have no syntax but their entries.
+      return isNew && block.type !== "locals" ? [textOf(block)] : inBody(block.body, own);
     }),
   ];
 }
@@ -58,7 +61,10 @@ export function writtenFragments({ files, changes }: Draft): string[] {
   const fragments = changes.flatMap((change) => {
     const file = files.read(change.path);
     if (!file || !isHclFile(file.path) || isJson(file)) return [];
-    return change.kind === "edit" ? inBody(parseFile(file), writtenRanges(change.edits)) : [file.text];
+    return inBody(
+      parseFile(file),
+      change.kind === "edit" ? writtenRanges(change.edits) : [{ start: 0, end: file.text.length }],
+    );
   });
   return unique(fragments).map((fragment, index) => `fragment_${index} {\n${fragment}\n}`);
 }

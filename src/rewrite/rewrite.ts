@@ -26,7 +26,7 @@ export interface Rewrite {
 const OVERLAP: Harm = { effect: "cut into another edit" };
 
 /** Finds the smallest proved edits that reach the goals, and drops the pins that are no longer needed. */
-export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewrite> {
+export function rewrite(site: Site, goals: readonly Goal[]): Rewrite {
   const { pins, idle, foreign } = findPins(site.configuration);
   const asked = new Set(goals.map(keyOf));
   const isRedundant = (pin: Pin): boolean => reaches(argumentOf(site.unpinned.instances, pin) ?? NULL, pin.value);
@@ -62,7 +62,7 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
   );
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
   const isTidied = (released.length > 0 || idle.length > 0) && harmOf(accepted, true).length === 0;
-  if (proved) await assertStrictlyValid(proved);
+  if (proved) assertStrictlyValid(proved);
   return {
     changes: proved?.changes ?? [],
     reached: new Map(accepted.flatMap((candidate) => candidate.goals.map((goal) => [goal, candidate] as const))),
@@ -75,9 +75,9 @@ export async function rewrite(site: Site, goals: readonly Goal[]): Promise<Rewri
 }
 
 /** For every writer of HCL, once its draft is proved. */
-export async function assertStrictlyValid(draft: Draft): Promise<void> {
+export function assertStrictlyValid(draft: Draft): void {
   const fragments = writtenFragments(draft);
-  if (fragments.length > 0 && !(await isStrictlyValid(fragments.join("\n")))) {
+  if (fragments.length > 0 && !isStrictlyValid(fragments.join("\n"))) {
     throw new UserError(
       "the edit that tfpx made is not valid HCL, so nothing was written",
       "Please report this as a bug, and make the edit by hand.",

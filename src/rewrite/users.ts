@@ -1,8 +1,9 @@
-import type { Configuration } from "../hcl/configuration/configuration.ts";
+import { type Configuration, callsTo } from "../hcl/configuration/configuration.ts";
+import type { Instance } from "../hcl/configuration/instance.ts";
 import { type Place, placesOn, type Vacancy } from "../hcl/origins.ts";
 import type { Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
-import type { Subject } from "./goal.ts";
+import { keyOf, type Subject } from "./goal.ts";
 
 export type Spot = Place | Vacancy;
 
@@ -22,15 +23,37 @@ export function spotsOf(value: Value): Spot[] {
 export class Users {
   private readonly bySpot = new Map<object, Map<string, Subject[]>>();
 
-  constructor({ instances }: Configuration, spots: Iterable<Spot>) {
+  private readonly byCall = new Map<readonly Subject[], Map<Instance, Subject[]>>();
+  private readonly instances: Configuration["instances"];
+
+  /** @param followers The keys of arguments that are allowed to change along, and so do not count. */
+  constructor({ instances }: Configuration, spots: Iterable<Spot>, followers: ReadonlySet<string>) {
+    this.instances = instances;
     for (const spot of spots) remember(this.tableOf(spot) ?? this.addTable(spot), nameOf(spot), () => []);
     for (const [address, instance] of instances) {
       if (instance.child()) continue;
       for (const [argument, value] of instance.arguments()) {
-        for (const spot of new Set(spotsOf(traced(value))))
-          this.tableOf(spot)?.get(nameOf(spot))?.push({ address, argument });
+        const lists = spotsOf(traced(value)).flatMap((spot) =>
+          [this.tableOf(spot)?.get(nameOf(spot))].filter((list) => !!list),
+        );
+        if (lists.length === 0 || followers.has(keyOf({ address, argument }))) continue;
+        for (const list of new Set(lists)) list.push({ address, argument });
       }
     }
+  }
+
+  /** The users of a spot inside one instance of a module call. */
+  within(spot: Spot, call: Instance): readonly Subject[] {
+    const users = this.of(spot);
+    const groups = remember(this.byCall, users, () => {
+      const byCall = new Map<Instance, Subject[]>();
+      for (const user of users) {
+        const { module } = this.instances.get(user.address) as Instance;
+        for (const each of callsTo(module)) remember(byCall, each, () => []).push(user);
+      }
+      return byCall;
+    });
+    return groups.get(call) ?? [];
   }
 
   /** The same list for the same spot, so it also serves as the spot's identity. */

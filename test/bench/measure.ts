@@ -14,9 +14,16 @@ export function median(numbers) {
   return numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
 }
 
-/** Runs the built CLI as a process. The memory is its own peak, without that of the binary it calls. */
+/** Runs the built CLI as a process, without extra authorities for Node to load at start.
+ * The memory is its own peak, without that of the binary it calls. */
 export async function measureTfpx(argv, { cwd, env, status = 0 }) {
-  const options = { cwd, env: cleanEnvironment(env), extendEnv: false, reject: false, stdin: "ignore" };
+  const options = {
+    cwd,
+    env: cleanEnvironment({ ...env, NODE_EXTRA_CA_CERTS: undefined }),
+    extendEnv: false,
+    reject: false,
+    stdin: "ignore",
+  };
   const result = await execa(process.execPath, ["--import", REPORT_MEMORY, BIN, ...argv], options);
   if (result.exitCode !== status)
     throw new Error(`tfpx ${argv.join(" ")} exited ${result.exitCode}:\n${result.stdout}\n${result.stderr}`);

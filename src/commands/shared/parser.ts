@@ -26,7 +26,8 @@ export async function parseAndRun(words: readonly string[], io: Io): Promise<num
     .parserConfiguration({ "greedy-arrays": false, "dot-notation": false, "parse-positional-numbers": false })
     .version(manifest.version)
     .alias("help", "h")
-    .wrap(Math.min(io.stdout.columns ?? 100, 120))
+    // yargs lays out the help on every run, and wrapping it is slow.
+    .wrap(argv.some((word) => /^(-h|--help|help)$/.test(word)) ? Math.min(io.stdout.columns ?? 100, 120) : null)
     .strict()
     .recommendCommands()
     .demandCommand(1, "no command was given")

@@ -1,9 +1,16 @@
+import { createRequire } from "node:module";
+import { assetPath } from "../assets.ts";
+
+interface StrictParser {
+  parseToString(text: string): [json: string, error: unknown];
+}
+
 /**
- * Whether HashiCorp's own parser accepts a body of HCL. The grammar that gives positions is lenient, so all that tfpx
+ * Whether HashiCorp's own parser accepts a body of HCL. The grammar that gives positions is lenient, so what tfpx
  * writes passes through here. The parser is slow to load and to run, so give it fragments, and all of them at once.
  */
-export async function isStrictlyValid(body: string): Promise<boolean> {
-  const { default: parser } = await import("hcl2-parser");
-  const [json, error]: [string, unknown] = parser.parseToString(`${body}\n`);
+export function isStrictlyValid(body: string): boolean {
+  const parser: StrictParser = createRequire(import.meta.url)(assetPath("hcl2-parser.cjs"));
+  const [json, error] = parser.parseToString(`${body}\n`);
   return !error && json !== "";
 }

@@ -1,12 +1,7 @@
-import { createRequire } from "node:module";
-import { basename } from "node:path";
-import { fileURLToPath } from "node:url";
 import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
+import { assetPath } from "../assets.ts";
 import { locationOf, type SourceFile, type Span } from "../source.ts";
-
-/** Defined by the build, which copies the wasm files beside the bundle. */
-declare const BUNDLED: true | undefined;
 
 /** A node of tree-sitter's tree, copied out of wasm memory without its comments. */
 export interface Node extends Span {
@@ -23,16 +18,8 @@ const LEAVES = new Set(["literal_value", "variable_expr", "get_attr", "legacy_in
 /** The last space before a `(key) =` that starts a line, unless a comma or a brace already comes before it. */
 const BEFORE_COMPUTED_KEY = /[ \t](?=\([^\n]*\)[ \t]*=[^=>])(?<=\n[ \t]*)(?<![,{]\s*(?:(?:#|\/\/)[^\n]*\n\s*)*)/g;
 
-function wasm(specifier: string): string {
-  return typeof BUNDLED === "undefined"
-    ? createRequire(import.meta.url).resolve(specifier)
-    : fileURLToPath(new URL(basename(specifier), import.meta.url));
-}
-
-await Parser.init({ locateFile: () => wasm("web-tree-sitter/web-tree-sitter.wasm") });
-const parser = new Parser().setLanguage(
-  await Language.load(wasm("@tree-sitter-grammars/tree-sitter-hcl/tree-sitter-hcl.wasm")),
-);
+await Parser.init({ locateFile: () => assetPath("web-tree-sitter.wasm") });
+const parser = new Parser().setLanguage(await Language.load(assetPath("tree-sitter-hcl.wasm")));
 
 export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
   return new UserError(

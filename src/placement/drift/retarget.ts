@@ -57,7 +57,7 @@ export async function retarget(
     return [];
   });
 
-  const { changes, reached, obstacles, dropped } = await rewrite(
+  const { changes, reached, obstacles, dropped } = rewrite(
     site,
     attempted.map(({ goal }) => goal),
   );

@@ -25,7 +25,9 @@ export function authorities(trust: Trust, env: Environment): Iterable<SecureCont
   const { SSL_CERT_FILE: file, SSL_CERT_DIR: directories } = env;
   const bundle = SYSTEM_BUNDLES.find((path) => existsSync(path));
   const own = (): string[] =>
-    [trust.caFile && readCaFile(trust.caFile), file && readText(file, LIMIT_MIB)].flatMap((pem) => pem || []);
+    [trust.caFile && readCaFile(trust.caFile), !trust.insecure && file && readText(file, LIMIT_MIB)].flatMap(
+      (pem) => pem || [],
+    );
   const sets = [
     (trust.caFile || file || trust.insecure || trust.fingerprints.length > 0) && own,
     directories && (() => readDirectories(directories)),

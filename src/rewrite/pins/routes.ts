@@ -6,9 +6,11 @@ import type { Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import type { Value } from "../../hcl/values.ts";
 import { remember } from "../../support/collections.ts";
-import { type Candidate, type Goal, type Obstacle, obstacle } from "../goal.ts";
+import { listed } from "../../support/text.ts";
+import { type Candidate, type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
 import { encloses } from "../ranking.ts";
 import type { Site } from "../site.ts";
+import type { Users } from "../users.ts";
 import { possibleHomes } from "./homes.ts";
 import { renderKnown, type Step } from "./pin.ts";
 import { isScoped, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
@@ -89,14 +91,27 @@ function obstacleOn(site: Site, route: Route): Obstacle | undefined {
   return undefined;
 }
 
+/** A pin on a call's argument would move all that takes the argument. */
+function sharedInCall(route: Route, subject: Instance, users: Users): Obstacle | undefined {
+  const { instance: call, wraps } = route.at(-1) as Step;
+  const sharers = wraps && call !== subject ? users.within(wraps, call) : [];
+  if (!wraps || sharers.length < 2) return undefined;
+  return obstacle(
+    wraps,
+    `it cannot be pinned in the call, whose argument is shared by ${listed(sharers.map(keyOf))}`,
+    true,
+  );
+}
+
 export function* newPins(
   site: Site,
   instance: Instance,
   goal: Goal,
   underneath: Value,
+  users: Users,
 ): Generator<Candidate | Obstacle> {
   for (const route of routesTo(instance, goal.argument, underneath)) {
-    const blocked = obstacleOn(site, route);
+    const blocked = obstacleOn(site, route) ?? sharedInCall(route, instance, users);
     if (blocked) {
       yield blocked;
       continue;

@@ -39,8 +39,8 @@ test("a block on one line is opened up to take a second argument", () => {
   expect(edited("b { a = 0 }", (body) => addToBody(body.blocks[0].body, ["k = 1"]))).toBe("b {\n  a = 0\n  k = 1\n}");
 });
 
-test("the strict parser rejects what the lenient one lets by", async () => {
-  expect(await Promise.all(["a = 1", "a = 1 b = 2"].map(isStrictlyValid))).toEqual([true, false]);
+test("the strict parser rejects what the lenient one lets by", () => {
+  expect(["a = 1", "a = 1 b = 2"].map(isStrictlyValid)).toEqual([true, false]);
 });
 
 test("composed edits have the effect of one set after the other", () => {
