@@ -44,8 +44,10 @@ function firstError(root: SitterNode): number {
     node = child;
   }
   // An error that swallowed the rest of the file starts with all that could still be read.
-  return (node.children.find(({ type }) => !["attribute", "block", "body", "comment"].includes(type)) ?? node)
-    .startIndex;
+  const unread = node.children.find(({ type }) => !["attribute", "block", "body", "comment"].includes(type)) ?? node;
+  // The grammar lets a string run on to the next quote, and fails only there.
+  const unclosed = root.descendantsOfType("string_lit").find((each) => each.startPosition.row !== each.endPosition.row);
+  return Math.min(unread.startIndex, unclosed?.startIndex ?? Number.POSITIVE_INFINITY);
 }
 
 function copy(cursor: TreeCursor, type: string, file: SourceFile, depth: number): Node {

@@ -23,6 +23,7 @@ test.each([
 
 test.each([
   ["a = 1\nb = {\n  c =\n}\n", "x.tfvars:3: this is not valid HCL"],
+  ['a = 1\nb = "open\nc = 2\nd = "x"\n', "x.tfvars:2: this is not valid HCL"],
   ["a = 1 b = 2\n", "x.tfvars:1: an argument or a block must start on its own line"],
   ["a = { b = 1 c = 2 }\n", "x.tfvars:1: a comma or a new line is missing"],
   ["a = 1\na = 2\n", "x.tfvars:2: a is set twice"],
