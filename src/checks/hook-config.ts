@@ -62,6 +62,9 @@ function contentOf(file: SourceFile, document: Document): { repos?: unknown[] } 
 
 /** The file with the hook as its last entry and every other byte kept, or as it is if it has the hook. */
 export function withHook(file: SourceFile, template: string, source: HookSource | undefined): string {
+  // pre-commit takes these for line ends, and the parser here does not.
+  if (/\r(?!\n)/.test(file.text))
+    throw new UserError(`${file.path}: a line ends in CR alone`, "Save it with LF or CRLF.");
   const document = parseDocument(file.text, { prettyErrors: false });
   const [error] = document.errors;
   if (error) throw new UserError(`${locationOf({ file, start: error.pos[0] })}: this is not valid YAML`, BY_HAND);

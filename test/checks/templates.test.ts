@@ -53,6 +53,7 @@ describe("init pre-commit", () => {
   test.each([
     "repos:\n- a\n b: [\n",
     "repos: 3\n",
+    "# a\rrepos: []\r",
     "- a\n",
     "a: &a []\nrepos: *a\n",
     "repos: *a\n",
