@@ -5,6 +5,10 @@ import { defineCommand } from "./command.ts";
 import { projectOptions } from "./shared/flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./shared/gate.ts";
 
+function noCommand(): UserError {
+  return new UserError("exec was given no command after --", "Write it as `tfpx exec -- tofu apply`.");
+}
+
 export const command = defineCommand({
   flags: (parser) =>
     parser
@@ -12,9 +16,14 @@ export const command = defineCommand({
       .options(GATE_FLAGS)
       .example("$0 exec -- terragrunt run --all apply", "One queue for the clones of every unit"),
 
+  runDirectly(args) {
+    if (args.some((word) => /^(--|-h|--?help)$/.test(word))) return undefined;
+    throw noCommand();
+  },
+
   run(flags, io, argv) {
     const [own, [program, ...rest]] = aroundSeparator(argv);
-    if (!program) throw new UserError("exec was given no command", "Put it after --, as in `tfpx exec -- tofu apply`.");
+    if (!program) throw noCommand();
     const [options, copies] = [projectOptions(flags, io, own), parseCopies(flags.copies ?? [])];
     return execBehindGate({ options, command: [program, ...rest], copies, io, say: beside(io).say });
   },

@@ -12,7 +12,7 @@ import type { CopyLimits } from "./scheduling/copies.ts";
 import { describeObstacles, describeThrottle, survey, UNSEEN, USUAL_PARALLELISM } from "./setup/survey.ts";
 import { supervised } from "./supervisor.ts";
 
-export interface ExecRequest {
+interface ExecRequest {
   readonly options: ProjectOptions;
   readonly command: readonly [string, ...string[]];
   readonly copies: CopyLimits;

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { createSecureContext, type SecureContext } from "node:tls";
 import type { Habits } from "../providers/gating.ts";
 import { addressOf } from "../pve/transport/proxy.ts";
@@ -21,7 +22,7 @@ import type { Survey } from "./setup/survey.ts";
 
 const PROGRESS_EVERY_MS = 500;
 
-export interface GateOptions {
+interface GateOptions {
   readonly survey: Survey;
   readonly copies: CopyLimits;
   /** The user's own, with their proxy and their authorities. */
@@ -76,6 +77,8 @@ export class Gate implements Receptionist {
   ) {
     const { survey, copies, say, patience = PATIENCE } = options;
     this.#run = { queue: new Queue(), clones: new Map(), patience, closed: this.#closing.signal, say, repeats: 0 };
+    // Every task in flight listens.
+    setMaxListeners(0, this.#closing.signal);
     this.#router = new Router(survey);
     this.#interceptor = new Interceptor(this.#run, copies, (error) => this.failed(error));
     this.#habits = new Map(survey.habits);

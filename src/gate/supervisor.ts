@@ -9,7 +9,7 @@ const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
 /** Time for the witness to die. Copies of a signal within it, as `npx` and `timeout` send, count as one. */
 const WITNESS_MS = 250;
 
-export interface Launch {
+interface Launch {
   readonly cwd: string;
   readonly env: Environment;
   /** Whether the child also gets an input that is not a real file. Otherwise that is kept for tfpx to read. */

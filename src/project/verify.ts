@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Intent } from "../changes/change-set.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { valueAt } from "../providers/planned.ts";
 import { UserError } from "../support/errors.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
-import type { Json } from "../terraform/state.ts";
 import type { Project } from "./project.ts";
 
 export interface Verification {
@@ -30,14 +30,6 @@ export function planner({ options, configuration, binary }: Project): () => Prom
 /** 0 for no change, up to 3 for losing the object. */
 function severityOf(change: ResourceChange | undefined): number {
   return Math.max(0, ...(change?.actions ?? []).map((action) => ["update", "create", "delete"].indexOf(action) + 1));
-}
-
-function valueAt(object: Json | undefined, path: string): Json | undefined {
-  const steps = path.match(/[^.[\]]+/g) ?? [];
-  return steps.reduce<Json | undefined>(
-    (value, step) => (typeof value === "object" && value ? Reflect.get(value, step) : undefined),
-    object,
-  );
 }
 
 function faultOf({ address, argument }: Intent, change: ResourceChange | undefined): string[] {

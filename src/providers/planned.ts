@@ -5,7 +5,7 @@ import { providerOf } from "./registry.ts";
 import { isBefore, type Version } from "./version.ts";
 
 /** `rebuild` is a replacement that a person asked for, with `-replace` or a taint. */
-export type Action = "none" | "create" | "update" | "replace" | "rebuild" | "delete";
+type Action = "none" | "create" | "update" | "replace" | "rebuild" | "delete";
 
 /** What a plan does to one guest. */
 export interface PlannedChange {

@@ -68,6 +68,30 @@ describe.each(["tofu", "terraform"])("with %s", (binary) => {
   });
 });
 
+testWith("tofu")("gives a passphrase and an ephemeral variable to every step that needs them", async () => {
+  const main = `variable "passphrase" {}
+variable "token" { ephemeral = true }
+terraform {
+  encryption {
+    key_provider "pbkdf2" "key" {
+      passphrase = var.passphrase
+      iterations = 200000
+    }
+    method "aes_gcm" "aes" { keys = key_provider.pbkdf2.key }
+    state { method = method.aes_gcm.aes }
+    plan { method = method.aes_gcm.aes }
+  }
+}
+resource "terraform_data" "a" {}
+`;
+  const cwd = temporaryTree({ "main.tofu": main });
+  const { status, output } = await tfpx(["apply", "--yes", "-var=passphrase=correct horse battery", "-var=token=t"], {
+    cwd,
+  });
+  expect([status, output]).toEqual([0, expect.stringContaining("1 added")]);
+  expect(output).not.toContain("correct horse");
+});
+
 testWith("terragrunt", "tofu")("applies a Terragrunt unit", async () => {
   const cwd = temporaryTree({ "unit/main.tf": MAIN, "unit/terragrunt.hcl": "", "unit/own.tfvars": 'word = "unit"' });
   const { status, output } = await tfpx(["--chdir", "unit", "apply", "-no-color", "-var-file=own.tfvars"], {

@@ -53,7 +53,8 @@ test("passes on arguments, input and the exit status, and says that nothing was 
 test.each([
   [["--", ...node('process.kill(process.pid, "SIGKILL")')], 137, "no request"],
   [["--", "no-such-program"], 1, "no-such-program was not found"],
-  [[], 1, "no command"],
+  [["--"], 1, "no command"],
+  [["tofu", "apply"], 1, "tfpx exec -- tofu apply"],
 ])("exec %j exits %i", async (argv, status, message) => {
   expect(await tfpx(["exec", ...argv], { cwd: temporaryTree() })).toMatchObject({
     status,

@@ -105,6 +105,12 @@ describe("failover", () => {
     }
   });
 
+  test("leaves an endpoint that says nothing", async () => {
+    const { cluster, bpg } = await twoEndpoints();
+    cluster.setOffline("birch", { silent: true });
+    expect((await bpg.send("GET", "/cluster/nextid")).data).toBe("100");
+  });
+
   test("never repeats a write that was sent, and gives its client no status to retry on", async () => {
     const { cluster, bpg } = await twoEndpoints();
     cluster.inject({ path: /clone$/, times: 1, reset: true, carriedOut: true });

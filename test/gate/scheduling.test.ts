@@ -1,4 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
+import { prepareGate } from "../../src/gate/apply/expectations.ts";
 import { clusterWith, gateBefore, range, TEMPLATE } from "./support.ts";
 
 const TIMING = { scale: 0.004 };
@@ -128,6 +129,17 @@ test("a held request whose client has hung up is never sent", async () => {
   await expect(impatient).rejects.toThrow("aborted");
   await allOk([bpg.finish(first), bpg.clone(102)]);
   expect(clonesIn(cluster).map(({ params }) => params.newid)).toEqual(["100", "102"]);
+});
+
+test("warns when the queue will outlast the deadline that the plan sets", async () => {
+  const cluster = await clusterWith({ timing: { scale: 1 } });
+  const { bpg, gate, said } = await gateBefore(cluster);
+  const after = { vm_id: 101, clone: [{}], timeout_clone: 2 };
+  const change = { address: "vm", mode: "managed", type: "proxmox_virtual_environment_vm", actions: ["create"], after };
+  prepareGate(gate, { changes: [change], drift: [] });
+  await bpg.send("POST", "/nodes/alder/qemu/9000/clone", { newid: 100, full: 1 });
+  bpg.clone(101).catch(() => {});
+  await vi.waitFor(() => expect(said.join()).toContain("outlast the provider's deadline of 2 s for 101"), 10_000);
 });
 
 test("the queue moves on when a task's node dies", async () => {

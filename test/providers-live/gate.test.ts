@@ -1,7 +1,17 @@
 import { join } from "node:path";
 import { describe, test } from "vitest";
 import { batch, gatedEnvironment } from "./support/batches.ts";
-import { BPG, BPG_OLD, liveRoot, PROVIDERS, TELMATE, TELMATE_2, TELMATE_RC6, vmResource } from "./support/index.ts";
+import {
+  BPG,
+  BPG_OLD,
+  containerResource,
+  liveRoot,
+  PROVIDERS,
+  TELMATE,
+  TELMATE_2,
+  TELMATE_RC6,
+  vmResource,
+} from "./support/index.ts";
 
 const TIMING = { scale: 0.02 };
 
@@ -133,7 +143,37 @@ describe.concurrent("interception", () => {
   });
 });
 
+test("exec puts the units of a Terragrunt run in one queue, with VMIDs of their own", async (context) => {
+  const { guests, files } = batch(BPG, { layout: "containers", count: 3, vmidOf: () => null });
+  const root = await liveRoot(context, BPG, { cluster: { guests, timing: TIMING } });
+  for (const unit of ["web", "db"]) {
+    root.write({ [`${unit}/main.tf`]: files["main.tf"] + root.read("versions.tf"), [`${unit}/terragrunt.hcl`]: "" });
+  }
+  const command = ["terragrunt", "run", "--all", "--non-interactive", "apply"];
+  const { status, output } = await root.tfpx(["exec", "--", ...command], { env: gatedEnvironment(BPG, root.cluster) });
+  context.expect([status, root.cluster.guests().length], output).toEqual([0, 7]);
+  context.expect(output).toContain("the gate scheduled 6 copies");
+  context.expect(output).not.toContain("repeat");
+});
+
 describe.concurrent("cures", () => {
+  test.for(["tofu", "terraform"])(
+    "--sync follows moved guests before the guard looks, with %s",
+    async (binary, context) => {
+      const root = await liveRoot(context, BPG, {
+        binary,
+        files: { "main.tf": vmResource(BPG) + containerResource(BPG) },
+      });
+      const apply = (...argv) => root.tfpx(["apply", "--yes", ...argv], { env: gatedEnvironment(BPG, root.cluster) });
+      context.expect((await apply()).status).toBe(0);
+      for (const vmid of [101, 201]) root.cluster.move(vmid, "birch");
+      const refused = await apply();
+      context.expect(refused.status).toBe(2);
+      await expectClean(context, root, await apply("--sync"));
+      context.expect(root.cluster.record.destroyed).toEqual([]);
+    },
+  );
+
   test("Telmate 2.9 starts a VM with warnings once", async (context) => {
     const resource = vmResource(TELMATE_2)
       .replace("virtio-scsi-single", "virtio-scsi-pci")

@@ -27,7 +27,7 @@ import { isApproved, type Question } from "./question.ts";
 /** What `plan -detailed-exitcode` returns for a plan with changes. */
 const HAS_CHANGES = 2;
 
-export interface ApplyRequest {
+interface ApplyRequest {
   readonly project: Project;
   readonly given: ApplyArguments;
   readonly copies: CopyLimits;

@@ -9,7 +9,8 @@ import { unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 
-const CONNECT_TIMEOUT_MS = 5_000;
+/** A dead node says nothing, and bpg gives `nextid` 6 s. With nowhere else to go, a slow node is waited for. */
+const CONNECT_TIMEOUT_MS = { beforeFailover: 3_000, otherwise: 20_000 };
 /** PVE gives up on another node after 30 s, so a longer silence is that of a dead endpoint. */
 const SILENCE_MS = 35_000;
 /** PVE closes a connection that has been idle for 5 s. */
@@ -17,7 +18,7 @@ const IDLE_MS = 4_000;
 
 export type Destination = Pick<Connection, "endpoints" | "trust" | "proxy">;
 
-export interface Outgoing {
+interface Outgoing {
   readonly method: string;
   /** From `/api2` on, with its query. */
   readonly target: string;
@@ -36,10 +37,6 @@ interface Endpoint {
   readonly writing: http.Agent;
 }
 
-function connectSignal(): AbortSignal {
-  return AbortSignal.timeout(CONNECT_TIMEOUT_MS);
-}
-
 /** The nodes of one cluster. A read goes to the next when one fails; a write only if none of it was sent. */
 export class Upstream {
   /** The one that last answered comes first. */
@@ -52,7 +49,7 @@ export class Upstream {
   ) {
     this.#endpoints = destination.endpoints.map((endpoint) => {
       const url = new URL(endpoint);
-      const dialer = new Dialer(url, destination, env, connectSignal);
+      const dialer = new Dialer(url, destination, env, () => this.#connectSignal(url));
       const reading = agentFor(dialer, { keepAlive: true, timeout: IDLE_MS, maxFreeSockets: 16 });
       return { url, dialer, reading, writing: agentFor(dialer, {}) };
     });
@@ -85,6 +82,11 @@ export class Upstream {
 
   close(): void {
     for (const agent of this.#endpoints.flatMap(({ reading, writing }) => [reading, writing])) agent.destroy();
+  }
+
+  #connectSignal(url: URL): AbortSignal {
+    const [first, next] = this.#endpoints;
+    return AbortSignal.timeout(CONNECT_TIMEOUT_MS[next && first?.url === url ? "beforeFailover" : "otherwise"]);
   }
 
   #prefer(endpoint: Endpoint): void {

@@ -27,7 +27,7 @@ export interface Survey {
   readonly notes: readonly string[];
 }
 
-export interface Throttle {
+interface Throttle {
   readonly provider: Provider["name"];
   readonly location: string;
   readonly argument: string;
@@ -66,17 +66,15 @@ export function survey(
   const named = found.filter(({ use, route }) => (known.length > 0 ? use.version : route.url));
   const likely = named.length > 0 ? named : found;
   const open = found.filter(({ obstacle }) => !obstacle);
-  const obstacles = [
-    ...likely.flatMap(({ obstacle }) => obstacle ?? []),
-    ...projects.flatMap((each) => remoteObstacles(each)),
-  ];
+  const obstacles = [...likely.flatMap(({ obstacle }) => obstacle ?? []), ...projects.flatMap(remoteObstacles)];
   return {
     // The environment's endpoint is only a default, which a block that was not found may overrule.
     routes: open.flatMap((each) => [
       ...(each.route.url && !likely.includes(each) ? [] : [each.route]),
       ...(each.route.url && !each.use.version ? [{ ...each.route, url: undefined }] : []),
     ]),
-    habits: new Map(open.toReversed().map(({ use, habits }) => [use.provider.name, habits])),
+    // The last entry counts, which for an open-ended command is the one that suits any version.
+    habits: new Map(open.map(({ use, habits }) => [use.provider.name, habits])),
     endpoints: givenEndpoints({ flags, env, cwd })?.urls ?? [],
     obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.cause, obstacle])).values()],
     throttles: open.flatMap(({ use, habits, location }) => throttleOf(use, habits, location)),
