@@ -3,7 +3,10 @@ import type { Plain } from "../values.ts";
 
 /** A quoted string in which nothing is interpolated. Instance keys are quoted by the same rules. */
 export function quote(text: string): string {
-  return formatKey(text).slice(1, -1);
+  // `$$${` is valid, but the grammar that gives positions cannot read it.
+  return formatKey(text)
+    .slice(1, -1)
+    .replace(/[$%](?=[$%]{0,64}(?:\$\$|%%)\{)/g, (sign) => (sign === "$" ? "\\u0024" : "\\u0025"));
 }
 
 /** An object key, bare where HCL allows it. */
