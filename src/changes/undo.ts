@@ -1,4 +1,5 @@
 import { UserError } from "../support/errors.ts";
+import { listed } from "../support/text.ts";
 import type { ChangeSet, Destination } from "./change-set.ts";
 import { describeLocation, type Entry, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
 import { StaleChange } from "./file-edits.ts";
@@ -33,6 +34,22 @@ export function listChanges(directory: string): ListedChange[] {
   return Array.from(history(directory), ({ record }) => record);
 }
 
+/** An instance whose block the change added may have reached state since, by an `import` block or an apply. */
+async function assertNothingOrphaned(entry: Entry, store: Destination["store"]): Promise<void> {
+  const removed = new Set(entry.state.map(({ address }) => address));
+  const added = new Set(
+    entry.intents.flatMap(({ address, argument, follows }) =>
+      follows && !argument && !removed.has(address) ? [address] : [],
+    ),
+  );
+  const orphans = added.size > 0 ? (await store.read())?.instances.filter(({ address }) => added.has(address)) : [];
+  if (!orphans?.length) return;
+  throw new UserError(
+    `cannot undo "${entry.summary}": state now has ${listed(orphans.map(({ address }) => address))}, which the next plan would destroy`,
+    "Nothing was changed. Take each out of state with `state rm`, then run undo again.",
+  );
+}
+
 async function invert(entry: Entry, destination: Destination): Promise<ChangeSet> {
   const { directory, store } = destination;
   if (isElsewhere(entry, destination)) {
@@ -42,6 +59,7 @@ async function invert(entry: Entry, destination: Destination): Promise<ChangeSet
     );
   }
   if (entry.base && (await store.document()).lineage !== entry.base.lineage) throw stateReplaced(store);
+  await assertNothingOrphaned(entry, store);
   // A file that is already as it was, after a `git checkout` say, must not keep the state from being restored.
   const changed = entry.files.filter((file) => progressOf(file, directory) !== "before");
   const files = changed.map((file) => inverseOf(file, directory));
