@@ -50,6 +50,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./hook.ts"),
   },
   {
+    usage: "import",
+    summary: "Bring existing guests under management, writing nothing to the cluster",
+    load: () => import("./import.ts"),
+  },
+  {
     usage: "apply-patch <file>",
     summary: "Make a change that was saved with --out",
     load: () => import("./apply-patch.ts"),

@@ -1,3 +1,5 @@
+import type { Match } from "../importer/missing.ts";
+import { missingAmong } from "../importer/status.ts";
 import type { Drift } from "../placement/drift/assess.ts";
 import type { Configured } from "../placement/drift/configured.ts";
 import { describeForecast, describeNodes, HARMLESS } from "../placement/drift/explain.ts";
@@ -51,8 +53,13 @@ function guestAsJson({ guest, configured, live, doubt, condition, forecast, pinn
   };
 }
 
-function print(terminal: Terminal, { drifts, repairable, notices }: Status): void {
-  if (drifts.length === 0) terminal.print("The state holds no Proxmox guests.");
+function missingAsJson({ instance, guest }: Match): object {
+  return { address: instance.address, vmid: guest.vmid, name: guest.name ?? null, cluster: guest.node };
+}
+
+function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSurveyed: boolean): void {
+  if (drifts.length === 0)
+    terminal.print(isSurveyed ? "The state holds no Proxmox guests." : "The state holds none of these.");
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
   printNotices(terminal, notices);
   if (repairable.length > 0)
@@ -73,14 +80,20 @@ export const command = defineCommand({
     return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
       mentionInterrupted(options.directory, terminal);
       const project = await Project.open(options);
-      const status = statusOf(
-        project,
-        await survey(project, clusters, { addresses: flags.addresses, waitSeconds: flags.wait }),
-      );
-      if (!terminal.isJson) print(terminal, status);
+      const missing = await missingAmong(project, clusters, flags.addresses ?? []);
+      const found =
+        missing.addressesInState &&
+        (await survey(project, clusters, { addresses: missing.addressesInState, waitSeconds: flags.wait }));
+      const inState = statusOf(project, found ?? { drifts: [], files: [], notices: [] });
+      const status = { ...inState, notices: [...inState.notices, ...missing.notices] };
+      if (!terminal.isJson) print(terminal, status, !!found);
       return {
         status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.notices),
-        json: { guests: status.drifts.map(guestAsJson), ...noticesAsJson(terminal, status.notices) },
+        json: {
+          guests: status.drifts.map(guestAsJson),
+          missing: missing.matches.map(missingAsJson),
+          ...noticesAsJson(terminal, status.notices),
+        },
       };
     });
   },

@@ -1,0 +1,192 @@
+import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
+import { type Import, planAttach } from "../importer/attach.ts";
+import { planGenerate } from "../importer/generate.ts";
+import { updatesIn } from "../importer/inspect.ts";
+import { findMissing } from "../importer/missing.ts";
+import { matchNamed } from "../importer/named-match.ts";
+import { importFile } from "../importer/new-files.ts";
+import { parseSelection, type Selection } from "../importer/selection.ts";
+import { assertCanRequire, chooseTarget, openProject, providersAtHand } from "../importer/target.ts";
+import { findUnmanaged, type Skipped } from "../importer/unmanaged.ts";
+import { Clusters } from "../project/clusters.ts";
+import { destinationOf, Project } from "../project/project.ts";
+import { soleConnection } from "../project/sole-connection.ts";
+import { UserError } from "../support/errors.ts";
+import type { Io } from "../support/io.ts";
+import { Binary } from "../terraform/binary.ts";
+import { defineCommand } from "./command.ts";
+import {
+  COMMON_FLAGS,
+  projectOptions,
+  repeatableFlag,
+  textFlag,
+  WRITER_FLAGS,
+  type WriterFlags,
+} from "./shared/flags.ts";
+import {
+  guestAsJson,
+  importedAsJson,
+  printImported,
+  printSkipped,
+  printUnmanaged,
+  skippedAsJson,
+} from "./shared/import-report.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { progressBar } from "./shared/progress.ts";
+import { Terminal } from "./shared/terminal.ts";
+import { deliver, mentionInterrupted, settleInterrupted, type Writer } from "./shared/writing.ts";
+
+const [SELECTING, NEW, EXISTING] = ["Selecting guests:", "Writing new blocks:", "Attaching to blocks that exist:"];
+const ONLY_FOR_NEW = ["name", "tag", "pool", "node", "all", "templates", "provider", "alias", "file"];
+
+const FLAGS = {
+  vmid: repeatableFlag("VMIDs and ranges, such as 101,200-210", SELECTING),
+  name: repeatableFlag("A name, with * and ? as wildcards", SELECTING),
+  tag: repeatableFlag("Guests with this tag", SELECTING),
+  pool: repeatableFlag("Guests in this pool", SELECTING),
+  node: repeatableFlag("Guests on this node", SELECTING),
+  all: { type: "boolean", describe: "Every guest that this state does not manage", group: SELECTING },
+  templates: { type: "boolean", describe: "Include templates", group: SELECTING },
+  provider: { ...textFlag("The provider, where the directory does not tell", NEW), choices: ["bpg", "telmate"] },
+  alias: textFlag("Use the provider block with this alias", NEW),
+  file: textFlag("Add the blocks to this file instead of imported.tf", NEW),
+  to: { ...textFlag("Attach the guest of --vmid to this address", EXISTING), conflicts: ONLY_FOR_NEW },
+  missing: {
+    type: "boolean",
+    describe: "Attach every instance that is in the configuration and on the cluster, but not in state",
+    group: EXISTING,
+    conflicts: [...ONLY_FOR_NEW, "vmid", "to"],
+  },
+  "allow-side-effects": {
+    type: "boolean",
+    describe: "Correct a node even if another resource reads it",
+    group: EXISTING,
+  },
+} satisfies Record<string, Options>;
+
+type Flags = ArgumentsCamelCase<InferredOptionTypes<typeof FLAGS>> & WriterFlags;
+
+interface Planned extends Import {
+  readonly skipped?: readonly Skipped[];
+  readonly needsInit?: boolean;
+}
+
+async function list(flags: Flags, { options, destination, terminal }: Writer, clusters: Clusters): Promise<number> {
+  mentionInterrupted(options.directory, terminal);
+  const project = openProject(options, await destination.store.read());
+  const target = (flags.provider || providersAtHand(project).length === 1) && chooseTarget(project, flags);
+  const where = await clusters.read(
+    target ? project.connectionOf(target.provider, target.block) : soleConnection(options),
+  );
+  const { guests, skipped, notices } = await findUnmanaged(project, clusters, where, undefined, !!flags.templates);
+  if (!terminal.isJson) {
+    printUnmanaged(terminal, guests);
+    printSkipped(terminal, skipped);
+    printNotices(terminal, notices);
+  }
+  terminal.json({
+    guests: guests.map(guestAsJson),
+    skipped: skipped.map(skippedAsJson),
+    ...noticesAsJson(terminal, notices),
+  });
+  return exitStatusOf(notices);
+}
+
+async function generate(
+  flags: Flags,
+  selection: Selection,
+  writer: Writer,
+  clusters: Clusters,
+  io: Io,
+): Promise<Planned> {
+  const project = openProject(writer.options, await writer.destination.store.read());
+  const [target, file] = [chooseTarget(project, flags), importFile(project, flags.file)];
+  const [unreadable] = project.configuration.root.definition.unreadable;
+  // It may hold a block for any guest, under any name.
+  if (unreadable) throw unreadable.error;
+  if (!target.isRequired) assertCanRequire(project, target);
+  if (!target.isRequired && (flags.verify || flags.out))
+    throw new UserError(
+      `--${flags.out ? "out" : "verify"} needs a root module that already requires the provider`,
+      "Leave it out, or use --dry-run.",
+    );
+  const where = await clusters.read(project.connectionOf(target.provider, target.block));
+  const { guests, skipped, notices } = await findUnmanaged(project, clusters, where, selection, !!flags.templates);
+  const planned = await planGenerate(
+    { project, target, where, file, onProgress: progressBar(io, "Reading guests") },
+    guests,
+  );
+  return { ...planned, skipped, notices: [...notices, ...planned.notices], needsInit: !target.isRequired };
+}
+
+async function attach(flags: Flags, { options, destination }: Writer, clusters: Clusters): Promise<Planned> {
+  const vmid = flags.vmid?.join() ?? "";
+  if (flags.to !== undefined && !/^\d+$/.test(vmid))
+    throw new UserError("--to attaches one guest", "Name it with --vmid N.");
+  const project = await Project.open(options, destination);
+  const found =
+    flags.to === undefined
+      ? await findMissing(project, clusters)
+      : await matchNamed(project, clusters, Number(vmid), flags.to);
+  const planned = await planAttach(project, found.matches, !!flags.allowSideEffects);
+  // What `status` only mentions is here a guest that may have been left behind.
+  return {
+    ...planned,
+    notices: [...found.notices.map((notice) => ({ ...notice, severity: "problem" as const })), ...planned.notices],
+  };
+}
+
+async function carryOut(
+  { change, imported, skipped = [], notices: found, needsInit }: Planned,
+  writer: Writer,
+): Promise<number> {
+  const { terminal } = writer;
+  printImported(terminal, imported);
+  const delivery = await deliver(change, { ...writer, inspect: (plan) => updatesIn(plan, imported) });
+  const notices = [...found, ...delivery.notices];
+  printSkipped(terminal, skipped);
+  if (delivery.outcome === "nothing")
+    terminal.print(exitStatusOf(notices) ? "Nothing was changed." : "Nothing to import.");
+  if (delivery.outcome === "written") {
+    const binary = new Binary(writer.options).name;
+    if (needsInit) terminal.print(`Run \`${binary} init\`, with the provider's credentials in the environment.`);
+    if (imported.some(({ method }) => method === "import-block"))
+      terminal.print(`\`${binary} apply\` carries out the import blocks. It writes nothing to the cluster for them.`);
+  }
+  printNotices(terminal, notices);
+  terminal.json({
+    ...delivery.json,
+    imported: imported.map(importedAsJson),
+    skipped: skipped.map(skippedAsJson),
+    ...noticesAsJson(terminal, notices),
+  });
+  return exitStatusOf(notices);
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .options({ ...FLAGS, ...WRITER_FLAGS, ...COMMON_FLAGS })
+      .example("$0 import", "List the guests that this state does not manage")
+      .example("$0 import --tag web --verify", "Write blocks for some of them, and check with a plan")
+      .example("$0 import --all --provider bpg", "Start a root module in an empty directory")
+      .example("$0 import --vmid 201 --to module.dns.proxmox_lxc.this", "Attach a guest to its block")
+      .example("$0 import --missing", "Rebuild a lost state"),
+
+  async run(flags, io, argv) {
+    const [options, selection] = [projectOptions(flags, io, argv), parseSelection(flags)];
+    const [terminal, clusters] = [new Terminal(io, flags.json), new Clusters(io)];
+    const isAttaching = flags.missing || flags.to !== undefined;
+    const writer = {
+      flags,
+      options,
+      terminal,
+      destination: destinationOf({ ...options, mayCreate: isAttaching || !!selection }),
+    };
+    if (!selection && !isAttaching) return list(flags, writer, clusters);
+    await settleInterrupted(writer);
+    const planned =
+      selection && !isAttaching ? generate(flags, selection, writer, clusters, io) : attach(flags, writer, clusters);
+    return carryOut(await planned, writer);
+  },
+});

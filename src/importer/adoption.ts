@@ -1,0 +1,112 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Intent, StateChange } from "../changes/change-set.ts";
+import { maskValue } from "../changes/redact.ts";
+import type { LiveCluster } from "../project/clusters.ts";
+import { type Notice, problem, warning } from "../project/notice.ts";
+import type { Project } from "../project/project.ts";
+import type { ConfiguredProvider } from "../project/provider-blocks.ts";
+import type { Provider } from "../providers/provider.ts";
+import type { Guest } from "../pve/cluster.ts";
+import { groupBy, remember } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { listed } from "../support/text.ts";
+import { looksSecret } from "../terraform/secrets.ts";
+import type { JsonObject } from "../terraform/state.ts";
+import { type Plugin, pluginOf, referenceInState } from "./installed.ts";
+import { rehearse, type Trial, type Verdict } from "./rehearsal.ts";
+
+/** A guest that is about to be put into state under an address. */
+export interface Adoption extends Trial {
+  readonly address: string;
+  readonly provider: Provider;
+  readonly block: ConfiguredProvider | undefined;
+  readonly where: LiveCluster;
+}
+
+export interface Adopted {
+  readonly state: ReadonlyMap<Adoption, StateChange>;
+  readonly notices: readonly Notice[];
+}
+
+/** For the report. */
+export interface Imported {
+  readonly address: string;
+  readonly guest: Guest;
+  readonly method: "import-block" | "state";
+  readonly omitted: readonly string[];
+  readonly ignored: readonly string[];
+}
+
+function additionOf(address: string, provider: string, all: JsonObject): StateChange {
+  const entries = groupBy(Object.entries(all), ([name, value]) =>
+    isDeepStrictEqual(maskValue(value, looksSecret(name)), value),
+  );
+  const [plain = [], secrets] = [entries.get(true), entries.get(false)];
+  const instance = { schema_version: 0, attributes: Object.fromEntries(plain), sensitive_attributes: [] };
+  return { kind: "add-instance", address, provider, instance, secrets: secrets && Object.fromEntries(secrets) };
+}
+
+/** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
+function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolean): Notice | undefined {
+  if (verdict instanceof UserError)
+    return problem("unreadable", address, `not imported: ${verdict.message}`, verdict.nextStep);
+  const { action, causes } = verdict;
+  if (action === "nothing") return undefined;
+  const message = `the plan would ${action} it${causes.length > 0 ? `, because of ${listed(causes, 8)}` : ""}`;
+  if (isOwnBlock) {
+    const nextStep =
+      "Restart it if it has pending changes. Otherwise write its block by hand, and attach it with `tfpx import --vmid N --to ADDRESS`.";
+    return problem("would-change", address, `not imported: ${message}`, nextStep);
+  }
+  return action === "replace"
+    ? problem(
+        "would-replace",
+        address,
+        `not imported: ${message}`,
+        "Make the block agree with the guest, or add that to ignore_changes, and run tfpx again.",
+      )
+    : warning("would-update", address, message, "The block and the guest differ. Read the plan before you apply it.");
+}
+
+function unchecked(address: string): Notice {
+  const message = "its state was written without the provider, which is not installed here or, with --state, not run";
+  return warning(
+    "not-rehearsed",
+    address,
+    message,
+    "The next refresh completes it. Read the next plan before you apply it.",
+  );
+}
+
+/** The state entries of those that can be adopted safely. */
+export async function adopt(project: Project, adoptions: readonly Adoption[], areOwnBlocks: boolean): Promise<Adopted> {
+  const [state, plugins] = [new Map<Adoption, StateChange>(), new Map<Provider, Plugin>()];
+  const notices: Notice[] = [];
+  for (const group of groupBy(adoptions, ({ block, provider }) => block ?? provider).values()) {
+    const { provider, block, where } = group[0] as Adoption;
+    const { source, installed } = remember(plugins, provider, () => pluginOf(project, provider));
+    const stage = {
+      project,
+      provider,
+      connection: project.connectionOf(provider, block),
+      endpoint: where.client.endpoint,
+    };
+    const verdicts = installed && (await rehearse({ ...stage, plugin: { source, installed } }, group));
+    for (const adoption of group) {
+      const verdict = verdicts?.get(adoption);
+      const notice = verdict ? judge(adoption.address, verdict, areOwnBlocks) : unchecked(adoption.address);
+      if (notice) notices.push(notice);
+      if (verdict instanceof UserError || notice?.severity === "problem") continue;
+      state.set(
+        adoption,
+        additionOf(adoption.address, referenceInState({ source }, block), (verdict ?? adoption).attributes),
+      );
+    }
+  }
+  return { state, notices };
+}
+
+/** The first lets the instance appear. The second makes `--verify` fail if the plan would create, replace or move it. */
+export function intentsOf(address: string, nodeArgument: string | undefined, isNew: boolean): Intent[] {
+  return [...(isNew ? [{ address, follows: true }] : []), { address, argument: nodeArgument }];
+}

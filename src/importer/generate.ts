@@ -1,0 +1,169 @@
+import type { LiveCluster } from "../project/clusters.ts";
+import { type Notice, problem, warning } from "../project/notice.ts";
+import type { Project } from "../project/project.ts";
+import { REQUESTS_AT_ONCE } from "../project/sightings.ts";
+import { type Description, describeGuest, IMPORTERS } from "../providers/import/describe.ts";
+import { asAttributes } from "../providers/import/fields.ts";
+import { Settings } from "../providers/import/settings.ts";
+import { isBefore } from "../providers/version.ts";
+import type { Guest } from "../pve/cluster.ts";
+import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
+import { mapConcurrently } from "../support/concurrency.ts";
+import { counted, listed } from "../support/text.ts";
+import { type Adoption, adopt, intentsOf } from "./adoption.ts";
+import type { Import } from "./attach.ts";
+import { blockLines, commentLines, expression, formatted, resourceLines } from "./hcl.ts";
+import { namer } from "./names.ts";
+import { provedFiles, requirementsFor } from "./new-files.ts";
+import { readSettled } from "./reading.ts";
+import type { Target } from "./target.ts";
+
+export interface Generation {
+  readonly project: Project;
+  readonly target: Target;
+  readonly where: LiveCluster;
+  readonly file: string;
+  readonly onProgress: (done: number, total: number) => void;
+}
+
+interface NewBlock extends Omit<Adoption, "ignored">, Description {
+  readonly guest: Guest;
+  readonly name: string;
+  /** Absent if tfpx writes the state itself. */
+  readonly importId: string | undefined;
+  readonly warnings: readonly Notice[];
+}
+
+function warningsOf(address: string, { omitted, ignored }: Description): Notice[] {
+  const [leftOut, unread] = [listed(omitted, omitted.length), listed(ignored, ignored.length)];
+  return [
+    ...(leftOut
+      ? [
+          warning(
+            "not-expressed",
+            address,
+            `its block leaves out ${leftOut}`,
+            "That stays on the guest, but an update or a replacement may lose it.",
+          ),
+        ]
+      : []),
+    ...(unread
+      ? [
+          warning(
+            "ignored",
+            address,
+            `its block ignores ${unread}, which the provider cannot read back`,
+            "Change that in PVE, and not in the block.",
+          ),
+        ]
+      : []),
+  ];
+}
+
+async function blockFor(
+  { target, where }: Generation,
+  guest: Guest,
+  name: string,
+  ha: HaMembership | undefined,
+): Promise<NewBlock | Notice> {
+  const { provider, version, block } = target;
+  const importer = IMPORTERS[provider.name];
+  const type = importer.writes[guest.type];
+  const subject = `VMID ${guest.vmid}${guest.name ? ` (${guest.name})` : ""}`;
+  if (isBefore(version, type.oldest)) {
+    const nextStep =
+      "Upgrade the provider, or write the block by hand and attach the guest with `tfpx import --vmid N --to ADDRESS`.";
+    return problem(
+      "old-provider",
+      subject,
+      `not imported: tfpx writes ${type.name} for provider ${type.oldest} and later`,
+      nextStep,
+    );
+  }
+  const read = await readSettled(where, guest, subject, !type.readsCurrent);
+  if (!("values" in read)) return read;
+  const address = `${type.name}.${name}`;
+  const description = describeGuest(importer, version, guest, read.values, ha);
+  const surprise = importer.surprises?.(type.name, new Settings(read.values));
+  return {
+    ...description,
+    address,
+    guest,
+    name,
+    provider,
+    block,
+    where,
+    type: type.name,
+    importId: importer.importId(guest, version),
+    attributes: { ...asAttributes(description.fields, type.defaults), ...type.identity(guest) },
+    warnings: [
+      ...warningsOf(address, description),
+      ...(surprise ? [warning("first-update", address, surprise.message, surprise.nextStep)] : []),
+    ],
+  };
+}
+
+function textOf({ address, type, name, fields, ignored, omitted, importId }: NewBlock, { reference }: Target): string {
+  const provider = reference === undefined ? undefined : expression(reference);
+  return formatted([
+    ...(importId ? [...blockLines("import", { to: expression(address), id: importId }), ""] : []),
+    ...(omitted.length > 0 ? commentLines(`On the guest, but not expressed here: ${omitted.join(", ")}.`) : []),
+    ...resourceLines(type, name, { provider, ...fields }, ignored),
+  ]);
+}
+
+function takenAddresses({ configuration, state }: Project): Set<string> {
+  const stored = state?.instances.filter(({ module }) => !module).map(({ type, name }) => `${type}.${name}`) ?? [];
+  return new Set([...configuration.root.definition.blocks.keys(), ...stored]);
+}
+
+async function readBlocks(generation: Generation, guests: readonly Guest[]): Promise<(NewBlock | Notice)[]> {
+  const { project, target, where, onProgress } = generation;
+  const [taken, { writes }] = [takenAddresses(project), IMPORTERS[target.provider.name]];
+  const nameOf = namer(where.cluster.guests.values(), ({ type }, name) => taken.has(`${writes[type].name}.${name}`));
+  const memberships = guests.some(({ haState }) => haState) ? await readHaMemberships(where.client) : undefined;
+  let done = 0;
+  return mapConcurrently(guests, REQUESTS_AT_ONCE, async (guest) => {
+    const block = await blockFor(generation, guest, nameOf(guest), memberships?.get(guest.vmid));
+    onProgress(++done, guests.length);
+    return block;
+  });
+}
+
+/** Writes a block for each guest, with an `import` block or an entry in state. */
+export async function planGenerate(generation: Generation, guests: readonly Guest[]): Promise<Import> {
+  const { project, target, where, file } = generation;
+  const read = await readBlocks(generation, guests);
+  const described = read.filter((each) => "guest" in each);
+  const { state, notices } = await adopt(
+    project,
+    described.filter(({ importId }) => !importId),
+    true,
+  );
+  const blocks = described.filter((each) => each.importId || state.has(each));
+  const setUp =
+    target.isRequired || blocks.length === 0 ? [] : [requirementsFor(project, target, where.client.endpoint)];
+  const intents = [
+    ...setUp.map(() => ({ address: "provider.proxmox", follows: true })),
+    ...blocks.flatMap(({ address, type }) =>
+      intentsOf(address, target.provider.guestTypes.get(type)?.nodeArguments[0], true),
+    ),
+  ];
+  const additions = [...setUp, ...blocks.map((block) => ({ path: file, text: textOf(block, target) }))];
+  return {
+    change: {
+      summary: `import: ${counted(blocks.length, "guest")}`,
+      files: await provedFiles(project, additions, intents),
+      state: blocks.flatMap((block) => state.get(block) ?? []),
+      intents,
+    },
+    imported: blocks.map(({ address, guest, importId, omitted, ignored }) => ({
+      address,
+      guest,
+      method: importId ? "import-block" : "state",
+      omitted,
+      ignored,
+    })),
+    notices: [...read.filter((each) => "severity" in each), ...notices, ...blocks.flatMap(({ warnings }) => warnings)],
+  };
+}

@@ -1,0 +1,169 @@
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { toPlain } from "../hcl/values.ts";
+import { describeGuests } from "../placement/choosing/existing.ts";
+import type { Clusters, LiveCluster } from "../project/clusters.ts";
+import { managedGuests } from "../project/guests.ts";
+import { type Notice, problem, warning } from "../project/notice.ts";
+import type { Project } from "../project/project.ts";
+import type { GuestType, Provider } from "../providers/provider.ts";
+import { providerOf } from "../providers/registry.ts";
+import type { Cluster, Guest } from "../pve/cluster.ts";
+import { groupBy, remember } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { withStoredValues } from "./declared.ts";
+import { importBlockFinder } from "./pending.ts";
+
+/** A guest's instance that is in the configuration and not in state. */
+export interface Absent {
+  readonly instance: Instance;
+  readonly provider: Provider;
+  readonly type: GuestType;
+  readonly vmid: number | undefined;
+  readonly name: string | undefined;
+  readonly hasImportBlock: boolean;
+}
+
+/** An absent instance, and the guest that it describes. */
+export interface Match extends Absent, LiveCluster {
+  readonly guest: Guest;
+}
+
+export function absentInstances(project: Project): Absent[] {
+  const inState = new Set(project.state?.instances.map(({ address }) => project.instanceOf(address)));
+  const candidates = [...project.configuration.instances.values()].flatMap((instance) => {
+    const [typeName = ""] = instance.block.type === "resource" ? instance.block.labels : [];
+    const provider = providerOf(typeName);
+    const type = provider?.guestTypes.get(typeName);
+    // With an unknown `count` or `for_each`, this key stands for any.
+    const isReal = !instance.address.includes('["*"]');
+    return provider && type && isReal && !inState.has(instance) ? [{ instance, provider, type }] : [];
+  });
+  if (candidates.length === 0) return [];
+  const [{ instances }, hasImportBlock] = [withStoredValues(project), importBlockFinder(project.configuration)];
+  return candidates.map((candidate) => {
+    const { instance, type } = candidate;
+    const [vmid, name] = [type.vmidArgument, type.nameArgument].map((path) => {
+      const value = instances.get(instance.address)?.arguments().get(path);
+      return value && toPlain(value);
+    });
+    return {
+      ...candidate,
+      vmid: Number(vmid) > 0 ? Number(vmid) : undefined,
+      name: name ? String(name) : undefined,
+      hasImportBlock: hasImportBlock(instance),
+    };
+  });
+}
+
+export async function clusterOf(
+  project: Project,
+  clusters: Clusters,
+  { provider, instance }: Absent,
+): Promise<LiveCluster> {
+  if (project.providers.some((block) => block.provider === provider && block.instance.key !== undefined))
+    throw new UserError(
+      "tfpx cannot tell which instance of a provider block with for_each a new resource uses",
+      "Import it with an `import` block, and read the plan.",
+    );
+  return clusters.read(project.connectionFor(provider, instance));
+}
+
+/** Two endpoints may lead to one cluster. */
+export function identityOf({ name, nodes }: Cluster): string {
+  return [name, ...nodes.keys()].join();
+}
+
+/** The address of each guest that state has on a cluster, by VMID. One whose cluster does not answer counts too. */
+export async function managedOn(project: Project, clusters: Clusters, cluster: Cluster): Promise<Map<number, string>> {
+  const managed = new Map<number, string>();
+  for (const { provider, instance, state, stored, address } of managedGuests(project)) {
+    const read = async (): Promise<LiveCluster> =>
+      clusters.read(project.connectionFor(provider, instance, state.provider));
+    const own = await read().catch(orUserError);
+    if (own instanceof UserError || identityOf(own.cluster) === identityOf(cluster)) managed.set(stored.vmid, address);
+  }
+  return managed;
+}
+
+export function orUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
+}
+
+export interface Matching {
+  readonly matches: readonly Match[];
+  readonly notices: readonly Notice[];
+}
+
+type Finder = (absent: Absent) => Guest[];
+
+function finderOf(cluster: Cluster, managed: ReadonlyMap<number, string>): Finder {
+  const free = [...cluster.guests.values()].filter(({ vmid }) => !managed.has(vmid));
+  const byKey = new Map<number | string, Guest[]>([
+    ...groupBy(free, ({ vmid }) => vmid),
+    ...groupBy(free, ({ type, name }) => `${type} ${name?.toLowerCase()}`),
+  ]);
+  return ({ vmid, name, type }) => byKey.get(vmid ?? (name ? `${type.kind} ${name.toLowerCase()}` : "")) ?? [];
+}
+
+const BY_HAND = "Attach the right guest with `tfpx import --vmid N --to ADDRESS`.";
+
+/** Matches by VMID, or by name where a block has none. A guest that state already has matches nothing. */
+export async function matchAbsent(project: Project, clusters: Clusters, absent: readonly Absent[]): Promise<Matching> {
+  const finders = new Map<Cluster, Promise<Finder>>();
+  const [found, notices]: [Match[], Notice[]] = [[], []];
+  for (const each of absent) {
+    const { address } = each.instance;
+    const where = await clusterOf(project, clusters, each).catch(orUserError);
+    if (where instanceof UserError) {
+      const message = `it is not in state, and was not looked for on the cluster: ${where.message}`;
+      notices.push(warning("cluster-not-asked", address, message, where.nextStep));
+      continue;
+    }
+    const { cluster } = where;
+    const find = await remember(finders, cluster, async () =>
+      finderOf(cluster, await managedOn(project, clusters, cluster)),
+    );
+    const guests = find(each);
+    const [guest] = guests;
+    if (guests.length > 1)
+      notices.push(
+        problem("ambiguous", address, `it is not in state, and its name fits ${describeGuests(guests)}`, BY_HAND),
+      );
+    else if (guest && guest.type !== each.type.kind)
+      notices.push(
+        problem(
+          "vmid-taken",
+          address,
+          `it is not in state, and VMID ${guest.vmid} is another kind of guest`,
+          "Give it another VMID.",
+        ),
+      );
+    else if (guest) found.push({ ...each, ...where, guest });
+  }
+  const claims = [...groupBy(found, ({ cluster, guest }) => `${identityOf(cluster)} ${guest.vmid}`).values()];
+  for (const { instance, guest } of claims.filter((group) => group.length > 1).flat())
+    notices.push(
+      problem(
+        "ambiguous",
+        instance.address,
+        `several instances that are not in state fit ${describeGuests([guest])}`,
+        BY_HAND,
+      ),
+    );
+  return { matches: claims.filter((group) => group.length === 1).flat(), notices };
+}
+
+/** The instances that the next plan would create although they exist. */
+export function findMissing(project: Project, clusters: Clusters): Promise<Matching> {
+  return matchAbsent(
+    project,
+    clusters,
+    absentInstances(project).filter(({ hasImportBlock }) => !hasImportBlock),
+  );
+}
+
+export function explainMissing({ instance, guest }: Match): Notice {
+  const message = `it exists as ${describeGuests([guest])} but is not in state, so the plan would create it again`;
+  return problem("not-in-state", instance.address, message, "Run `tfpx import --missing` before you apply.");
+}

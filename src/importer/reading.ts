@@ -1,0 +1,49 @@
+import type { LiveCluster } from "../project/clusters.ts";
+import { type Notice, problem } from "../project/notice.ts";
+import type { Guest } from "../pve/cluster.ts";
+import { readGuestConfig } from "../pve/guest-config.ts";
+import { transitOf, vmidExists } from "../pve/guests.ts";
+import { UserError } from "../support/errors.ts";
+import { orUserError } from "./missing.ts";
+
+/** Under these locks, the config is not yet, or no longer, the whole guest. */
+const UNSETTLED = /^(create|clone|rollback|destroyed)$/;
+
+/** A guest's config, or why the cluster is no source for it now. */
+export async function readSettled(
+  { client, cluster }: LiveCluster,
+  guest: Guest,
+  subject: string,
+  withPending: boolean,
+): Promise<{ readonly values: Record<string, string> } | Notice> {
+  const later = (code: string, reason: string, nextStep: string): Notice =>
+    problem(code, subject, `not imported: ${reason}`, nextStep);
+  if (!cluster.quorate)
+    return later(
+      "no-quorum",
+      `${client.endpoint} has no quorum`,
+      "Restore quorum, or name a node of the majority with --endpoint.",
+    );
+  if (!cluster.nodes.get(guest.node)?.online)
+    return later("node-down", `it is on ${guest.node}, which is down`, "Run tfpx again when that node is back.");
+  const transit = transitOf(guest) ?? (UNSETTLED.test(guest.lock ?? "") ? `it is locked (${guest.lock})` : undefined);
+  if (transit) return later("in-transit", transit, "Run tfpx again when that has ended.");
+  if (guest.status === "unknown")
+    return later("unconfirmed", "the cluster cannot say yet whether it runs", "Run tfpx again in a few seconds.");
+  const values = await readGuestConfig(client, guest, { withPending }).catch(orUserError);
+  return values instanceof UserError ? later("unreadable", values.message, values.nextStep) : { values };
+}
+
+/** For a VMID that the cluster does not list. */
+export async function explainUnseen({ client }: LiveCluster, vmid: number): Promise<Notice> {
+  const subject = `VMID ${vmid}`;
+  // PVE refuses the question for an id below 100.
+  return (await vmidExists(client, vmid).catch(orUserError)) === true
+    ? problem(
+        "hidden",
+        subject,
+        "it exists, but these credentials cannot see it",
+        `Grant them VM.Audit on /vms/${vmid}; the role PVEAuditor has it.`,
+      )
+    : problem("gone", subject, "it is not on the cluster", "`tfpx import` lists the guests that can be imported.");
+}

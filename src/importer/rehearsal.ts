@@ -1,0 +1,172 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Project } from "../project/project.ts";
+import { handOver } from "../providers/connection/hand-over.ts";
+import { IMPORTERS } from "../providers/import/describe.ts";
+import type { Fields } from "../providers/import/fields.ts";
+import type { Provider } from "../providers/provider.ts";
+import type { Connection } from "../pve/connection.ts";
+import { UserError } from "../support/errors.ts";
+import { parseAddress } from "../terraform/address.ts";
+import { Binary } from "../terraform/binary.ts";
+import { withPrivateDirectory } from "../terraform/child.ts";
+import type { ResourceChange } from "../terraform/plan.ts";
+import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
+import { StateDocument } from "../terraform/state-document.ts";
+import { blockLines, requirementLines, resourceLines } from "./hcl.ts";
+import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
+import { orUserError } from "./missing.ts";
+
+/** A block, and the attributes that state should start with for its guest. */
+export interface Trial {
+  readonly type: string;
+  readonly fields: Fields;
+  readonly ignored: readonly string[] | "all";
+  readonly attributes: JsonObject;
+}
+
+/** The attributes as the provider completed them, and what its next plan would do. */
+export interface Verdict {
+  readonly attributes: JsonObject;
+  readonly action: "nothing" | "update" | "replace";
+  /** The arguments that cause it. */
+  readonly causes: readonly string[];
+}
+
+export interface Stage {
+  readonly project: Project;
+  readonly provider: Provider;
+  readonly plugin: Plugin & { readonly installed: NonNullable<Plugin["installed"]> };
+  readonly connection: Connection;
+  readonly endpoint: string;
+}
+
+/** What belongs to the user's root module, and would mislead a run in another. */
+const ROOT_SPECIFIC = /^TF_(CLI_ARGS.*|WORKSPACE|DATA_DIR|ENCRYPTION|PLUGIN_CACHE_DIR)$/;
+/** Past this many failures with no success, the fault is taken to be the run's and not a guest's. */
+const MOST_FIRST_FAILURES = 3;
+
+function isBlank(value: Json | undefined): boolean {
+  return !value || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
+/** The top-level arguments that a plan would change. */
+export function changedArguments({ before = {}, after = {}, afterUnknown }: ResourceChange): string[] {
+  const unknown = jsonObject.safeParse(afterUnknown).data ?? {};
+  return Object.keys({ ...before, ...after }).filter(
+    (name) =>
+      unknown[name] !== true &&
+      !isDeepStrictEqual(before[name], after[name]) &&
+      !(isBlank(before[name]) && isBlank(after[name])),
+  );
+}
+
+function verdictOf(change: ResourceChange | UserError | undefined): Verdict | UserError {
+  if (change instanceof UserError) return change;
+  if (!change?.before)
+    return new UserError("the provider does not find it", "Check that it still exists, and run tfpx again.");
+  const { before: attributes, actions, replacePaths } = change;
+  if (actions.includes("delete"))
+    return { attributes, action: "replace", causes: replacePaths.map((path) => path.join(".")) };
+  return { attributes, action: actions.includes("update") ? "update" : "nothing", causes: changedArguments(change) };
+}
+
+type Outcomes = Map<Trial, ResourceChange | UserError | undefined>;
+
+/** A private root module that holds only the provider and the blocks on trial. It is planned, and never applied. */
+class Scratch {
+  readonly binary: Binary;
+  private hasSucceeded = false;
+  private failures = 0;
+
+  constructor(
+    private readonly directory: string,
+    private readonly stage: Stage,
+  ) {
+    const { project, provider, plugin, connection, endpoint } = stage;
+    const inherited = Object.entries(project.options.env).filter(([name]) => !ROOT_SPECIFIC.test(name));
+    const env = { ...Object.fromEntries(inherited), ...handOver(provider, connection, endpoint) };
+    const settings = IMPORTERS[provider.name].readingArguments(project.versionOf(provider).version);
+    this.write(LOCK_FILE, plugin.installed.lockFile);
+    this.write(
+      "provider.tf",
+      [
+        ...requirementLines(plugin.source, plugin.installed.version),
+        ...blockLines('provider "proxmox"', settings),
+        "",
+      ].join("\n"),
+    );
+    this.binary = new Binary({ ...project.options, directory, env, variables: [] });
+  }
+
+  /** One guest that the provider cannot read fails the whole plan, so halves are tried until it stands alone. */
+  async isolate(trials: readonly Trial[]): Promise<Outcomes> {
+    if (trials.length === 0) return new Map();
+    const outcomes = await this.plan(trials).catch(orUserError);
+    this.hasSucceeded ||= !(outcomes instanceof UserError);
+    if (!(outcomes instanceof UserError)) return outcomes;
+    if (trials.length > 1) {
+      const half = trials.length >> 1;
+      return new Map([...(await this.isolate(trials.slice(0, half))), ...(await this.isolate(trials.slice(half)))]);
+    }
+    if (!this.hasSucceeded && ++this.failures > MOST_FIRST_FAILURES) throw this.reworded(outcomes);
+    return new Map(trials.map((trial) => [trial, this.reworded(outcomes)]));
+  }
+
+  private async plan(trials: readonly Trial[]): Promise<Outcomes> {
+    const state = new StateDocument("", "the private state");
+    const provider = referenceInState(this.stage.plugin, undefined);
+    const lines = trials.flatMap(({ type, fields, ignored, attributes }, index) => {
+      state.addInstance(parseAddress(`${type}.guest_${index}`), provider, { schema_version: 0, attributes });
+      return resourceLines(type, `guest_${index}`, fields, ignored);
+    });
+    this.write("terraform.tfstate", state.successor());
+    this.write("guests.tf", `${lines.join("\n")}\n`);
+    const changes = new Map((await this.binary.plan()).changes.map((change) => [change.address, change]));
+    return new Map(trials.map((trial, index) => [trial, changes.get(`${trial.type}.guest_${index}`)]));
+  }
+
+  private reworded({ message }: UserError): UserError {
+    const details = message
+      .split("\n")
+      .slice(1)
+      .filter((line) => !/^\s*(with|on) \S*(guest_\d+|\.tf line)/.test(line));
+    return new UserError(
+      ["the provider failed on it:", ...details.slice(0, 8)].join("\n  "),
+      "Put that right and run tfpx again. The provider was given tfpx's own endpoint, credentials and --ca-file or --insecure.",
+    );
+  }
+
+  private write(name: string, text: string): void {
+    writeFileSync(join(this.directory, name), text, { mode: 0o600 });
+  }
+}
+
+/** As an apply would leave state. The refresh that follows takes back whatever the cluster contradicts. */
+function withPlannedValues(trial: Trial, change: ResourceChange): Trial {
+  const planned = Object.entries(change.after ?? {}).filter(([, value]) => value !== null);
+  const dropped = changedArguments(change).map((name) => [name, null]);
+  return { ...trial, attributes: { ...change.before, ...Object.fromEntries([...dropped, ...planned]) } };
+}
+
+/** Has the real provider complete each guest's state and plan its block, away from the user's state. */
+export function rehearse(stage: Stage, trials: readonly Trial[]): Promise<Map<Trial, Verdict | UserError>> {
+  return withPrivateDirectory(async (directory) => {
+    const scratch = new Scratch(directory, stage);
+    await scratch.binary.initFrom(stage.plugin.installed.directory);
+    const first = await scratch.isolate(trials);
+    // Defaults differ by version, and only a plan tells them all.
+    const retries = new Map(
+      [...first].flatMap(([trial, change]) =>
+        change instanceof UserError || !change?.before || change.actions.includes("no-op")
+          ? []
+          : [[trial, withPlannedValues(trial, change)] as const],
+      ),
+    );
+    const second = await scratch.isolate([...retries.values()]);
+    return new Map(
+      trials.map((trial) => [trial, verdictOf(second.get(retries.get(trial) ?? trial) ?? first.get(trial))]),
+    );
+  });
+}
