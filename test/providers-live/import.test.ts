@@ -64,7 +64,7 @@ for (const provider of [BPG, TELMATE]) {
 
 /** With the guests that have a setting which that version rejects. */
 const OLDER = [
-  [BPG_OLD, ["gpu", "usb"]],
+  [BPG_OLD, ["gpu", "usb", "desktop"]],
   [TELMATE_RC6, []],
   [TELMATE_2, ["media"]],
 ];
