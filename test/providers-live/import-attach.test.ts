@@ -208,3 +208,18 @@ ${vmResource(BPG)
   expect(status, output).toBe(0);
   await expectEmptyPlan(root);
 });
+
+test("bpg's cloned_vm is attached too", async (context) => {
+  const main = `resource "proxmox_cloned_vm" "this" {
+  name      = "cloned"
+  node_name = "alder"
+  clone     = { source_vm_id = 9000 }
+}
+`;
+  const root = await liveRoot(context, BPG, { files: { "main.tf": main } });
+  await root.apply();
+  rmSync(join(root.directory, "terraform.tfstate"));
+  const { status, output } = await root.tfpx(["import", "--missing"]);
+  expect(status, output).toBe(0);
+  await expectEmptyPlan(root);
+});
