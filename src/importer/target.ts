@@ -33,7 +33,7 @@ export interface TargetFlags {
   readonly alias?: string | undefined;
 }
 
-export function isEmptyDirectory(directory: string): boolean {
+function isEmptyDirectory(directory: string): boolean {
   return !fileNamesIn(diskFiles(), directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE);
 }
 
