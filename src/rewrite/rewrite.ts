@@ -26,12 +26,12 @@ export interface Rewrite {
 const OVERLAP: Harm = { effect: "cut into another edit" };
 
 /** Finds the smallest proved edits that reach the goals, and drops the pins that are no longer needed. */
-export function rewrite(site: Site, goals: readonly Goal[]): Rewrite {
+export function rewrite(site: Site, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
   const { pins, idle, foreign } = findPins(site.configuration);
   const asked = new Set(goals.map(keyOf));
   const isRedundant = (pin: Pin): boolean => reaches(argumentOf(site.unpinned.instances, pin) ?? NULL, pin.value);
   const held = new Set<Goal>(
-    [...pins.values()].filter((pin) => !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))),
+    [...pins.values()].filter((pin) => !keepsPins && !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))),
   );
   const candidates = new Candidates(site, [...goals, ...held], pins);
   function* optionsOf(goal: Goal): Generator<Option> {
@@ -61,7 +61,7 @@ export function rewrite(site: Site, goals: readonly Goal[]): Rewrite {
     pin ? [] : reached.filter((goal) => pins.has(keyOf(goal))),
   );
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
-  const isTidied = (released.length > 0 || idle.length > 0) && harmOf(accepted, true).length === 0;
+  const isTidied = !keepsPins && (released.length > 0 || idle.length > 0) && harmOf(accepted, true).length === 0;
   if (proved) assertStrictlyValid(proved);
   return {
     changes: proved?.changes ?? [],
