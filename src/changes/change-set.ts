@@ -78,6 +78,8 @@ export interface Intent {
   readonly value?: Plain;
   /** It changes only because it reads another intent's argument, so the plan is expected to show it. */
   readonly follows?: boolean;
+  /** What the change took from outside the configuration and state, by name, to be checked before it is made later. */
+  readonly observed?: Readonly<Record<string, string>>;
 }
 
 /** Where a change is made. */

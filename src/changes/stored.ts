@@ -63,6 +63,7 @@ export const changeShape = {
       argument: z.optional(z.string()),
       value: z.optional(plain),
       follows: z.optional(z.boolean()),
+      observed: z.optional(z.record(z.string(), z.string())),
     }),
   ),
   undoNote: z.optional(z.string()),
