@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import type { ChangeSet } from "../changes/change-set.ts";
 import { loadChange } from "../changes/saved.ts";
+import { outdatedDisks } from "../disks/outdated.ts";
 import { outdatedMoves } from "../placement/drift/outdated.ts";
 import { Clusters } from "../project/clusters.ts";
 import { type Notice, problem } from "../project/notice.ts";
@@ -18,7 +19,8 @@ import { deliver, settleInterrupted } from "./shared/writing.ts";
 async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Notice[]> {
   if (change.undoes) return [];
   const harms = change.files.length > 0 ? proveChange(await project.site(), change) : [];
-  if (harms.length === 0) return outdatedMoves(project, clusters, change);
+  if (harms.length === 0)
+    return [...(await outdatedMoves(project, clusters, change)), ...(await outdatedDisks(project, clusters, change))];
   const nextStep = "Pass the variables that it was saved with, or run the command that saved it again.";
   return [problem("proof-failed", undefined, `the saved change is no longer safe: ${describeHarm(harms)}`, nextStep)];
 }

@@ -1,9 +1,10 @@
 // The scripts are written out from the commands' own declarations, so a key press starts no process.
 import yargs from "yargs";
+import { groupBy } from "../support/collections.ts";
 import { EXIT } from "../support/io.ts";
 import { quoteWord } from "../terraform/arguments.ts";
 import { defineCommand } from "./command.ts";
-import { COMMANDS, type CommandEntry } from "./index.ts";
+import { COMMANDS, type CommandEntry, GROUPS } from "./index.ts";
 
 /** What yargs keeps of the declarations. Its types leave this method out. */
 interface Declarations {
@@ -40,7 +41,23 @@ async function describe({ usage, summary, load }: CommandEntry): Promise<Complet
       takesValue: !boolean.includes(flag),
       choices: choices[flag] ?? [],
     }));
-  return { name, summary, flags, words: choices[positionals[0] ?? ""] ?? [] };
+  return {
+    name,
+    summary,
+    flags,
+    words: GROUPS.has(name) ? positionals.slice(0, 1) : (choices[positionals[0] ?? ""] ?? []),
+  };
+}
+
+/** Commands that share their first word complete as one, with the flags of all. */
+async function describeAll(): Promise<Completable[]> {
+  const byName = groupBy(await Promise.all(COMMANDS.map(describe)), ({ name }) => name);
+  return [...byName].map(([name, group]) => ({
+    name,
+    summary: GROUPS.get(name) ?? group[0]?.summary ?? "",
+    flags: [...new Map(group.flatMap(({ flags }) => flags.map((flag) => [flag.name, flag] as const))).values()],
+    words: group.flatMap(({ words }) => words),
+  }));
 }
 
 function bash(commands: readonly Completable[]): string {
@@ -102,7 +119,7 @@ export const command = defineCommand({
       .example("$0 completion fish > ~/.config/fish/completions/tfpx.fish", ""),
 
   async run({ shell }, io) {
-    io.stdout.write(SHELLS[shell](await Promise.all(COMMANDS.map(describe))));
+    io.stdout.write(SHELLS[shell](await describeAll()));
     return EXIT.done;
   },
 });

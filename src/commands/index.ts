@@ -8,6 +8,11 @@ export interface CommandEntry {
   load(): Promise<{ readonly command: Command }>;
 }
 
+/** The first words of commands that have two, with their summaries. */
+export const GROUPS: ReadonlyMap<string, string> = new Map([
+  ["disk", "Compare disks (diff), adopt the cluster's changes (patch) or hot-plug your own (push)"],
+]);
+
 export const COMMANDS: readonly CommandEntry[] = [
   {
     usage: "status [addresses..]",
@@ -18,6 +23,21 @@ export const COMMANDS: readonly CommandEntry[] = [
     usage: "sync-nodes [addresses..]",
     summary: "Follow guests that moved, so that the plan is empty",
     load: () => import("./sync-nodes.ts"),
+  },
+  {
+    usage: "disk diff [addresses..]",
+    summary: "Show each disk in configuration, state, guest config and storage",
+    load: () => import("./disk-diff.ts"),
+  },
+  {
+    usage: "disk patch [addresses..]",
+    summary: "Adopt disk changes that were made on the cluster",
+    load: () => import("./disk-patch.ts"),
+  },
+  {
+    usage: "disk push [addresses..]",
+    summary: "Carry out disk changes from the configuration on the running guest",
+    load: () => import("./disk-push.ts"),
   },
   {
     usage: "nodes",

@@ -29,7 +29,7 @@ export interface GuestDisks {
   readonly lock: string | undefined;
 }
 
-export const pendingSchema = z.array(
+const pendingSchema = z.array(
   z.object({ key: z.string(), value: optionalText, pending: optionalText, delete: optionalNumber }),
 );
 

@@ -5,6 +5,7 @@ import build from "../support/build.ts";
 const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
   import: async () => (await import("./import.ts")).benchmarkImport(),
+  disks: async () => (await import("./disks.ts")).benchmarkDisks(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),
   clones: async () => (await import("./clones.ts")).benchmarkClones(),
   check: async () => (await import("./check.ts")).benchmarkCheck(),

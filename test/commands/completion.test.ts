@@ -13,6 +13,8 @@ testWith("bash").each([
   ["sync-nodes --no", "--no-pins"],
   ["check --format s", "sarif"],
   ["init git", "github gitlab"],
+  ["disk p", "patch push"],
+  ["disk push --y", "--yes"],
   ["check mai", ""],
 ])("bash completes `tfpx %s`", async (typed, offered) => {
   const { stdout: script } = await run("completion", "bash");

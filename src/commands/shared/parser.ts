@@ -1,8 +1,9 @@
-import yargs from "yargs";
+import yargs, { type Argv } from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
+import { groupBy } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
-import { COMMANDS } from "../index.ts";
+import { COMMANDS, type CommandEntry, GROUPS } from "../index.ts";
 
 /** Terraform spells its flags with one dash, which yargs would read as a run of letters. */
 function withDoubleDashes(argv: readonly string[]): string[] {
@@ -32,15 +33,26 @@ export async function parseAndRun(words: readonly string[], io: Io): Promise<num
     .recommendCommands()
     .demandCommand(1, "no command was given")
     .fail(rejectUsage);
-  for (const { usage, summary, load } of COMMANDS) {
-    parser.command(
-      usage,
+  const add = (to: Argv, { usage, summary, load }: CommandEntry, group = ""): Argv =>
+    to.command(
+      usage.slice(group.length).trim(),
       summary,
       async (own) => (await load()).command.flags(own),
       (flags) => {
         run = async (): Promise<number> => (await load()).command.run(flags, io, argv);
       },
     );
+  for (const [name, entries] of groupBy(COMMANDS, ({ usage }) => usage.split(" ")[0] ?? "")) {
+    const summary = GROUPS.get(name);
+    if (!summary) for (const entry of entries) add(parser, entry);
+    else {
+      parser.command(name, summary, (group) =>
+        entries
+          .reduce((own, entry) => add(own, entry, name), group)
+          .demandCommand(1, `${name} needs a second word`)
+          .example(`$0 ${entries[0]?.usage.replace(/ [[<].*/, "")} --help`, "Show the flags of one of them"),
+      );
+    }
   }
   await parser
     .parseAsync(argv, {}, (_error: unknown, _flags: unknown, output: string) => {

@@ -8,6 +8,8 @@ export interface DeclaredDisk {
   readonly slot: string;
   /** `volume` is a data disk on a storage. `other` takes up its slot: a CD-ROM, cloud-init, a host path, an ignored slot. */
   readonly kind: "volume" | "other";
+  /** The provider leaves the slot alone, whatever it holds. */
+  readonly isIgnored?: boolean;
   /** Where `values` is among the attributes. */
   readonly path: AttributePath;
   readonly values: JsonObject;
@@ -46,4 +48,8 @@ export function isSet(value: Json | undefined): boolean {
 
 export function sizeIn(value: Json | undefined, bareUnit: number): number | undefined {
   return parseSize(textIn(value), bareUnit);
+}
+
+export function hasBlock(attributes: JsonObject, name: string): boolean {
+  return Object.keys(attributes[name] ?? {}).length > 0;
 }

@@ -39,3 +39,8 @@ export function disksIn(type: string, attributes: JsonObject, live?: GuestDisks)
   const disks = READERS.get(type)?.(attributes);
   return disks && live ? inLiveSlots(disks, live) : disks;
 }
+
+/** For a resource that is one disk of a guest: that guest's `id` and the slot, as `ID SLOT`. */
+export function separateDisk(type: string, { container, slot }: JsonObject): string | undefined {
+  return type === "proxmox_lxc_disk" ? `${container} mp${slot}` : undefined;
+}

@@ -7,7 +7,8 @@ function disk({ path, values }: Element, slot: string, isVolume = true): Declare
   const [storage, volume] = [textIn(values.storage), textIn(values.volume)];
   const isHost = !!(volume ?? storage)?.startsWith("/");
   const kind = isVolume && !isHost ? "volume" : "other";
-  return { slot, kind, path, values, storage, bytes: sizeIn(values.size, GIB), volume };
+  const isIgnored = isSet(values.ignore) || values.type === "ignore";
+  return { slot, kind, isIgnored, path, values, storage, bytes: sizeIn(values.size, GIB), volume };
 }
 
 /** In 2.9, `type` is the bus and the position gives the number. From 3.0.1-rc4, `slot` has both. */
@@ -23,9 +24,11 @@ function bySlot({ path, values }: Element, dataBlock: string): DeclaredDisk[] {
   return Object.keys(values)
     .filter(isSlot)
     .flatMap((slot) =>
-      elementsAt(values, [slot], path).map((holder) => {
+      elementsAt(values, [slot], path).flatMap((holder) => {
         const [data] = elementsAt(holder.values, [dataBlock], holder.path);
-        return disk(data ?? holder, slot, !!data && !isSet(holder.values.ignore));
+        if (data && !isSet(holder.values.ignore)) return [disk(data, slot)];
+        const isEmpty = Object.values(holder.values).every((each) => (Array.isArray(each) ? !each[0] : !isSet(each)));
+        return isEmpty ? [] : [disk(holder, slot, false)];
       }),
     );
 }

@@ -1,0 +1,130 @@
+import { meant, UNKNOWN } from "../disks/attributes.ts";
+import type { Comparison, SlotComparison } from "../disks/compare.ts";
+import { casesOf, cureOf, effectOf } from "../disks/explain.ts";
+import { Clusters } from "../project/clusters.ts";
+import { Project } from "../project/project.ts";
+import type { DeclaredDisk } from "../providers/disks/declared.ts";
+import { bytesOf } from "../providers/disks/fields.ts";
+import { type Drive, formatDrive, notedSize, storageOf } from "../pve/drives.ts";
+import { formatSize } from "../pve/sizes.ts";
+import { counted } from "../support/text.ts";
+import { defineCommand } from "./command.ts";
+import { ADDRESSES, noticesOf, survey } from "./shared/disks.ts";
+import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
+import { type Cell, Terminal } from "./shared/terminal.ts";
+import { mentionInterrupted } from "./shared/writing.ts";
+
+interface Summary {
+  readonly storage: string | null;
+  readonly bytes: number | null;
+}
+
+/** With the provider's defaults for what is unset. */
+function ofDeclared({ form }: SlotComparison, disk: DeclaredDisk | undefined): Summary | null {
+  if (!disk) return null;
+  const [place, size] = ["placement", "size"].map((role) => {
+    const field = form.fields.find((each) => each.role === role);
+    return field && meant(disk, field);
+  });
+  return { storage: disk.storage ?? (place && place !== UNKNOWN ? String(place) : null), bytes: bytesOf(size) ?? null };
+}
+
+function ofDrive(drive: Drive | undefined): (Summary & { readonly drive: string }) | null {
+  if (!drive) return null;
+  return { storage: storageOf(drive.volume) ?? null, bytes: notedSize(drive) ?? null, drive: formatDrive(drive) };
+}
+
+function brief(summary: Summary | null): string {
+  return summary ? [summary.storage ?? "?", ...(summary.bytes ? [formatSize(summary.bytes)] : [])].join(" ") : "-";
+}
+
+function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
+  const { live, seen, trueBytes, findings } = slot;
+  const effects = findings.map((finding) =>
+    finding.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, finding }) ?? "?"),
+  );
+  return [
+    comparison.guest.address,
+    slot.slot || "?",
+    comparison.blindness ? "?" : brief(ofDeclared(slot, slot.configured)),
+    brief(ofDeclared(slot, slot.stored)),
+    brief(ofDrive(live?.inForce)),
+    live?.isPendingRemoval ? "removal" : brief(ofDrive(live?.pending)),
+    trueBytes ? formatSize(trueBytes) : seen ? "?" : "-",
+    effects.length > 0 ? { text: [...new Set(effects)].join(", "), style: "red" } : { text: "nothing", style: "green" },
+  ];
+}
+
+function guestAsJson(comparison: Comparison): object {
+  const disks = comparison.slots.map((slot) => ({
+    slot: slot.slot,
+    configuration: ofDeclared(slot, slot.configured),
+    state: ofDeclared(slot, slot.stored),
+    inForce: ofDrive(slot.live?.inForce),
+    pending: ofDrive(slot.live?.pending),
+    pendingRemoval: !!slot.live?.isPendingRemoval,
+    trueBytes: slot.trueBytes ?? null,
+    differences: slot.findings.map((finding) => ({
+      kind: finding.gap,
+      argument: finding.field?.name ?? null,
+      side: finding.side,
+      apply: effectOf({ comparison, slot, finding }) ?? null,
+      cure: cureOf({ comparison, slot, finding }) ?? null,
+    })),
+  }));
+  const { guest, live, blindness } = comparison;
+  return { address: guest.address, vmid: live.vmid, node: live.node, configurationKnown: !blindness, disks };
+}
+
+/** Past this many disks, those that agree would bury the rest. */
+const MOST_ROWS = 40;
+
+function print(terminal: Terminal, comparisons: readonly Comparison[], showsAll: boolean): void {
+  const all = comparisons.flatMap((comparison) => comparison.slots.map((slot) => ({ comparison, slot })));
+  const differing = all.filter(({ slot }) => slot.findings.length > 0);
+  const shown = showsAll || all.length <= MOST_ROWS ? all : differing;
+  const header = ["GUEST", "SLOT", "CONFIG", "STATE", "IN FORCE", "PENDING", "VOLUME", "APPLY"];
+  if (shown.length > 0)
+    terminal.table(
+      header,
+      shown.map(({ comparison, slot }) => rowOf(comparison, slot)),
+    );
+  const verdict =
+    differing.length === 0 ? "none differs" : `${differing.length} ${differing.length === 1 ? "differs" : "differ"}`;
+  const hint = shown.length < all.length ? " --all lists the rest." : "";
+  terminal.print(
+    `${counted(all.length, "disk")} of ${counted(comparisons.length, "guest")} checked: ${verdict}.${hint}`,
+  );
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .positional("addresses", ADDRESSES)
+      .options({
+        all: { type: "boolean", describe: `List the disks that agree even when there are more than ${MOST_ROWS}` },
+        ...SURVEY_FLAGS,
+        ...COMMON_FLAGS,
+      })
+      .example("$0 disk diff", "Compare every guest's disks, and say what the next apply would do to them")
+      .example("$0 disk diff module.db --json", "The same for one module, for a script"),
+
+  run(flags, io, argv) {
+    const terminal = new Terminal(io, flags.json);
+    const clusters = new Clusters(io);
+    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+      mentionInterrupted(options.directory, terminal);
+      const { comparisons, unread, warnings } = await survey(await Project.open(options), clusters, flags, io);
+      const notices = [...warnings, ...unread, ...noticesOf(comparisons.flatMap(casesOf))];
+      if (terminal.isJson) {
+        const json = { guests: comparisons.map(guestAsJson), unread: unread.map(({ address }) => address) };
+        return { status: exitStatusOf(notices), json: { ...json, ...noticesAsJson(terminal, notices) } };
+      }
+      print(terminal, comparisons, !!flags.all);
+      printNotices(terminal, notices);
+      return { status: exitStatusOf(notices), json: {} };
+    });
+  },
+});

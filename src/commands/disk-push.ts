@@ -1,0 +1,159 @@
+import { createInterface } from "node:readline";
+import type { Case } from "../disks/explain.ts";
+import { plannedDiskFaults } from "../disks/planned.ts";
+import { carryOut, type Push, planPush, type Settlement, settle } from "../disks/push/push.ts";
+import { awaitsRestart, describeStep, type Step } from "../disks/push/steps.ts";
+import { Clusters } from "../project/clusters.ts";
+import { type Notice, problem } from "../project/notice.ts";
+import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
+import { planner, verify } from "../project/verify.ts";
+import { UserError } from "../support/errors.ts";
+import { EXIT, type Io } from "../support/io.ts";
+import { counted } from "../support/text.ts";
+import { defineCommand } from "./command.ts";
+import { ADDRESSES, describeAdoption, noticesOf, survey } from "./shared/disks.ts";
+import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
+import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
+import { SURVEY_FLAGS } from "./shared/roots.ts";
+import { Terminal } from "./shared/terminal.ts";
+import { deliver, settleInterrupted, type Writer } from "./shared/writing.ts";
+
+interface Result {
+  readonly outcome: "nothing" | "dry-run" | "declined" | "pushed";
+  readonly done: readonly Step[];
+  readonly notices: readonly Notice[];
+}
+
+function nameOf({ comparison, slot }: Step): string {
+  return `${comparison.guest.address} ${slot.slot}`;
+}
+
+function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
+  const lines = [
+    ...preparation.adoptions.filter(({ at }) => at).map(describeAdoption),
+    ...steps.map(
+      (step) => `${nameOf(step)}: ${describeStep(step)}${awaitsRestart(step) ? " (a restart is needed)" : ""}`,
+    ),
+  ];
+  if (lines.length > 0) terminal.print(`${lines.join("\n")}\n`);
+}
+
+/** The end of the input counts as no. */
+async function isApproved(terminal: Terminal, { stdin }: Io, steps: readonly Step[]): Promise<boolean> {
+  terminal.print(`Carry out ${counted(steps.length, "step")} on the cluster? Only "yes" goes ahead.`);
+  const lines = createInterface({ input: stdin, terminal: false });
+  const answer = await new Promise<string>((resolve) => lines.once("line", resolve).once("close", () => resolve("")));
+  lines.close();
+  return answer.trim() === "yes";
+}
+
+/** The differences that are left, apart from those in slots that have a refusal of their own. */
+function leftOver({ refused }: Push, cases: readonly Case[]): Notice[] {
+  return noticesOf(cases.filter(({ comparison, slot }) => !refused.has(`${comparison.guest.address} ${slot.slot}`)));
+}
+
+/** What a run that succeeds would leave. */
+function foreseen(push: Push): Notice[] {
+  const stepped = new Set(push.steps.map(({ slot }) => slot));
+  const isCured = ({ slot, finding: { side, gap } }: Case): boolean =>
+    stepped.has(slot) && ["configuration", "note", "state"].includes(side) && gap !== "placement";
+  return leftOver(
+    push,
+    push.preparation.remaining.filter((each) => !isCured(each)),
+  );
+}
+
+/** Nothing is undone here, because the cluster would stay as it is. */
+async function verifyPush(
+  options: ProjectOptions,
+  { comparisons, change }: Settlement,
+  { steps }: Push,
+): Promise<Notice[]> {
+  const plan = await planner(new Project(options))();
+  const concerned = new Set([
+    ...change.intents.map(({ address }) => address),
+    ...steps.map((step) => step.comparison.guest.address),
+  ]);
+  const checked = comparisons.filter(({ guest }) => concerned.has(guest.address));
+  const intents = checked.flatMap(({ guest, forms }) =>
+    forms.blocks.map((argument) => ({ address: guest.address, argument })),
+  );
+  const faults = [
+    ...verify(intents, plan, plan).faults,
+    ...(plan instanceof UserError ? [] : plannedDiskFaults(checked, plan)),
+  ];
+  return faults.map((fault) => problem("verify-failed", undefined, fault, "Read the plan before you apply it."));
+}
+
+async function execute(push: Push, writer: Writer, verifies: boolean): Promise<Result> {
+  const { options, destination, terminal } = writer;
+  // Written first: with a true note and the old size, a plan would shrink the disk.
+  if (push.preparation.change.files.length > 0) await deliver(push.preparation.change, writer);
+  const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
+  const settled = await settle(await Project.open(options, destination), push.preparation.comparisons, push.steps);
+  const { outcome } = await deliver(settled.change, writer);
+  if (done.length > 0) terminal.print("`tfpx undo` does not revert the cluster.");
+  const faults = verifies ? await verifyPush(options, settled, push) : [];
+  if (verifies && faults.length === 0) terminal.print("Verified with a real plan.");
+  return {
+    outcome: done.length > 0 || outcome === "written" ? "pushed" : "nothing",
+    done,
+    notices: [...failures, ...settled.notices, ...leftOver(push, settled.remaining), ...faults],
+  };
+}
+
+export const command = defineCommand({
+  flags: (parser) =>
+    parser
+      .positional("addresses", ADDRESSES)
+      .options({
+        yes: { type: "boolean", describe: "Do not ask" },
+        wait: SURVEY_FLAGS.wait,
+        "dry-run": { ...WRITER_FLAGS["dry-run"], describe: "Print the steps and change nothing" },
+        verify: { ...WRITER_FLAGS.verify, conflicts: "dry-run" },
+        ...COMMON_FLAGS,
+      })
+      .example("$0 disk push", "Show the steps, ask, carry them out and record them in state")
+      .example("$0 disk push module.db --yes --verify", "The same for one module, unasked, and check with a plan"),
+
+  async run(flags, io, argv) {
+    const options = projectOptions(flags, io, argv);
+    const terminal = new Terminal(io, flags.json);
+    const writer = { flags: { dryRun: flags.dryRun }, options, terminal, destination: destinationOf(options) };
+    await settleInterrupted(writer);
+    const project = await Project.open(options, writer.destination);
+    // A plan that cannot be run is refused before the cluster is touched.
+    if (flags.verify) planner(project);
+    const { comparisons, unread, warnings } = await survey(project, new Clusters(io), flags, io);
+    const push = await planPush(project, comparisons);
+    printSteps(terminal, push);
+
+    let result: Result;
+    if (flags.dryRun) {
+      const { outcome } = await deliver(push.preparation.change, writer);
+      if (outcome === "nothing") terminal.print("Dry run: nothing was changed.");
+      result = { outcome: "dry-run", done: [], notices: foreseen(push) };
+    } else if (push.steps.length === 0 || flags.yes || (await isApproved(terminal, io, push.steps))) {
+      result = await execute(push, writer, !!flags.verify);
+      if (result.outcome === "nothing")
+        terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked.`);
+    } else {
+      const refusal = problem("not-approved", undefined, "nothing was changed", 'Answer "yes", or pass --yes.');
+      result = { outcome: "declined", done: [], notices: [refusal] };
+    }
+
+    const all = [...warnings, ...unread, ...push.refusals, ...result.notices];
+    // What was pending before the push is found again after it.
+    const notices = [...new Map(all.map((notice) => [`${notice.address} ${notice.message}`, notice])).values()];
+    printNotices(terminal, notices);
+    const steps = push.steps.map((step) => ({
+      address: step.comparison.guest.address,
+      slot: step.slot.slot,
+      kind: step.kind,
+      description: describeStep(step),
+      done: result.done.includes(step),
+    }));
+    terminal.json({ outcome: result.outcome, steps, ...noticesAsJson(terminal, notices) });
+    return notices.some(({ code }) => code === "push-failed") ? EXIT.error : exitStatusOf(notices);
+  },
+});
