@@ -76,6 +76,8 @@ export interface Intent {
   readonly argument?: string;
   /** What the argument evaluates to afterwards, where that is one known value. */
   readonly value?: Plain;
+  /** What it evaluated to before, where that was known. */
+  readonly expected?: Plain;
   /** It changes only because it reads another intent's argument, so the plan is expected to show it. */
   readonly follows?: boolean;
   /** What the change took from outside the configuration and state, by name, to be checked before it is made later. */

@@ -62,6 +62,7 @@ export const changeShape = {
       address: z.string(),
       argument: z.optional(z.string()),
       value: z.optional(plain),
+      expected: z.optional(plain),
       follows: z.optional(z.boolean()),
       observed: z.optional(z.record(z.string(), z.string())),
     }),

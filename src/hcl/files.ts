@@ -1,5 +1,5 @@
-import { readdirSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readdirSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import { remember } from "../support/collections.ts";
 import { readText } from "../support/files.ts";
 import { byteOrder } from "../support/text.ts";
@@ -71,4 +71,10 @@ export function recording(files: Files, paths: Set<string>): Files {
 
 export function fileNamesIn(files: Files, directory: string): string[] {
   return files.list(directory).flatMap(({ name, isDirectory }) => (isDirectory ? [] : [name]));
+}
+
+/** Where a local module is. Terraform follows links here, and a file created there must show under every name. */
+export function moduleDirectory(caller: string, source: string): string {
+  const path = resolve(caller, source);
+  return existsSync(path) ? realpathSync(path) : path;
 }

@@ -156,3 +156,8 @@ export function toPlain(value: Value): Plain | undefined {
   if (value.kind === "list") return value.items.map((item) => toPlain(item) ?? null);
   return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toPlain(item) ?? null]));
 }
+
+/** A resource or a module. However little is known of it, it is an object, and so neither null nor a list. */
+export function isInstance(value: Value | undefined): value is Unknown & { readonly members: Members } {
+  return value?.kind === "unknown" && value.members !== undefined && value.inputs.length === 0;
+}

@@ -1,8 +1,9 @@
 import { basename, dirname, relative, resolve } from "node:path";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
-import { readDefinition } from "../hcl/configuration/definition.ts";
-import { isAutoLoaded, readVariableFile, type VariableOption } from "../hcl/configuration/root-inputs.ts";
+import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
+import { isAutoLoaded, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { same } from "../hcl/evaluate/fingerprint.ts";
+import { fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
@@ -13,23 +14,29 @@ import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
 import { configuredProviders } from "./provider-blocks.ts";
 import type { Repository } from "./repository.ts";
 
-const NOT_FOR_USE = /example|sample|template|changeme/i;
+const NOT_FOR_USE =
+  /example|sample|template|changeme|(^|[\\/._-])(old|backups?|bak|archived?|fixtures?)[\\/._-]|(^|[\\/])tests[\\/]/i;
+/** Such a file completes a deployment, and does not make one. */
+const SUPPLEMENT = /secret|credential|private|sensitive/i;
 
 function namesSetBy(files: Files, path: string): string[] {
   const body = attempt(() => readVariableFile(files, path));
   return body instanceof UserError ? [] : [...body.attributes.keys()];
 }
 
-/** The variable files that someone could pass to a root module: those below it, and others that set only its variables. */
+/** The variable files that someone could pass to a root module: those below or above it, and others that set only its variables. */
 function variableFilesFor(files: Files, repository: Repository, directory: string): string[] {
   const definition = attempt(() => readDefinition(files, directory, "tofu"));
   if (definition instanceof UserError) return [];
   return repository.paths.filter((path) => {
     if (!/\.tfvars(\.json)?$/.test(path) || NOT_FOR_USE.test(relative(directory, path))) return false;
-    const owner = repository.roots.find((root) => root === dirname(path));
-    if (owner && (owner !== directory || isAutoLoaded(basename(path)))) return false;
+    const hasOwner = fileNamesIn(files, dirname(path)).some(isConfigurationFile);
+    if (hasOwner && (dirname(path) !== directory || isAutoLoaded(basename(path)))) return false;
     const declared = namesSetBy(files, path).map((name) => definition.blocks.has(`var.${name}`));
-    return declared.includes(true) && (isInside(directory, path) || !declared.includes(false));
+    return (
+      declared.includes(true) &&
+      (isInside(directory, path) || isInside(dirname(path), directory) || !declared.includes(false))
+    );
   });
 }
 
@@ -71,32 +78,54 @@ function mentions(path: string, workspace: string): boolean {
   return words(path).includes(words(workspace));
 }
 
-/** The same root module with another variable file, which replaces the given one that sets the same variables. */
+function givenFiles({ directory, variables }: Deployment): (string | undefined)[] {
+  return variables.map(({ kind, value }) => (kind === "var-file" ? resolve(directory, value) : undefined));
+}
+
+/** Whether a file makes a deployment of its own by setting some of these variables anew. */
+function overrides(files: Files, path: string | undefined, names: readonly string[]): boolean {
+  return !!path && !SUPPLEMENT.test(basename(path)) && namesSetBy(files, path).some((name) => names.includes(name));
+}
+
+/** The same root module with another variable file, in place of the last given one that sets the same variables. */
 function otherVariableFiles(
   files: Files,
   repository: Repository,
   own: Configuration,
 ): (Neighbour & { path: string })[] {
   const { deployment } = own;
-  const pathOf = ({ kind, value }: VariableOption): string | undefined =>
-    kind === "var-file" ? resolve(deployment.directory, value) : undefined;
-  const given = deployment.variables.map(pathOf);
+  const given = givenFiles(deployment);
   return variableFilesFor(files, repository, deployment.directory).flatMap((path) => {
-    if (given.includes(path)) return [];
-    const names = new Set(namesSetBy(files, path));
-    const overlaps = given.map((each) => (each ? namesSetBy(files, each).filter((name) => names.has(name)).length : 0));
-    const replaced = overlaps.some(Boolean) ? overlaps.lastIndexOf(Math.max(...overlaps)) : overlaps.length;
-    const other = {
-      ...deployment,
-      knownKeys: undefined,
-      variables: deployment.variables.toSpliced(replaced, 1, { kind: "var-file", value: path }),
-    };
-    // A file that only adds to ours, such as one of secrets, is no other deployment.
-    const isOther = replaced < overlaps.length || describesOtherGuests(files, own, other);
-    return isOther
-      ? [{ label: `the deployment that uses ${path}`, deployment: other, path: relative(deployment.directory, path) }]
-      : [];
+    const isSupplement = SUPPLEMENT.test(basename(path));
+    if (given.includes(path) || (isSupplement && given.some(Boolean))) return [];
+    const replaced = given.findLastIndex((each) => overrides(files, each, namesSetBy(files, path)));
+    const variables = deployment.variables.toSpliced(replaced < 0 ? given.length : replaced, 1, {
+      kind: "var-file",
+      value: path,
+    });
+    const other = { ...deployment, knownKeys: undefined, variables };
+    const isTwin = replaced < 0 && !describesOtherGuests(files, own, other);
+    return [
+      {
+        label: `the deployment that uses ${path}`,
+        deployment: other,
+        isTwin,
+        path: relative(deployment.directory, path),
+      },
+    ];
   });
+}
+
+/** If a given file overrides the files that load by themselves, those describe a deployment too. */
+function withoutVariableFiles(files: Files, { deployment }: Configuration): Neighbour[] {
+  const automatic = fileNamesIn(files, deployment.directory).filter(isAutoLoaded);
+  const names = automatic.flatMap((name) => namesSetBy(files, resolve(deployment.directory, name)));
+  const given = givenFiles(deployment);
+  const variables = deployment.variables.filter((_, index) => !overrides(files, given[index], names));
+  if (variables.length === given.length) return [];
+  return [
+    { label: "the deployment without --var-file", deployment: { ...deployment, knownKeys: undefined, variables } },
+  ];
 }
 
 /** A workspace is taken to use the variable file that is named after it. */
@@ -113,9 +142,14 @@ function siblings(
   );
   const variables = shared.length === deployment.variables.length ? deployment.variables : shared;
   return [
+    ...withoutVariableFiles(files, own),
     ...byFile.map((each) => {
       const workspace = workspaces.find((name) => mentions(each.path, name)) ?? deployment.workspace;
-      return { ...each, deployment: { ...each.deployment, workspace } };
+      return {
+        ...each,
+        isTwin: each.isTwin && workspace === deployment.workspace,
+        deployment: { ...each.deployment, workspace },
+      };
     }),
     ...workspaces
       .filter((workspace) => !byFile.some(({ path }) => mentions(path, workspace)))

@@ -63,7 +63,13 @@ function loadDeployment(files: Files, options: ProjectOptions, state?: State): C
     dialect: new Binary(options).name === "terraform" ? "terraform" : "tofu",
     knownKeys: (block) => byBlock.get(block)?.map(({ key }) => key) ?? moduleKeys(state, block),
   };
-  return evaluateDeployment(files, deployment);
+  const configuration = evaluateDeployment(files, deployment);
+  const { unit } = configuration.working;
+  if (!unit?.problem) return configuration;
+  throw new UserError(
+    `${unit.file.path}: ${unit.problem.reason}`,
+    "Run `terragrunt init` there, with the environment that `plan` gets.",
+  );
 }
 
 function moduleKeys(state: State | undefined, call: string): InstanceKey[] | undefined {

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { isLocalSource } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
 import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
-import { recording } from "../hcl/files.ts";
+import { moduleDirectory, recording } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
@@ -55,7 +55,7 @@ function partsOf(files: Files, directory: string, env: Environment): string[] {
   const calls = [...readDefinition(working.files, working.directory, "tofu").blocks.values()].flatMap(
     ({ type, body }) => {
       const source = type === "module" && constantOf(body.attributes.get("source")?.value);
-      return typeof source === "string" && isLocalSource(source) ? [resolve(working.directory, source)] : [];
+      return typeof source === "string" && isLocalSource(source) ? [moduleDirectory(working.directory, source)] : [];
     },
   );
   return [working.directory, ...parents, ...calls].filter((part) => part !== directory);

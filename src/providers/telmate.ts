@@ -42,8 +42,9 @@ function attributesOn(node: string, attributes: JsonObject, choices: readonly st
   if (target_node) updated.target_node = node;
   if (current_node) updated.current_node = node;
   // A refresh collapses a set that lacks the node, and the plan would then widen it again.
-  if (target_nodes.length > 0 && !target_nodes.includes(node))
-    updated.target_nodes = choices.includes(node) ? choices : [node];
+  const wanted = [choices, target_nodes, [node]].find((nodes) => nodes.includes(node)) ?? [];
+  const isSameSet = wanted.length === target_nodes.length && wanted.every((each) => target_nodes.includes(each));
+  if (target_nodes.length > 0 && !isSameSet) updated.target_nodes = wanted;
   return updated;
 }
 

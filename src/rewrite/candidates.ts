@@ -72,10 +72,18 @@ export class Candidates {
     const servesMany = atSource && atSource.kind !== "obstacle" && atSource.goals.length > 1;
     if (atSource && (servesMany || pin)) yield atSource;
     if (pin) {
-      yield { kind: "pin", at, goals: [goal], edits: [], pin: { ...pin, value: goal.value }, claim: pin };
+      yield {
+        kind: "pin",
+        at,
+        goals: [goal],
+        edits: [],
+        pin: { ...pin, value: goal.value, sensitive: goal.sensitive },
+        claim: pin,
+      };
       return;
     }
-    for (const spot of overrides) yield this.optionAt(spot, goal);
+    // A key in front of a sensitive fallback would lose the mark.
+    for (const spot of goal.sensitive ? [] : overrides) yield this.optionAt(spot, goal);
     if (atSource && !servesMany) yield atSource;
     for (const spot of detours) yield this.optionAt(spot, goal);
     if (goal.mayPin) yield* newPins(site, instance, goal, old, this.users);

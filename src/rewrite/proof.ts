@@ -7,7 +7,8 @@ import { attempt, UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import type { Draft } from "./draft.ts";
 import { type Goal, keyOf, type Subject } from "./goal.ts";
-import { evaluateDeployment, type Site } from "./site.ts";
+import { indirectReaders } from "./indirect-readers.ts";
+import { type Baseline, evaluateDeployment, type Site } from "./site.ts";
 
 /** A reason why a draft must not be written. */
 export interface Harm {
@@ -41,34 +42,46 @@ function snapshotAssuming(site: Site, goals: readonly Goal[]): Snapshot {
   return takeSnapshot(evaluateDeployment(site.files, site.deployment, assumed));
 }
 
-function harmHere(site: Site, draft: Draft, { goals = [], allows }: Expectation): Harm[] {
-  const after = takeSnapshot(evaluateDeployment(draft.files, site.deployment));
-  const withReaders = goals.filter(({ readers }) => readers?.length);
-  const before = withReaders.length > 0 ? snapshotAssuming(site, withReaders) : site.snapshot;
+function harmIn(before: Snapshot, after: Snapshot, { goals = [], allows }: Expectation): Harm[] {
   const intended = new Set(goals.map(keyOf));
   const missed = goals.filter(
     ({ address, argument, value }) => !reaches(after.get(address)?.get(argument) ?? NULL, value),
   );
-  const unintended = differences(before, after).filter(
-    (difference) => !intended.has(subjectOf(difference)) && !allows?.(difference),
-  );
+  const unintended = differences(before, after).filter((each) => !intended.has(subjectOf(each)) && !allows?.(each));
   return [
-    ...unintended.map((difference) => ({
-      address: difference.address,
-      effect: `${VERBS[difference.kind]} ${subjectOf(difference)}`,
-    })),
+    ...unintended.map((each) => ({ address: each.address, effect: `${VERBS[each.kind]} ${subjectOf(each)}` })),
     ...missed.map((goal) => ({ address: goal.address, effect: `not give ${keyOf(goal)} its new value` })),
   ];
 }
 
-function harmNearby(site: Site, draft: Draft): Harm[] {
-  return site.neighbours.flatMap(({ label, deployment, configuration, snapshot }) => {
-    const shares = ({ kind, path }: Draft["changes"][number]): boolean =>
-      kind === "create" || configuration.filesRead.has(path);
-    if (!draft.changes.some(shares)) return [];
-    return differences(snapshot, takeSnapshot(evaluateDeployment(draft.files, deployment))).map((difference) => ({
-      effect: `${VERBS[difference.kind]} ${subjectOf(difference)} in ${label}`,
-    }));
+function indirectHarm(baseline: Baseline, { changes }: Draft): Harm[] {
+  return changes.flatMap(({ path }) =>
+    indirectReaders(baseline, path).map((reader) => ({ effect: `change a file that ${reader} may read` })),
+  );
+}
+
+function harmHere(site: Site, draft: Draft, expectation: Expectation): Harm[] {
+  const withReaders = expectation.goals?.filter(({ readers }) => readers?.length) ?? [];
+  const before = withReaders.length > 0 ? snapshotAssuming(site, withReaders) : site.snapshot;
+  const after = takeSnapshot(evaluateDeployment(draft.files, site.deployment));
+  return [...harmIn(before, after, expectation), ...indirectHarm(site, draft)];
+}
+
+function harmNearby(site: Site, draft: Draft, { goals = [], allows }: Expectation): Harm[] {
+  const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
+  return site.neighbours.flatMap((neighbour) => {
+    const { label, deployment, configuration, snapshot, isTwin } = neighbour;
+    const shares = draft.changes.some(({ kind, path }) => kind === "create" || configuration.filesRead.has(path));
+    const expectation: Expectation = isTwin
+      ? {
+          goals: goals.filter(({ address }) => snapshot.has(address)),
+          allows: (each) => followers.has(subjectOf(each)) || !!allows?.(each),
+        }
+      : {};
+    const harms = shares
+      ? harmIn(snapshot, takeSnapshot(evaluateDeployment(draft.files, deployment)), expectation)
+      : [];
+    return [...harms, ...indirectHarm(neighbour, draft)].map(({ effect }) => ({ effect: `${effect} in ${label}` }));
   });
 }
 
@@ -83,7 +96,7 @@ export function prove(site: Site, draft: Draft, expectation: Expectation): Harm[
       if (file && isHclFile(path)) parseFile(file);
     }
     const here = harmHere(site, draft, expectation);
-    return here.length > 0 ? here : harmNearby(site, draft);
+    return here.length > 0 ? here : harmNearby(site, draft, expectation);
   });
   return harms instanceof UserError ? [{ effect: `fail: ${harms.message}` }] : harms;
 }

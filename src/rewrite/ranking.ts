@@ -1,12 +1,13 @@
+import { basename, dirname } from "node:path";
 import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { type Place, placesOn } from "../hcl/origins.ts";
 import type { Span } from "../hcl/source.ts";
 import { namesIn, pathOf } from "../hcl/syntax/walk.ts";
 import type { Value } from "../hcl/values.ts";
-import { pinLookupOf } from "./pins/wrapper.ts";
+import { pinLookupOf, VALUES_FILE } from "./pins/wrapper.ts";
 import { isInside } from "./site.ts";
-import type { Spot } from "./users.ts";
+import { placeOf, type Spot } from "./users.ts";
 
 /** The spots behind a value, by what editing them means to the owner. */
 export interface Ranking {
@@ -48,7 +49,7 @@ export function rank(instance: Instance, value: Value, unitDirectory: string | u
   );
   const isCalled = (place: Span): boolean =>
     /\.(tf|tofu)(\.json)?$/.test(place.file.path) &&
-    called.some(({ definition }) => place.file.path.replace(/[\\/][^\\/]*$/, "") === definition.directory);
+    called.some(({ definition }) => dirname(place.file.path) === definition.directory);
   const isModuleDefault = (place: Span): boolean =>
     called.some(({ definition }) =>
       [...definition.blocks.values()].some((block) => block.type === "variable" && encloses(block, place)),
@@ -79,7 +80,7 @@ export function rank(instance: Instance, value: Value, unitDirectory: string | u
     source: isSecondChoice ? undefined : source,
     overrides: bypassed.filter((spot) => !isGeneral(spot)),
     detours: [
-      ...bypassed.filter(isGeneral),
+      ...bypassed.filter((spot) => isGeneral(spot) && basename(placeOf(spot).file.path) !== VALUES_FILE),
       ...references.filter((place) => !isCalled(place)),
       ...(isSecondChoice ? [source] : []),
     ],

@@ -16,6 +16,8 @@ export interface Neighbour {
   /** Such as "workspace lab". */
   readonly label: string;
   readonly deployment: Deployment;
+  /** It has our own guests, as with a variable file that this run was not given, so the goals must hold there too. */
+  readonly isTwin?: boolean | undefined;
 }
 
 export interface Surroundings {

@@ -25,3 +25,7 @@ export function byteOrder(a: string, b: string): number {
   }
   return a.length - b.length;
 }
+
+export function escapeRegExp(text: string): string {
+  return text.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+}

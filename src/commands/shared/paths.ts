@@ -1,4 +1,5 @@
 import { dirname, join, sep } from "node:path";
+import { escapeRegExp } from "../../support/text.ts";
 
 const LEVELS_UP = 3;
 
@@ -9,7 +10,7 @@ export function shortenPaths(text: string, cwd: string): string {
   const isNear = (level: number): boolean =>
     dirname(directory) !== directory && (level === 0 || dirname(dirname(directory)) !== dirname(directory));
   for (let level = 0; level <= LEVELS_UP && isNear(level); level++) {
-    const prefix = join(directory, sep).replace(/[^\w]/g, "\\$&");
+    const prefix = escapeRegExp(join(directory, sep));
     result = result.replace(new RegExp(`(?<![\\w./-])${prefix}`, "g"), `..${sep}`.repeat(level));
     directory = dirname(directory);
   }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
-import { recording } from "../files.ts";
+import { moduleDirectory, recording } from "../files.ts";
 import { type Files, locationOf } from "../source.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
 import { installedModules } from "./installed-modules.ts";
@@ -52,6 +52,7 @@ export function dataDirectoryOf({ directory, env }: Pick<Deployment, "directory"
 
 function calleeFinder(files: Files, deployment: Deployment, working: WorkingDirectory): Evaluation["callee"] {
   const definitions = new Map<string, ModuleDefinition>();
+  const located = new Map<string, string>();
   let installed: Map<string, string> | undefined;
   return (call) => {
     const calls = [...callsTo(call.module), call];
@@ -61,7 +62,7 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
         "Look for a module that calls itself.",
       );
     }
-    const source = call.argument("source");
+    const [caller, source] = [call.module.definition.directory, call.argument("source")];
     installed ??= installedModules(
       files,
       working.directory,
@@ -69,7 +70,7 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
     );
     const directory =
       source?.kind === "string" && isLocalSource(source.value)
-        ? resolve(call.module.definition.directory, source.value)
+        ? remember(located, `${caller}\0${source.value}`, () => moduleDirectory(caller, source.value))
         : installed.get(calls.map(({ block }) => block.labels[0]).join("."));
     if (!directory || files.list(directory).length === 0) return undefined;
     return remember(definitions, directory, () => readDefinition(files, directory, deployment.dialect));
@@ -80,7 +81,7 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
 export function loadConfiguration(
   source: Files,
   deployment: Deployment,
-  hooks: Pick<Evaluation, "intercept" | "assumed"> = {},
+  hooks: Pick<Evaluation, "intercept" | "assumed" | "computed"> = {},
 ): Configuration {
   const filesRead = new Set<string>();
   const working = workingDirectory(recording(source, filesRead), deployment);

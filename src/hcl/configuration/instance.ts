@@ -26,13 +26,20 @@ export const MODULE_META_ARGUMENTS = new Set(["source", "version", "count", "for
 
 const PRESENT = string("block");
 
+function withSelf(scope: Scope, get: (member: string) => Value): Scope {
+  return withNames(scope, new Map([["self", lazyObject("self", get)]]));
+}
+
 function flatten({ body, scope }: ScopedBody, prefix: string, into: Map<string, Value>): void {
   for (const { name, value } of body.attributes.values()) {
     if (INERT.has(name) || into.has(prefix + name)) continue;
     into.set(prefix + name, UNEVALUATED.has(name) ? string(textOf(value)) : evaluate(value, scope));
   }
   for (const type of unique(body.blocks.map(generatedType))) {
-    nestedBlocks({ body, scope }, type).forEach((nested, index) => {
+    // Conditions are checked in every plan, unlike provisioners, so there `self` has the planned values.
+    const inner =
+      type === "lifecycle" ? withSelf(scope, (name) => into.get(name) ?? unknown("deferred", `self.${name}`)) : scope;
+    nestedBlocks({ body, scope: inner }, type).forEach((nested, index) => {
       const path = `${prefix}${type}[${index}]`;
       into.set(path, nested.collection?.kind === "unknown" ? nested.collection : PRESENT);
       flatten(nested, `${path}.`, into);
@@ -62,10 +69,7 @@ export class Instance implements ScopedBody {
   ) {
     this.address = module.prefix + name + formatKey(key);
     this.body = block.body;
-    this.scope =
-      block.body.blocks.length > 0
-        ? withNames(scope, new Map([["self", lazyObject("self", (member) => this.computed(member))]]))
-        : scope;
+    this.scope = block.body.blocks.length > 0 ? withSelf(scope, (member) => this.computed(member)) : scope;
     this.values = new Map(module.evaluation.assumed?.get(this.address));
   }
 
@@ -135,7 +139,8 @@ export class Instance implements ScopedBody {
       const value = part === this ? this.argument(name) : written && evaluate(written.value, part.scope);
       if (value && value.kind !== "null") return value;
       const nested = nestedBlocks(part, name);
-      if (nested.length === 0) return this.computed(path + name);
+      if (nested.length === 0)
+        return this.module.evaluation.computed?.(this.address, path + name) ?? this.computed(path + name);
       return list(
         nested.map((each, index) => this.attributes(each, `${path}${name}[${index}].`)),
         "list",

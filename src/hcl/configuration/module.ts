@@ -30,6 +30,8 @@ export interface Evaluation {
   readonly stored?: ((address: string, path: string) => Value | undefined) | undefined;
   /** Values to assume for arguments, by instance address and then name. */
   readonly assumed?: ReadonlyMap<string, ReadonlyMap<string, Value>> | undefined;
+  /** Values to assume for attributes that only a plan knows, by instance address and name. */
+  readonly computed?: ((address: string, name: string) => Value | undefined) | undefined;
   /** The module that a call instantiates; undefined if it is remote and not installed. */
   callee(call: Instance): ModuleDefinition | undefined;
   /** How many references are being followed at this moment. */
@@ -79,9 +81,14 @@ export class Module {
     return value;
   }
 
-  /** Whether its instances are all there are: every file was read, and every `count` and `for_each` is known. */
+  /**
+   * Whether its instances are surely all there are: every file was read, every `count` and `for_each` is known, and no
+   * block has lost all that it has in state, as happens when a variable file is forgotten.
+   */
   isFullyKnown(): boolean {
-    return this.definition.unreadable.length === 0 && [...this.expansions.values()].every(({ blocker }) => !blocker);
+    const isDoubtful = ([name, { blocker, instances }]: [string, Expansion]): boolean =>
+      !!blocker || (instances.length === 0 && !!this.evaluation.knownKeys?.(this.prefix + name));
+    return this.definition.unreadable.length === 0 && ![...this.expansions].some(isDoubtful);
   }
 
   private namespace(name: string, at: Span): Value {

@@ -1,8 +1,10 @@
 import { unique } from "../../support/collections.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { same } from "../evaluate/fingerprint.ts";
+import { isHclFile } from "../syntax/parse.ts";
 import { blocksOfType } from "../syntax/walk.ts";
 import { unknownParts } from "../terragrunt/generated.ts";
+import type { Unit } from "../terragrunt/unit.ts";
 import { bool, findUnknown, list, NULL, type Value } from "../values.ts";
 import type { Configuration } from "./configuration.ts";
 import { type Instance, MODULE_META_ARGUMENTS } from "./instance.ts";
@@ -58,11 +60,18 @@ function conditionsOf(module: Module): Map<string, Value> {
   return new Map([...conditions].filter(([, value]) => value.kind !== "null"));
 }
 
+/** Generated HCL and the inputs show in the instances. Without its module, the inputs are all there is to compare. */
+function settingsOf({ settings, generated, problem, inputs }: Unit): Map<string, Value> {
+  const files = generated.map(
+    (file) => [file.name, isHclFile(file.name) ? list(unknownParts(file)) : file.contents] as const,
+  );
+  return new Map([["settings", settings], ["inputs", problem ? inputs : NULL], ...files]);
+}
+
 export function takeSnapshot({ instances, modules, working }: Configuration): Snapshot {
   const snapshot = new Map([...instances].map(([address, instance]) => [address, argumentsOf(instance)]));
   for (const module of modules) snapshot.set(`${module.prefix}(module)`, conditionsOf(module));
-  for (const file of working.unit?.generated ?? [])
-    snapshot.set(file.name, new Map([["contents", list(unknownParts(file))]]));
+  if (working.unit) snapshot.set("terragrunt", settingsOf(working.unit));
   return snapshot;
 }
 
@@ -72,8 +81,9 @@ export function differences(before: Snapshot, after: Snapshot): Difference[] {
     const current = after.get(address);
     if (!current) found.push({ address, kind: "vanishes" });
     for (const argument of current ? unique([...old.keys(), ...current.keys()]) : []) {
-      if (!same(old.get(argument) ?? NULL, current?.get(argument) ?? NULL))
-        found.push({ address, kind: "changes", argument });
+      const [a, b] = [old.get(argument) ?? NULL, current?.get(argument) ?? NULL];
+      // A dynamically typed argument tells 2 from "2".
+      if (a.kind !== b.kind || !same(a, b)) found.push({ address, kind: "changes", argument });
     }
   }
   for (const address of after.keys()) if (!before.has(address)) found.push({ address, kind: "appears" });

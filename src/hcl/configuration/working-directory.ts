@@ -50,15 +50,10 @@ export function workingDirectory(
 ): WorkingDirectory {
   if (!fileNamesIn(files, directory).includes(UNIT_FILE)) return { files, directory, variables: [] };
   const unit = loadUnit(directory, files, env);
-  if (unit.problem || !unit.moduleDirectory) {
-    throw new UserError(
-      `${unit.file.path}: ${unit.problem?.reason}`,
-      "Run `terragrunt init` there, with the environment that `plan` gets.",
-    );
-  }
+  const moduleDirectory = unit.moduleDirectory ?? directory;
   return {
-    files: assembled(files, unit, directory, unit.moduleDirectory),
-    directory: unit.moduleDirectory,
+    files: assembled(files, unit, directory, moduleDirectory),
+    directory: moduleDirectory,
     variables: [
       ...unit.vars.map((value) => ({ kind: "var" as const, value })),
       ...unit.varFiles.map((value) => ({ kind: "var-file" as const, value })),

@@ -1,6 +1,6 @@
 import { asBool, asNumber, equal } from "../convert.ts";
 import type { Binary, Unary } from "../syntax/ast.ts";
-import { blockedBy, bool, failure, findUnknown, list, number, type Value } from "../values.ts";
+import { blockedBy, bool, failure, findUnknown, isInstance, list, number, type Value } from "../values.ts";
 
 const NUMERIC: Readonly<Record<string, (a: number, b: number) => number | boolean>> = {
   "+": (a, b) => a + b,
@@ -33,7 +33,8 @@ function applyEquality(operator: string, left: Value, right: Value): Value {
   const blocker = findUnknown(list([left, right]));
   if (!blocker) return bool(equal(left, right) === (operator === "=="));
   // `object != null` is the usual guard, and holds however little of the object is known.
-  const differInKind = left.kind !== right.kind && left.kind !== "unknown" && right.kind !== "unknown";
+  const kinds = [left, right].map((side) => (isInstance(side) ? "map" : side.kind));
+  const differInKind = kinds[0] !== kinds[1] && !kinds.includes("unknown");
   return differInKind && blocker.cause !== "error"
     ? bool(operator === "!=")
     : blockedBy(blocker, operator, [left, right]);

@@ -1,7 +1,7 @@
 import { convert } from "../convert.ts";
 import { asFallback, vacanciesIn, waysToSet } from "../origins.ts";
 import { typeOf, unify } from "../types.ts";
-import { blockedBy, bool, failure, findUnknown, isPrimitive, type Value } from "../values.ts";
+import { blockedBy, bool, failure, findUnknown, isInstance, isPrimitive, NULL, type Value } from "../values.ts";
 import { type Family, failedForAbsence, known, mapOf, reject, sequenceOf, taking, text, variadic } from "./builtin.ts";
 
 /** The first argument that is not passed over, marked as a fallback for those before it. */
@@ -9,7 +9,7 @@ function firstOf(name: string, args: readonly Value[], isPassedOver: (value: Val
   const index = args.findIndex((arg) => !isPassedOver(arg));
   const chosen = args[index];
   if (!chosen) return asFallback(failure(`no argument of ${name} has a value`), args.flatMap(waysToSet));
-  const result = chosen.kind === "unknown" ? blockedBy(chosen, name, args.slice(index)) : chosen;
+  const result = chosen.kind === "unknown" && !chosen.members ? blockedBy(chosen, name, args.slice(index)) : chosen;
   return asFallback(result, args.slice(0, index).flatMap(waysToSet));
 }
 
@@ -24,6 +24,11 @@ function coalesce(args: readonly Value[]): Value {
 }
 
 function lookup([collection, key, fallback]: readonly Value[]): Value {
+  if (isInstance(collection)) {
+    const member = collection.members.get(text(key));
+    if (member.kind !== "unknown") return member;
+    return fallback && member.cause === "error" ? fallback : blockedBy(member, "lookup", [member, fallback ?? NULL]);
+  }
   const source = mapOf(collection);
   const name = text(key);
   const type = source.flavour === "map" ? typeOf(source) : undefined;

@@ -3,7 +3,7 @@ import { byteOrder } from "../../support/text.ts";
 import { asBool, convert, unifyValues } from "../convert.ts";
 import { fingerprint } from "../equality.ts";
 import { ANY, type Type } from "../types.ts";
-import { bool, type ListValue, list, NULL, number, type Unknown, type Value } from "../values.ts";
+import { bool, isInstance, type ListValue, list, NULL, number, type Unknown, type Value } from "../values.ts";
 import {
   type Builtin,
   type Family,
@@ -61,7 +61,9 @@ function concat(args: readonly Value[]): Value {
 
 function flatten(value: Value): readonly Value[] {
   // An unknown item may turn out to be a list, which would move every item after it.
-  return listOf(value).items.flatMap((item) => (known(item).kind === "list" ? flatten(item) : [item]));
+  return listOf(value).items.flatMap((item) =>
+    !isInstance(item) && known(item).kind === "list" ? flatten(item) : [item],
+  );
 }
 
 function distinct(value: Value): Value {

@@ -2,6 +2,7 @@ import { groupBy, remember } from "../../support/collections.ts";
 import { asFallback, placesOn, trailOf, vacanciesIn } from "../origins.ts";
 import {
   blockedBy,
+  isInstance,
   isPrimitive,
   type ListValue,
   list,
@@ -36,9 +37,10 @@ export function merge(given: readonly Value[]): Value {
   const merged = mergeKnown(args.slice(blockerAt + 1).flatMap((arg) => (arg.kind === "null" ? [] : [mapOf(arg)])));
   const blocker = args[blockerAt];
   if (blocker?.kind !== "unknown") return merged;
-  const below = blockedBy(blocker, "merge", args.slice(0, blockerAt + 1));
-  const hidden = (name: string): Unknown =>
-    asFallback(blockedBy(blocker, "lookup", [below, string(name)]), vacanciesIn(merged, name));
+  const hidden = (name: string): Unknown => {
+    const below = args.slice(0, blockerAt + 1).map((arg) => (isInstance(arg) ? arg.members.get(name) : arg));
+    return asFallback(blockedBy(blocker, "lookup", [...below, string(name)]), vacanciesIn(merged, name));
+  };
   const members = { get: (name: string) => merged.entries.get(name) ?? hidden(name), all: () => args };
   return { ...blockedBy(blocker, "merge", args), members, trail: merged.trail };
 }

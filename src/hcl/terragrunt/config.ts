@@ -10,13 +10,15 @@ export interface Config {
   /** By label. Each is a map of the block's attributes. */
   readonly generate: ReadonlyMap<string, Value>;
   readonly extraArguments: ReadonlyMap<string, Value>;
+  /** The attributes of hooks, dependencies and any other block. */
+  readonly rest: readonly Value[];
 }
 
 /** Stands for a file that cannot be read. */
 export function unknownConfig(blocker: Unknown): Config {
   const part = (name: string): Value => blockedBy(blocker, name, [blocker]);
   const [locals, inputs, source] = [part("locals"), part("inputs"), part("source")];
-  return { locals, inputs, source, remoteState: NULL, generate: new Map(), extraArguments: new Map() };
+  return { locals, inputs, source, remoteState: NULL, generate: new Map(), extraArguments: new Map(), rest: [] };
 }
 
 export function attributeOf(block: Value, name: string): Value {
@@ -50,6 +52,7 @@ export function inherit(parent: Config, child: Config, isDeep: boolean): Config 
     remoteState: child.remoteState.kind === "null" ? parent.remoteState : child.remoteState,
     generate: new Map([...parent.generate, ...child.generate]),
     extraArguments: new Map([...parent.extraArguments, ...child.extraArguments]),
+    rest: [...parent.rest, ...child.rest],
   };
 }
 

@@ -13,6 +13,7 @@ import { attributeOf, type Config, exposed, inherit, unknownConfig } from "./con
 import { exists, type Situation, TERRAGRUNT_FUNCTIONS } from "./functions.ts";
 
 const DEEPEST_READING = 20;
+const MODELLED = new Set(["locals", "include", "generate", "remote_state", "terraform", "extra_arguments"]);
 const DEPENDENCY = lazyObject("dependency", (name) =>
   unknown("deferred", `dependency.${name} is known only to a plan`),
 );
@@ -78,6 +79,9 @@ export class TerragruntFile implements Situation {
       remoteState: remoteState ? attributesOf(remoteState.body, this.scope) : this.attribute(this.body, "remote_state"),
       generate: generate.kind === "map" ? generate.entries : this.labelled(this.body, "generate"),
       extraArguments: terraform ? this.labelled(terraform.body, "extra_arguments") : new Map(),
+      rest: [...this.body.blocks, ...(terraform?.body.blocks ?? [])]
+        .filter(({ type }) => !MODELLED.has(type))
+        .map(({ body }) => attributesOf(body, this.scope)),
     };
   }
 

@@ -5,7 +5,7 @@ import { merge } from "../functions/maps.ts";
 import { type Files, type SourceFile, textOf } from "../source.ts";
 import type { Expression } from "../syntax/ast.ts";
 import { parseFile } from "../syntax/parse.ts";
-import { string, toPlain, type Unknown, unknown, type Value } from "../values.ts";
+import { list, string, toPlain, type Unknown, unknown, type Value } from "../values.ts";
 import { attributeOf, type Config } from "./config.ts";
 import { extraVariables } from "./extra-arguments.ts";
 import { TerragruntFile } from "./file.ts";
@@ -29,6 +29,8 @@ export interface Unit extends ModuleLocation {
   /** The `name=value` of each `-var` that Terragrunt passes to a plan. */
   readonly vars: readonly string[];
   readonly encrypted: boolean;
+  /** What decides how the unit runs, apart from its inputs: its source, its state, its hooks and its dependencies. */
+  readonly settings: Value;
   /** Why there is no `moduleDirectory`, or why `varFiles` and `vars` may be incomplete. */
   readonly problem: Unknown | undefined;
 }
@@ -83,6 +85,17 @@ export function loadUnit(directory: string, files: Files, env: Situation["env"])
     generated.some(({ contents, expression }) =>
       /^\s*encryption\s*\{/m.test(contents.kind === "string" ? contents.value : textOf(expression)),
     );
+  const settings = list([config.source, config.remoteState, ...config.rest]);
   const inputs = merge([config.inputs, ...environments]);
-  return { ...location, file, inputs, generated, varFiles, vars, encrypted, problem: location.problem ?? blocker };
+  return {
+    ...location,
+    file,
+    inputs,
+    generated,
+    varFiles,
+    vars,
+    encrypted,
+    settings,
+    problem: location.problem ?? blocker,
+  };
 }

@@ -1,18 +1,23 @@
-import { NULL, toPlain } from "../../hcl/values.ts";
+import { type Configuration, loadConfiguration } from "../../hcl/configuration/configuration.ts";
+import { fromPlain, NULL, toPlain, type Value } from "../../hcl/values.ts";
 import type { Project } from "../../project/project.ts";
 import type { Sighting } from "../../project/sightings.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
 import { isHiding, type Pin } from "../../rewrite/pins/pin.ts";
+import { ignorePins } from "../../rewrite/pins/wrapper.ts";
 import { withoutPins } from "../../rewrite/site.ts";
-import { type Configured, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
+import { type Configured, isComputed, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
 import { type Condition, conditionOf } from "./three-way.ts";
 
 /** A pin, and what the owner's own text gives underneath it. */
 export interface Pinning {
   readonly pin: Pin;
   readonly underneath: Configured;
+  readonly value: Value;
+  /** The same, taking attributes of resources from state. A data source is read afresh by each plan, so it stays unknown. */
+  readonly asApplied: Configured;
   /** The owner has changed that text since, to no effect. */
   readonly isHiding: boolean;
 }
@@ -48,20 +53,36 @@ export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Fo
   });
   if (forecast === "fail-node-down") return forecast;
   if (configured.kind === "absent") return "destroy";
+  if (configured.kind === "unknown" && !isComputed(configured.blocker)) return "unknown";
   if (guest.state.tainted) return "replace";
   return forecast === "migrate" && !wanted.some(isOnline) ? "migrate-node-down" : forecast;
 }
 
+function unpinnedAsApplied({ files, configuration, state }: Project): Configuration {
+  const managed = new Map(
+    state?.instances.filter(({ mode }) => mode === "managed").map((each) => [each.address, each.attributes]),
+  );
+  const computed = (address: string, name: string): Value | undefined => {
+    const stored = managed.get(address)?.[name];
+    return stored === undefined ? undefined : fromPlain(stored);
+  };
+  return loadConfiguration(files, configuration.deployment, { intercept: ignorePins, computed });
+}
+
 /** The pins in force, by `keyOf` their subject. */
-export function pinningsOf({ configuration, files }: Project): Map<string, Pinning> {
+export function pinningsOf(project: Project): Map<string, Pinning> {
+  const { configuration, files } = project;
   const { pins } = findPins(configuration);
   const unpinned = pins.size > 0 ? withoutPins(files, configuration) : configuration;
+  let applied: Configuration | undefined;
   return new Map(
     [...pins].flatMap(([key, pin]) => {
       const [instance, value] = [unpinned.instances.get(pin.address), argumentOf(unpinned.instances, pin)];
-      return instance && value
-        ? [[key, { pin, underneath: nodeFrom(value, instance, unpinned), isHiding: isHiding(pin, value) }]]
-        : [];
+      if (!instance || !value) return [];
+      const underneath = nodeFrom(value, instance, unpinned);
+      if (underneath.kind === "unknown") applied ??= unpinnedAsApplied(project);
+      const asApplied = applied ? nodeFrom(argumentOf(applied.instances, pin), instance, applied) : underneath;
+      return [[key, { pin, underneath, value, asApplied, isHiding: isHiding(pin, value) }]];
     }),
   );
 }

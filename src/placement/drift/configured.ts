@@ -2,6 +2,7 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { asString } from "../../hcl/convert.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
+import { isHclFile } from "../../hcl/syntax/parse.ts";
 import { findUnknown, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
 import { formatModule, parseAddress } from "../../terraform/address.ts";
 
@@ -52,4 +53,9 @@ export function withoutInstance(address: string, { instances, root }: Configurat
   }
   const [file] = (calls.at(-1)?.child() ?? root).definition.unreadable;
   return file ? { kind: "unknown", blocker: unknown("missing", file.error.message) } : { kind: "absent" };
+}
+
+/** Whether a plan would know the value. A data file that tfpx cannot read may just as well stop the plan. */
+export function isComputed({ cause, at }: Unknown): boolean {
+  return cause === "deferred" || (cause === "unsupported" && (!at || isHclFile(at.file.path)));
 }

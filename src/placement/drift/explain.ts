@@ -6,7 +6,7 @@ import type { Forecast } from "../../providers/provider.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
 import { listed } from "../../support/text.ts";
 import type { Drift } from "./assess.ts";
-import type { Configured } from "./configured.ts";
+import { type Configured, isComputed } from "./configured.ts";
 
 /** Each completes "the plan would …". */
 const FORECASTS: Readonly<Record<Forecast, string>> = {
@@ -23,6 +23,8 @@ const FORECASTS: Readonly<Record<Forecast, string>> = {
   "fail-to-move": "fail: cannot move it",
   unknown: "(unknown)",
 };
+
+const AS_FOR_PLAN = "Give tfpx the files, variables and workspace that `plan` gets, and run it again.";
 
 export const HARMLESS: ReadonlySet<Forecast> = new Set(["nothing", "update", "migrate"]);
 
@@ -55,17 +57,20 @@ export function explainLeft(drift: Drift): Notice[] {
     const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
     return [problem("conflict", address, message, `Migrate it to ${wanted} in PVE, ${prefer}`, whereConfigured(drift))];
   }
-  if (condition === "unreadable" && configured.kind === "unknown") {
-    const message = `it moved from ${stored} to ${live?.node}, but its configured node cannot be evaluated: ${configured.blocker.reason}`;
+  if (condition === "removed") {
+    const message = `it moved from ${stored} to ${live?.node}, but is not in the configuration, so the plan would destroy it`;
     return [
       problem(
-        "node-unknown",
+        "not-configured",
         address,
         message,
-        "Give tfpx the files, variables and workspace that `plan` gets, and run it again.",
-        configured.blocker.at,
+        `${AS_FOR_PLAN} If you did remove it, \`--prefer cluster\` repairs its state.`,
       ),
     ];
+  }
+  if (condition === "unreadable" && configured.kind === "unknown") {
+    const message = `it moved from ${stored} to ${live?.node}, but its configured node cannot be evaluated: ${configured.blocker.reason}`;
+    return [problem("node-unknown", address, message, AS_FOR_PLAN, configured.blocker.at)];
   }
   if (condition !== "deliberate" || HARMLESS.has(forecast)) return [];
   const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast, true)}`;
@@ -108,4 +113,13 @@ export function explainHidden({ guest, pinning, configured }: Drift): Notice[] {
   const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
   const nextStep = `Run \`tfpx sync-nodes --unpin '${guest.address}'\` to let that value apply.`;
   return [warning("pin-hides-value", guest.address, message, nextStep, pinning.pin.value.trail?.place)];
+}
+
+/** For a guest that has not moved. Nothing needs doing, but nothing can be said of its plan either. */
+export function explainUnevaluated({ guest, configured, condition }: Drift): Notice[] {
+  if (condition !== "in-sync" || configured.kind !== "unknown" || isComputed(configured.blocker)) return [];
+  const { reason, at } = configured.blocker;
+  return [
+    warning("node-unknown", guest.address, `its configured node cannot be evaluated: ${reason}`, AS_FOR_PLAN, at),
+  ];
 }

@@ -1,10 +1,10 @@
 import type { FileChange, Intent } from "../../changes/change-set.ts";
 import type { Difference } from "../../hcl/configuration/snapshot.ts";
-import { toPlain } from "../../hcl/values.ts";
+import { NULL, toPlain } from "../../hcl/values.ts";
 import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
-import { type Candidate, type Goal, keyOf } from "../../rewrite/goal.ts";
+import { argumentOf, type Candidate, type Goal, keyOf } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
 import { readersOf } from "../../rewrite/proof.ts";
 import { rewrite } from "../../rewrite/rewrite.ts";
@@ -76,7 +76,8 @@ export async function retarget(
         ),
     );
     if (!candidate) continue;
-    intents.push({ address: goal.address, argument: goal.argument, value: toPlain(goal.value) });
+    const expected = toPlain(argumentOf(instances, goal) ?? NULL);
+    intents.push({ address: goal.address, argument: goal.argument, value: toPlain(goal.value), expected });
     intents.push(
       ...goal.readers.map((reader) => ({ address: reader.address, argument: reader.argument, follows: true })),
     );

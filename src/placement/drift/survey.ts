@@ -6,7 +6,7 @@ import { findGuests } from "../../project/sightings.ts";
 import { unique } from "../../support/collections.ts";
 import { assess, type Drift, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
-import { explainHidden, explainStranded } from "./explain.ts";
+import { explainHidden, explainStranded, explainUnevaluated } from "./explain.ts";
 import { assessFiles, type FileDrift } from "./files.ts";
 
 /** A root module compared with its clusters. */
@@ -44,7 +44,7 @@ export async function survey(
     files: files.filter(({ dependents }) => addresses.length === 0 || dependents.length > 0),
     notices: [
       ...unreadableFiles(project),
-      ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift)]),
+      ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
       ...(await consequencesOf(project, drifts)),
     ],
   };

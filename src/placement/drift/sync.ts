@@ -1,5 +1,5 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
-import { fromPlain } from "../../hcl/values.ts";
+import { fromPlain, type Value } from "../../hcl/values.ts";
 import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import type { Candidate, Subject } from "../../rewrite/goal.ts";
@@ -44,10 +44,19 @@ interface Repair {
   readonly from: string;
   readonly to: string;
   /** What the configuration must give, if it does not yet. */
-  readonly value?: string | readonly string[] | undefined;
+  readonly value?: Value | undefined;
   readonly stateChanges: readonly SetAttribute[];
   /** Adds the cost to the reason why the edit was declined. */
   readonly ifDeclined?: (why: Notice) => Notice[];
+}
+
+/** What the owner's own text gives for a pinned guest that is back where that text allows it. */
+function homecoming({ pinning, live, guest }: Drift): { nodes: readonly string[]; value: Value } | undefined {
+  if (!live || live.node === guest.stored.node || pinning?.asApplied.kind !== "known" || pinning.isHiding)
+    return undefined;
+  return pinning.asApplied.nodes.includes(live.node)
+    ? { nodes: pinning.asApplied.nodes, value: pinning.value }
+    : undefined;
 }
 
 function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster: boolean): (Repair | Notice)[] {
@@ -56,12 +65,14 @@ function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster
     const { guest, live, condition, configured, subject } = drift;
     const remedy = condition && remedyFor(condition, prefersCluster);
     if (!live || !remedy || remedy === "decline") return explainLeft(drift);
-    const edits = remedy === "configuration and state";
-    const written = configured.kind === "known" && !drift.isIgnored ? configured.nodes : [];
-    const choices = edits ? nodesAfterMove(configured, live.node) : written;
+    const home = drift.isIgnored ? undefined : homecoming(drift);
+    const edits = remedy === "configuration and state" || !!home;
+    const written =
+      configured.kind === "known" && !drift.isIgnored && condition === "state-behind" ? configured.nodes : [];
+    const choices = home?.nodes ?? (edits ? nodesAfterMove(configured, live.node) : written);
     const isList =
       configured.kind === "known" ? configured.isList : Array.isArray(guest.state.attributes[subject.argument]);
-    const value = isList ? choices : live.node;
+    const value = home?.value ?? fromPlain(isList ? choices : live.node);
     const repair = {
       state: guest.state,
       subject,
@@ -85,7 +96,7 @@ function fileRepair(file: FileDrift): (Repair | Notice)[] {
       subject,
       from: stored.node,
       to,
-      value: isIgnored || configured === to ? undefined : to,
+      value: isIgnored || configured === to ? undefined : fromPlain(to),
       stateChanges: setAttributes(state, { [subject.argument]: to }),
       ifDeclined: (why) =>
         explainFile(file, why.nextStep).map((notice) => ({ ...notice, message: `${notice.message}; ${why.message}` })),
@@ -95,7 +106,7 @@ function fileRepair(file: FileDrift): (Repair | Notice)[] {
 
 function targetOf({ state, subject, to, value }: Repair, mayPin: boolean): Target[] {
   if (value === undefined) return [];
-  const goal = { ...subject, value: fromPlain(value), mayPin, sensitive: state.sensitive.includes(subject.argument) };
+  const goal = { ...subject, value, mayPin, sensitive: state.sensitive.includes(subject.argument) };
   return [{ goal, address: state.address, node: to }];
 }
 

@@ -1,4 +1,4 @@
-import type { Configured } from "./configured.ts";
+import { type Configured, isComputed } from "./configured.ts";
 
 /** Who moved a guest, judged from its node in the configuration (C), in state (S) and on the cluster (L). */
 export type Condition =
@@ -14,7 +14,9 @@ export type Condition =
   /** S ≠ L, and C comes from something that only a plan can read. */
   | "computed"
   /** S ≠ L, and C needs an input that this run was not given. */
-  | "unreadable";
+  | "unreadable"
+  /** S ≠ L, and the configuration lacks the guest: it was removed, or this run lacks a variable file. */
+  | "removed";
 
 export interface Nodes {
   readonly configured: Configured;
@@ -26,10 +28,11 @@ export interface Nodes {
 
 export function conditionOf({ configured, stored, live, isIgnored }: Nodes): Condition {
   const settled = stored === live ? "in-sync" : "state-behind";
-  if (isIgnored || configured.kind === "absent" || configured.kind === "placed") return settled;
+  if (isIgnored || configured.kind === "placed") return settled;
+  if (configured.kind === "absent") return stored === live ? "in-sync" : "removed";
   if (configured.kind === "unknown") {
     if (stored === live) return "in-sync";
-    return ["deferred", "unsupported"].includes(configured.blocker.cause) ? "computed" : "unreadable";
+    return isComputed(configured.blocker) ? "computed" : "unreadable";
   }
   if (configured.nodes.includes(live)) return settled;
   if (configured.nodes.includes(stored)) return "moved";
@@ -51,6 +54,8 @@ export function remedyFor(condition: Condition, prefersCluster: boolean): Remedy
       return prefersCluster ? "configuration and state" : "nothing";
     case "conflict":
       return prefersCluster ? "configuration and state" : "decline";
+    case "removed":
+      return prefersCluster ? "state" : "decline";
     case "unreadable":
       return "decline";
   }

@@ -1,7 +1,5 @@
-import { NULL } from "../../hcl/values.ts";
 import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
-import { argumentOf } from "../../rewrite/goal.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
 import { type Drift, forecastOf } from "./assess.ts";
@@ -28,12 +26,13 @@ function explainUnpinned(project: Project, drift: Drift): Notice {
 
 /** Lifts the pins of the surveyed guests, and says what the plan will then do. It is a deliberate move, so state stays. */
 export async function planUnpin(project: Project, { drifts }: Survey, allowsSideEffects: boolean): Promise<Sync> {
-  const freed = drifts.flatMap((drift) => (drift.pinning ? [{ ...drift, configured: drift.pinning.underneath }] : []));
+  const freed = drifts.flatMap((drift) =>
+    drift.pinning ? [{ ...drift, configured: drift.pinning.asApplied, value: drift.pinning.value }] : [],
+  );
   if (freed.length === 0)
     throw new UserError(`${drifts[0]?.guest.address} has no pin`, "`tfpx status` marks the guests that have one.");
-  const { unpinned } = await project.site();
-  const targets = freed.map(({ subject, guest, configured }) => ({
-    goal: { ...subject, value: argumentOf(unpinned.instances, subject) ?? NULL, mayPin: true },
+  const targets = freed.map(({ subject, guest, configured, value }) => ({
+    goal: { ...subject, value, mayPin: true },
     address: guest.address,
     node: describeNodes(configured),
   }));

@@ -4,7 +4,7 @@ import { type Place, placesOn } from "../../hcl/origins.ts";
 import { keyOf } from "../goal.ts";
 import { existingHomes } from "./homes.ts";
 import type { Entry, Pin } from "./pin.ts";
-import { routesTo, scopedTo } from "./routes.ts";
+import { routesTo } from "./routes.ts";
 import { entriesOf } from "./table.ts";
 
 export interface FoundPins {
@@ -28,14 +28,12 @@ export function findPins(configuration: Configuration): FoundPins {
   for (const [address, instance] of unmatched.size > 0 ? instances : []) {
     for (const argument of instance.block.type === "resource" ? instance.body.attributes.keys() : []) {
       const value = instance.argument(argument);
-      const source = placesOn(value?.trail).at(-1);
+      const source = placesOn(value?.trail).find((place) => unmatched.has(place));
       const entry = source && unmatched.get(source);
       if (!value || !entry) continue;
-      const steps = routesTo(instance, argument, value)
-        .flatMap((route) => [route, scopedTo(deployment.workspace, route)])
-        .find(
-          (route) => route.length === entry.keys.length && route.every(({ key }, depth) => key === entry.keys[depth]),
-        );
+      const steps = routesTo(instance, argument, value).find(
+        (route) => route.length === entry.keys.length && route.every(({ key }, depth) => key === entry.keys[depth]),
+      );
       if (!steps) continue;
       pins.set(keyOf({ address, argument }), { ...entry, address, argument, steps });
       unmatched.delete(source);

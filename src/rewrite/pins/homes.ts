@@ -2,8 +2,8 @@ import { join, resolve } from "node:path";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { readVariableFile } from "../../hcl/configuration/root-inputs.ts";
 import { placesOn } from "../../hcl/origins.ts";
-import type { Body, ObjectExpression } from "../../hcl/syntax/ast.ts";
-import { isJson } from "../../hcl/syntax/parse.ts";
+import type { Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
+import { parseFile } from "../../hcl/syntax/parse.ts";
 import { bodyWithoutInputs } from "../../hcl/terragrunt/generated.ts";
 import { remember } from "../../support/collections.ts";
 import { encloses } from "../ranking.ts";
@@ -15,7 +15,7 @@ export interface Home {
   readonly kind: TableKind;
   readonly table?: ObjectExpression;
   /** What a new table is added to: a variable file, a unit's `inputs`, or the path of a file of tfpx's own. */
-  readonly container?: Body | ObjectExpression | string;
+  readonly container?: Body | Expression | string | undefined;
 }
 
 export function existingHomes({ root }: Configuration): Home[] {
@@ -33,13 +33,13 @@ function variableHomes({ files, configuration, deployment }: Site): Home[] {
   if (unit) {
     const bare = bodyWithoutInputs(unit);
     if (bare) return [{ kind: "var", container: bare }];
-    const own = placesOn(unit.inputs.trail).filter((place) => place.file === unit.file);
-    return own.flatMap((container) => (container.kind === "object" ? [{ kind: "var" as const, container }] : []));
+    const inputs = parseFile(unit.file).attributes.get("inputs")?.value;
+    const own = placesOn(unit.inputs.trail).filter((place) => inputs && encloses(inputs, place));
+    return [{ kind: "var", container: own.find((place) => place.kind === "object") ?? inputs }];
   }
   const given = deployment.variables
     .filter(({ kind }) => kind === "var-file")
-    .map(({ value }) => readVariableFile(files, resolve(deployment.directory, value)))
-    .filter((body) => !isJson(body.file));
+    .map(({ value }) => readVariableFile(files, resolve(deployment.directory, value)));
   return [...given.reverse(), join(deployment.directory, VALUES_FILE)].map((container) => ({ kind: "var", container }));
 }
 
@@ -57,7 +57,8 @@ export function possibleHomes(site: Site): Home[] {
     const variable = ofKind("var", variableHomes(site));
     if (directory !== deployment.directory) return variable;
     const hasOtherVariables = surroundings.neighbours.some(
-      ({ deployment: other }) => other.directory === directory && other.variables !== deployment.variables,
+      ({ deployment: other, isTwin }) =>
+        !isTwin && other.directory === directory && other.variables !== deployment.variables,
     );
     return hasOtherVariables && deployment.variables.length > 0 ? [...variable, ...local] : [...local, ...variable];
   });

@@ -13,6 +13,8 @@ export interface Step {
   readonly keyText: string;
   /** What is wrapped. Absent for a module call that only hands its part of the table down. */
   readonly wraps?: Expression | undefined;
+  /** Instead, an argument to add to the call, and the default that it falls back to. */
+  readonly adds?: { readonly name: string; readonly fallback: string };
 }
 
 /** An entry of a table, without the lookups that make it count. */
@@ -23,12 +25,12 @@ export interface Entry {
   readonly value: Value;
   /** What the configuration gave when the pin was made, as HCL; absent if that was unknown. */
   readonly replaces?: string | undefined;
+  readonly sensitive?: boolean | undefined;
 }
 
 /** An entry that holds a subject at a value. */
 export interface Pin extends Subject, Entry {
   readonly steps: readonly Step[];
-  readonly sensitive?: boolean;
 }
 
 export function renderKnown(value: Value): string | undefined {

@@ -1,6 +1,7 @@
 import { callsTo } from "../../hcl/configuration/configuration.ts";
 import { repetitionOf } from "../../hcl/configuration/expansion.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
+import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
@@ -13,24 +14,28 @@ import type { Site } from "../site.ts";
 import type { Users } from "../users.ts";
 import { possibleHomes } from "./homes.ts";
 import { renderKnown, type Step } from "./pin.ts";
-import { isScoped, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
+import { PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
 export type Route = readonly Step[];
 
+/** A lookup that is there already says what its key is, even if its block has been renamed since. */
 function stepAt(instance: Instance, wraps?: Expression, suffix = ""): Step {
   const repetition = repetitionOf(instance.block)?.name;
   const index = repetition === "count" ? "[${count.index}]" : "[${each.key}]";
-  return {
+  const step = {
     instance,
     key: instance.name + (repetition ? `[${instance.key}]` : "") + suffix,
     keyText: instance.name + (repetition ? index : "") + suffix,
     wraps,
   };
+  const existing = suffix && !wraps ? undefined : wrapperAt(step);
+  const key = existing && evaluate(existing.key, instance.scope);
+  return key?.kind === "string" ? { ...step, key: key.value } : step;
 }
 
 /** The lookup that a step already has. */
-export function wrapperAt({ instance, wraps }: Step): Wrapper | undefined {
-  return pinLookupOf(wraps ?? instance.body.attributes.get(PINS)?.value);
+export function wrapperAt({ instance, wraps, adds }: Step): Wrapper | undefined {
+  return adds ? undefined : pinLookupOf(wraps ?? instance.body.attributes.get(PINS)?.value);
 }
 
 /** The step at the place where a value passes through an argument of a module call. */
@@ -60,7 +65,7 @@ export function routesTo(instance: Instance, argument: string, value: Value): Ro
 }
 
 /** Workspaces share all text, so there the first key starts with the workspace's name. */
-export function scopedTo(workspace: string, [first, ...rest]: Route): Route {
+function scopedTo(workspace: string, [first, ...rest]: Route): Route {
   return first
     ? [{ ...first, key: `${workspace}/${first.key}`, keyText: `\${terraform.workspace}/${first.keyText}` }, ...rest]
     : [];
@@ -103,6 +108,18 @@ function sharedInCall(route: Route, subject: Instance, users: Users): Obstacle |
   );
 }
 
+/** For a module that cannot be edited: the argument that its call leaves to the default is added, as a lookup. */
+function routesByNewArgument(instance: Instance, value: Value): Route[] {
+  const [calls, fallback] = [callsTo(instance.module), renderKnown(value)];
+  return calls.flatMap((call, depth) =>
+    (value.bypassed ?? []).flatMap((spot) => {
+      if (spot.kind !== "vacancy" || spot.container !== call.body || !fallback) return [];
+      const step = { ...stepAt(call, undefined, `.${spot.key}`), adds: { name: spot.key, fallback } };
+      return [[...calls.slice(0, depth).map((outer) => stepAt(outer)), step]];
+    }),
+  );
+}
+
 export function* newPins(
   site: Site,
   instance: Instance,
@@ -110,16 +127,17 @@ export function* newPins(
   underneath: Value,
   users: Users,
 ): Generator<Candidate | Obstacle> {
-  for (const route of routesTo(instance, goal.argument, underneath)) {
+  for (const route of [
+    ...routesTo(instance, goal.argument, underneath),
+    ...routesByNewArgument(instance, underneath),
+  ]) {
     const blocked = obstacleOn(site, route) ?? sharedInCall(route, instance, users);
     if (blocked) {
       yield blocked;
       continue;
     }
     const existing = route[0] && wrapperAt(route[0]);
-    const steps = (existing ? isScoped(existing) : usesWorkspaces(site))
-      ? scopedTo(site.deployment.workspace, route)
-      : route;
+    const steps = !existing && usesWorkspaces(site) ? scopedTo(site.deployment.workspace, route) : route;
     const keys = steps.map(({ key }) => key);
     for (const home of possibleHomes(site).filter(({ kind }) => !existing || kind === existing.table)) {
       const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };

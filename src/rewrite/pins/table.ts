@@ -1,8 +1,12 @@
+import { isDeepStrictEqual } from "node:util";
+import { replaceJson } from "../../hcl/data/edit.ts";
 import { indent, quote } from "../../hcl/edit/render.ts";
 import { addToObject, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
 import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
 import type { ObjectEntry, ObjectExpression } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
 import { constantOf } from "../../hcl/syntax/walk.ts";
+import { type Plain, toPlain } from "../../hcl/values.ts";
 import { groupBy } from "../../support/collections.ts";
 import { type Entry, renderKnown } from "./pin.ts";
 
@@ -31,13 +35,18 @@ export function entriesOf(table: ObjectExpression): WrittenEntry[] {
   });
 }
 
+/** A variable file cannot call a function, so there the lookup carries the mark. */
+function renderEntry({ value, sensitive, home }: Entry): string {
+  return sensitive && home.kind === "local" ? `sensitive(${renderKnown(value)})` : `${renderKnown(value)}`;
+}
+
 function linesOf(entries: readonly Entry[], depth: number): string[] {
   return [...groupBy(entries, ({ keys }) => keys[depth] ?? "")].flatMap(([key, group]) => {
     const leaf = group.find(({ keys }) => keys.length === depth + 1);
     if (!leaf) return renderTable(`${quote(key)} = `, group, depth + 1);
     return [
       `# pinned by tfpx${leaf.replaces ? ` in place of ${leaf.replaces}` : ""}`,
-      `${quote(key)} = ${renderKnown(leaf.value)}`,
+      `${quote(key)} = ${renderEntry(leaf)}`,
     ];
   });
 }
@@ -46,12 +55,24 @@ export function renderTable(lead: string, entries: readonly Entry[], depth = 0):
   return [`${lead}{`, ...indent(linesOf(entries, depth)), "}"];
 }
 
+/** For a variable file in JSON, which has no room for notes. */
+export function tableAsData(entries: readonly Entry[], depth = 0): Plain {
+  const groups = [...groupBy(entries, ({ keys }) => keys[depth] ?? "")];
+  const dataOf = (group: Entry[]): Plain =>
+    group[0]?.keys.length === depth + 1 ? (toPlain(group[0].value) ?? null) : tableAsData(group, depth + 1);
+  return Object.fromEntries(groups.map(([key, group]) => [key, dataOf(group)]));
+}
+
 function spanWithNote(entry: ObjectEntry): Span {
   return { file: entry.key.file, start: noteAbove(entry)?.start ?? entry.key.start, end: entry.value.end };
 }
 
 /** The edits that leave a table with exactly these entries, touching no line of one that stays as it is. */
 export function updateTable(table: ObjectExpression, entries: readonly Entry[], depth = 0): SpanEdit[] {
+  if (isJson(table.file)) {
+    const isUnchanged = isDeepStrictEqual(JSON.parse(textOf(table)), tableAsData(entries));
+    return isUnchanged ? [] : (replaceJson(table, tableAsData(entries)) ?? []);
+  }
   const wanted = groupBy(entries, ({ keys }) => keys[depth] ?? "");
   const edits: (SpanEdit | undefined)[] = table.entries.flatMap((entry) => {
     const key = String(constantOf(entry.key));
@@ -59,9 +80,9 @@ export function updateTable(table: ObjectExpression, entries: readonly Entry[], 
     wanted.delete(key);
     if (!group) return [removeLines(spanWithNote(entry))];
     if (entry.value.kind === "object") return updateTable(entry.value, group, depth + 1);
-    const value = group[0]?.value;
-    const isUnchanged = !value || value.trail?.place === entry.value || renderKnown(value) === textOf(entry.value);
-    return isUnchanged ? [] : [replace(entry.value, renderKnown(value) ?? "null")];
+    const [kept] = group as [Entry];
+    const isUnchanged = kept.value.trail?.place === entry.value || renderEntry(kept) === textOf(entry.value);
+    return isUnchanged ? [] : [replace(entry.value, renderEntry(kept))];
   });
   if (wanted.size > 0) edits.push(...addToObject(table, linesOf([...wanted.values()].flat(), depth)));
   if (edits.every((edit) => edit !== undefined)) return edits;

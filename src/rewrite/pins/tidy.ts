@@ -1,10 +1,11 @@
-import { resolve } from "node:path";
 import { isLocalSource } from "../../hcl/configuration/configuration.ts";
 import { type ModuleDefinition, readDefinition } from "../../hcl/configuration/definition.ts";
+import { removeFromJson } from "../../hcl/data/edit.ts";
 import { removeLines, replace } from "../../hcl/edit/structure.ts";
+import { moduleDirectory } from "../../hcl/files.ts";
 import type { SpanEdit } from "../../hcl/source.ts";
 import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
-import { parseFile } from "../../hcl/syntax/parse.ts";
+import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
 import { attempt, UserError } from "../../support/errors.ts";
 import type { Site } from "../site.ts";
@@ -22,7 +23,7 @@ function localDefinitions({ configuration, deployment }: Site): ModuleDefinition
   for (const { directory, blocks } of found.values()) {
     for (const { type, body } of blocks.values()) {
       const source = type === "module" && constantOf(body.attributes.get("source")?.value);
-      const called = typeof source === "string" && isLocalSource(source) && resolve(directory, source);
+      const called = typeof source === "string" && isLocalSource(source) && moduleDirectory(directory, source);
       if (called && !found.has(called)) found.set(called, readDefinition(working.files, called, deployment.dialect));
     }
   }
@@ -69,21 +70,38 @@ function keysElsewhere({ files, surroundings, configuration }: Site): string[] {
   });
 }
 
-function unwrap({ whole, fallback }: Wrapper, attribute: Attribute): SpanEdit[] {
+function unwrap({ whole, fallback }: Pick<Wrapper, "whole" | "fallback">, attribute: Attribute): SpanEdit[] {
   if (attribute.name === PINS) return [removeLines(attribute) ?? replace(attribute, "")];
   return [replace({ ...whole, end: fallback.start }, ""), replace({ ...whole, start: fallback.end }, "")];
 }
 
+/** Takes out the `inputs`, or the `merge` around them, that a unit got only to hold the table. */
+function removeFromUnit({ attributes }: Body, table: ObjectExpression): SpanEdit[] | undefined {
+  const inputs = attributes.get("inputs");
+  const holdsOnlyTable = (object?: Expression): boolean =>
+    object?.kind === "object" && object.entries.length === 1 && object.entries[0]?.value === table;
+  if (inputs && holdsOnlyTable(inputs.value)) return [removeLines(inputs) ?? replace(inputs, "")];
+  const [own, added, ...more] = inputs?.value.kind === "call" && inputs.value.name === "merge" ? inputs.value.args : [];
+  return inputs && own && holdsOnlyTable(added) && more.length === 0
+    ? unwrap({ whole: inputs.value, fallback: own }, inputs)
+    : undefined;
+}
+
 function removeTable(table: ObjectExpression, declarations: Declarations): SpanEdit[] {
   const body = parseFile(table.file);
+  if (isJson(table.file)) return removeFromJson(body, PINS) ?? [];
+  const fromUnit = removeFromUnit(body, table);
+  if (fromUnit) return fromUnit;
   const holder = tablesIn(body).find((each) => each.table === table)?.whole;
   const block = body.blocks.find(
     ({ body: { attributes } }) => attributes.size === 1 && attributes.get(PINS)?.value === table,
   );
   const topLevel = block ?? (body.attributes.get(PINS) === holder ? holder : undefined);
-  if (topLevel) declarations.remove(topLevel);
+  if (topLevel) {
+    declarations.remove(topLevel);
+    return [];
+  }
   const removal = holder && removeLines(holder);
-  if (topLevel) return [];
   return removal ? [removal] : updateTable(table, []);
 }
 

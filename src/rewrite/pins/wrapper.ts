@@ -4,6 +4,7 @@ import type { Place } from "../../hcl/origins.ts";
 import type { Call, Expression } from "../../hcl/syntax/ast.ts";
 import { pathOf } from "../../hcl/syntax/walk.ts";
 import type { Value } from "../../hcl/values.ts";
+import { escapeRegExp } from "../../support/text.ts";
 
 /** The name of the local, the variable and the module argument that carry pins. It is a stored format. */
 export const PINS = "tfpx_pins";
@@ -66,15 +67,9 @@ export function evaluatePins(call: Call, scope: Scope): Value | undefined {
   return [...table.entries.keys()].some((key) => key.startsWith(start)) ? undefined : evaluate(wrapper.fallback, scope);
 }
 
-/** Whether the key starts with the workspace's name. */
-export function isScoped({ key }: Wrapper): boolean {
-  const [first] = key.kind === "template" ? key.parts : [];
-  return typeof first === "object" && pathOf(first)?.join(".") === "terraform.workspace";
-}
-
 /** Whether a wrapper could look up this key, for some workspace and instance. */
 export function couldLookUp({ key }: Wrapper, name: string): boolean {
   const parts = key.kind === "template" ? key.parts : [key.kind === "literal" ? String(key.value) : key];
-  const pattern = parts.map((part) => (typeof part === "string" ? part.replace(/[^\w]/g, "\\$&") : ".*"));
+  const pattern = parts.map((part) => (typeof part === "string" ? escapeRegExp(part) : ".*"));
   return new RegExp(`^${pattern.join("")}$`, "s").test(name);
 }

@@ -1,7 +1,10 @@
 import { join } from "node:path";
+import { insertIntoJson } from "../../hcl/data/edit.ts";
 import { indent } from "../../hcl/edit/render.ts";
 import { addToBody, addToObject, insertAt } from "../../hcl/edit/structure.ts";
-import type { SourceFile, SpanEdit } from "../../hcl/source.ts";
+import { lineEndingOf, type SourceFile, type SpanEdit } from "../../hcl/source.ts";
+import type { Body, Expression } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { Site } from "../site.ts";
@@ -9,7 +12,7 @@ import { existingHomes, type Home } from "./homes.ts";
 import { Declarations } from "./own-files.ts";
 import type { Entry, Pin, Step } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
-import { renderTable, updateTable } from "./table.ts";
+import { renderTable, tableAsData, updateTable } from "./table.ts";
 import { removeUnused } from "./tidy.ts";
 import { DECLARATIONS_FILE, PINS, type TableKind } from "./wrapper.ts";
 
@@ -21,9 +24,9 @@ const VARIABLE = [
   "}",
 ];
 
-function addLookup({ instance, wraps, keyText }: Step, table: TableKind, sensitive: boolean): SpanEdit[] {
+function addLookup({ instance, wraps, adds, keyText }: Step, table: TableKind, sensitive: boolean): SpanEdit[] {
   const opening = `lookup(${table}.${PINS}, "${keyText}", `;
-  if (!wraps) return addToBody(instance.body, [`${PINS} = ${opening}{})`]);
+  if (!wraps) return addToBody(instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
   const [before, after] = sensitive ? [`sensitive(${opening}`, "))"] : [opening, ")"];
   return [insertAt(wraps.file, wraps.start, before), insertAt(wraps.file, wraps.end, after)];
 }
@@ -40,9 +43,21 @@ function addPlumbing(pins: readonly Pin[], declarations: Declarations): SpanEdit
       if (table === "var" && !definition.blocks.has(`var.${PINS}`) && isNew(definition)) {
         declarations.add(join(definition.directory, DECLARATIONS_FILE), VARIABLE, block.file);
       }
-      return wrapperAt(step) || !isNew(step.wraps ?? block) ? [] : addLookup(step, table, sensitive);
+      return wrapperAt(step) || !isNew(step.wraps ?? block)
+        ? []
+        : addLookup(step, table, sensitive && home.kind === "var" && depth === 0);
     }),
   );
+}
+
+function addSetting(container: Body | Expression, lines: readonly string[]): SpanEdit[] {
+  if (container.kind === "body") return addToBody(container, asSettingsIn(container, lines));
+  if (container.kind === "object") return addToObject(container, lines);
+  const { file, start, end } = container;
+  return [
+    insertAt(file, start, "merge("),
+    insertAt(file, end, [", {", ...indent(lines), "})"].join(lineEndingOf(file))),
+  ];
 }
 
 function createTable(
@@ -52,10 +67,11 @@ function createTable(
   like: SourceFile,
 ): SpanEdit[] {
   const lines = renderTable(`${PINS} = `, entries);
-  if (typeof container === "object")
-    return container.kind === "body"
-      ? addToBody(container, asSettingsIn(container, lines))
-      : addToObject(container, lines);
+  if (typeof container === "object") {
+    return isJson(container.file)
+      ? (insertIntoJson(container, PINS, tableAsData(entries)) ?? [])
+      : addSetting(container, lines);
+  }
   if (container) declarations.add(container, kind === "local" ? ["locals {", ...indent(lines), "}"] : lines, like);
   return [];
 }

@@ -9,5 +9,5 @@ resource "proxmox_virtual_environment_vm" "git" {
 
 resource "proxmox_virtual_environment_vm" "pair" {
   count     = 2
-  node_name = sensitive(lookup(local.tfpx_pins, "proxmox_virtual_environment_vm.pair[${count.index}]", var.node))
+  node_name = lookup(local.tfpx_pins, "proxmox_virtual_environment_vm.pair[${count.index}]", var.node)
 }

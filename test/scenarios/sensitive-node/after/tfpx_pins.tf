@@ -3,6 +3,6 @@
 locals {
   tfpx_pins = {
     # pinned by tfpx in place of "alder"
-    "proxmox_virtual_environment_vm.pair[0]" = "birch"
+    "proxmox_virtual_environment_vm.pair[0]" = sensitive("birch")
   }
 }
