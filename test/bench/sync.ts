@@ -5,34 +5,37 @@ import { createRoot, Unavailable } from "../providers-live/support/root.ts";
 import { createFleet } from "./fleet.ts";
 import { measureTfpx, median, seconds, target } from "./measure.ts";
 
-const RUNS = 3;
+const PIN_FILES = ["tfpx_pins.tf", "group/tfpx_pins.tf"];
 
-/** State goes through the real binary. Each run starts from the same files. */
-async function measureSync(root, files) {
-  const runs = [];
-  for (let run = 0; run < RUNS; run++) {
-    for (const path of [".tfpx", "tfpx_pins.tf", "group/tfpx_pins.tf"])
-      rmSync(join(root.directory, path), { recursive: true, force: true });
+/** With `--state` the time is tfpx's own. Otherwise it includes the binary's three pulls and one push. */
+const ALONE = ["--state", "terraform.tfstate"];
+
+/** Each run starts from the same files. */
+async function measureSync(root, files, label, { flags = [], runs = 3 } = {}) {
+  const results = [];
+  for (let run = 0; run < runs; run++) {
+    for (const path of [".tfpx", ...PIN_FILES]) rmSync(join(root.directory, path), { recursive: true, force: true });
     root.write(files);
-    runs.push(await measureTfpx(["sync-nodes"], { cwd: root.directory, env: root.env }));
+    results.push(await measureTfpx(["sync-nodes", ...flags], { cwd: root.directory, env: root.env }));
   }
-  return { seconds: median(runs.map((run) => run.seconds)), megabytes: Math.max(...runs.map((run) => run.megabytes)) };
-}
-
-function describe(label, { seconds: time, megabytes }) {
-  console.log(`       ${label}: ${time.toFixed(2)} s, ${megabytes.toFixed(0)} MB`);
+  const [time, megabytes] = [
+    median(results.map((each) => each.seconds)),
+    Math.max(...results.map((each) => each.megabytes)),
+  ];
+  console.log(
+    `       ${label}, ${flags === ALONE ? "--state" : "through tofu"}: ${time.toFixed(2)} s, ${megabytes.toFixed(0)} MB`,
+  );
+  return { seconds: time, megabytes };
 }
 
 async function withFleet(layout, size, action) {
   const fleet = await createFleet(layout, size);
-  const root = await createRoot({ provider: BPG, cluster: fleet.cluster, files: fleet.files }).catch(async (error) => {
-    await fleet.cluster.close();
-    throw error;
-  });
+  let root;
   try {
+    root = await createRoot({ provider: BPG, cluster: fleet.cluster, files: fleet.files });
     return await action(fleet, root);
   } finally {
-    root.remove();
+    root?.remove();
     await fleet.cluster.close();
   }
 }
@@ -49,30 +52,34 @@ function thousandGuests(layout) {
   console.log(`1,000 guests, layout "${layout}"`);
   return withFleet(layout, 1000, async (fleet, root) => {
     fleet.cluster.clearRecord();
-    describe("nothing moved", await measureTfpx(["sync-nodes"], { cwd: root.directory, env: root.env }));
+    await measureSync(root, fleet.files, "nothing moved", { runs: 1 });
     target("requests when nothing moved", fleet.cluster.requests.length, { atMost: 4 });
-    fleet.moveTenth("birch");
-    const first = await measureSync(root, fleet.files);
-    describe("100 moved", first);
-    const edited = [
-      ...Object.keys(fleet.files),
-      ...(layout === "modules" ? ["tfpx_pins.tf", "group/tfpx_pins.tf"] : []),
-    ];
-    fleet.moveTenth("cedar");
-    const second = await measureSync(root, Object.fromEntries(edited.map((path) => [path, root.read(path)])));
-    describe("the same 100 moved again", second);
+    const rounds = [];
+    let { files } = fleet;
+    for (const [label, node] of Object.entries({ "100 moved": "birch", "the same 100 moved again": "cedar" })) {
+      fleet.moveTenth(node);
+      rounds.push({
+        label,
+        alone: await measureSync(root, files, label, { flags: ALONE }),
+        whole: await measureSync(root, files, label),
+      });
+      const paths = [...Object.keys(fleet.files), ...(layout === "modules" ? PIN_FILES : [])];
+      files = Object.fromEntries(paths.map((path) => [path, root.read(path)]));
+    }
     const plan = await measurePlan(fleet, root);
-    target("plan / sync-nodes", plan / Math.max(first.seconds, second.seconds), { atLeast: 25 });
-    target("peak memory in MB", Math.max(first.megabytes, second.megabytes), { atMost: 250 });
-    return first;
+    for (const { label, alone, whole } of rounds) {
+      target(`plan / sync-nodes --state, ${label}`, plan / alone.seconds, { atLeast: 25 });
+      console.log(`       plan / sync-nodes through tofu, ${label}: ${(plan / whole.seconds).toFixed(1)}`);
+      target(`peak memory in MB, ${label}`, Math.max(alone.megabytes, whole.megabytes), { atMost: 250 });
+    }
+    return rounds[0].whole;
   });
 }
 
 function tenThousandGuests(layout, thousand) {
   return withFleet(layout, 10_000, async (fleet, root) => {
     fleet.moveTenth("birch");
-    const large = await measureSync(root, fleet.files);
-    describe("10,000 guests, 1,000 moved", large);
+    const large = await measureSync(root, fleet.files, "10,000 guests, 1,000 moved", { runs: 1 });
     target("time, 10,000 / 1,000", large.seconds / thousand.seconds, { atMost: 10 });
     target("memory, 10,000 / 1,000", large.megabytes / thousand.megabytes, { atMost: 10 });
   });

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
 import { assetPath } from "../assets.ts";
@@ -18,6 +19,8 @@ const LEAVES = new Set(["literal_value", "variable_expr", "get_attr", "legacy_in
 /** The last space before a `(key) =` that starts a line, unless a comma or a brace already comes before it. */
 const BEFORE_COMPUTED_KEY = /[ \t](?=\([^\n]*\)[ \t]*=[^=>])(?<=\n[ \t]*)(?<![,{]\s*(?:(?:#|\/\/)[^\n]*\n\s*)*)/g;
 
+// Optimising the parser's code takes longer than the parsing that it would speed up.
+setFlagsFromString("--liftoff-only");
 await Parser.init({ locateFile: () => assetPath("web-tree-sitter.wasm") });
 const parser = new Parser().setLanguage(await Language.load(assetPath("tree-sitter-hcl.wasm")));
 
