@@ -26,12 +26,12 @@ export interface Unseen {
 export function findExisting(wanted: readonly GuestIdentity[], cluster: Cluster, unseen: Unseen): Map<string, string> {
   refuseTwins(wanted);
   const claimed = new Set(wanted.map(({ vmid }) => vmid));
-  const unclaimed = [...cluster.guests.values()].filter(({ vmid }) => !claimed.has(vmid));
-  const byName = groupBy(unclaimed, ({ name }) => name);
+  const byName = groupBy(cluster.guests.values(), ({ name }) => name);
   const nodes = new Map<string, string>();
   for (const { key, vmid, name } of wanted) {
     const subject = guestSubject(key);
-    const guest = vmid === undefined ? findByName(subject, name ?? "", byName, unseen) : cluster.guests.get(vmid);
+    const guest =
+      vmid === undefined ? findByName(subject, name ?? "", byName, claimed, unseen) : cluster.guests.get(vmid);
     if (vmid !== undefined && !guest && unseen.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
     if (guest) nodes.set(key, settledNode(subject, guest));
   }
@@ -52,10 +52,12 @@ function refuseTwins(wanted: readonly GuestIdentity[]): void {
   }
 }
 
+/** @param claimed The VMIDs that other keys give. */
 function findByName(
   subject: string,
   name: string,
   byName: ReadonlyMap<string | undefined, Guest[]>,
+  claimed: ReadonlySet<number | undefined>,
   unseen: Unseen,
 ): Guest | undefined {
   if (unseen.path) {
@@ -64,7 +66,16 @@ function findByName(
       `Give it a vmid, or grant the role PVEAuditor on ${unseen.path}.`,
     );
   }
-  const [matches = [], nameless = []] = [byName.get(name), byName.get(undefined)];
+  const isUnclaimed = ({ vmid }: Guest): boolean => !claimed.has(vmid);
+  const named = byName.get(name) ?? [];
+  const [matches, nameless] = [named.filter(isUnclaimed), (byName.get(undefined) ?? []).filter(isUnclaimed)];
+  // The other key may be a new guest that was given this one's VMID by mistake.
+  if (matches.length === 0 && named.length > 0) {
+    throw new UserError(
+      `${subject}: ${describeGuests(named)} has its name, but another key has that vmid`,
+      "Give each a vmid of its own.",
+    );
+  }
   if (matches.length > 1) {
     throw new UserError(
       `${subject}: ${matches.length} guests are named ${name}: ${describeGuests(matches)}`,

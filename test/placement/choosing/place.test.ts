@@ -71,6 +71,13 @@ describe("existing guests", () => {
     });
   });
 
+  test("a guest does not become new when another key is given its VMID", () => {
+    const wanted = { db: { vmid: 101 }, web: { name: "web" } };
+    const web = { vmid: 101, name: "web" };
+    expect(() => place(snapshot(nodes, [web]), wanted)).toThrow('guests["web"]: 101 (web) on alder has its name');
+    expect(place(snapshot(nodes, [web, { vmid: 102, name: "web", node: "cedar" }]), wanted).web).toBe("cedar");
+  });
+
   test("two keys cannot be one guest", () => {
     expect(() => place(snapshot(nodes), { a: { vmid: 101 }, b: { vmid: 101 } })).toThrow("have the same vmid 101");
   });
