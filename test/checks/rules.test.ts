@@ -153,6 +153,7 @@ const query = (entries, program = '"tfpx", "external", "nodes"') =>
 
 rule("query-secret", [
   ["by its key", query('group = "a"\napi_token = var.unset'), [5]],
+  ["by another key", query('api_key = "hunter2"'), [4]],
   ["by its shape", query('group = "root@pam!a=hunter2"'), [4]],
   ["in a URL", query('endpoint = "https://root:hunter2@pve:8006"'), [4]],
   ["by its variable", query("endpoint = var.pve_password"), [4]],

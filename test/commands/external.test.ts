@@ -187,3 +187,16 @@ test("a query saved on Windows is read, and an unknown program is exit 1", async
   expect((await external(cluster, "nodes", {}, { stdin: '\ufeff{\r\n"candidates": "birch"\r\n}' })).best).toBe("birch");
   expect(await external(cluster, "nodez")).toContain("locate");
 });
+
+test.each([
+  [(url) => ({ endpoint: `${url}/?token=hunter2` }), "endpoint: a query must hold no secret"],
+  [(url) => ({ endpoint: url.replace("//", "//root:hunter2@") }), "endpoint: a query must hold no secret"],
+  [() => ({ api_key: "hunter2" }), "api_key: a query must hold no secret"],
+  [() => ({ endpoint: "ftp://127.0.0.1" }), "endpoint is not the URL of a node"],
+  [() => ({ fingerprint: "hunter2" }), "fingerprint is not a SHA-256 fingerprint"],
+])("a bad connection setting is refused by its key: %#", async (queryFor, message) => {
+  const cluster = await clusterFor();
+  const error = await external(cluster, "nodes", queryFor(cluster.endpoint));
+  expect(error).toContain(`Error: ${message}`);
+  expect(error).not.toContain("hunter2");
+});

@@ -1,16 +1,25 @@
 // The queries of `data "external"`, in which every value is a string. Numbers, booleans and lists are taken too, for use by hand.
+
 import * as z from "zod/mini";
 import type { ConnectionFlags } from "../../providers/connection/resolve.ts";
+import { parseEndpoint, parseFingerprint, splitValues } from "../../providers/connection/values.ts";
 import { splitList } from "../../pve/cluster.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
+import { looksSecret, withoutUrlSecrets } from "../../terraform/secrets.ts";
 import type { Filters } from "./eligibility.ts";
 import { guestSubject } from "./existing.ts";
 import type { Search } from "./locate.ts";
 import type { WantedGuest } from "./place.ts";
 
-const SECRET_KEY = /token|secret|pass|ticket|otp|credential/i;
+const LOGIN_KEY = /pass|ticket|otp/i;
 const API_TOKEN = /@[\w.-]+![\w.-]+=|PVEAPIToken|PVEAuthCookie/;
+
+/** Whether an entry of a query is a secret, by its key or by the shape of its value. */
+export function isSecretEntry(key: string, value: unknown): boolean {
+  if (looksSecret(key) || LOGIN_KEY.test(key)) return true;
+  return typeof value === "string" && (API_TOKEN.test(value) || withoutUrlSecrets(value) !== value);
+}
 
 function fromJson(value: unknown): unknown {
   try {
@@ -114,6 +123,11 @@ function filtersOf(query: NodesQuery, guest: z.infer<typeof guestSchema> = {}): 
 }
 
 function connectionOf({ endpoint, insecure, ca_file, fingerprint }: NodesQuery): ConnectionFlags {
+  // Checked here so that a message names the key, and not the flag that it stands for.
+  for (const found of splitValues(endpoint && { value: endpoint.join(), source: "endpoint" }))
+    parseEndpoint(found, { keepsPath: true });
+  for (const found of splitValues(fingerprint && { value: fingerprint.join(), source: "fingerprint" }))
+    parseFingerprint(found);
   return { endpoint, insecure, caFile: ca_file, fingerprint };
 }
 
@@ -125,7 +139,7 @@ function parseQuery<Schema extends z.ZodMiniObject>(input: string, schema: Schem
       `Run this from data "external", or pipe a query to it: echo '{}' | …`,
     );
   }
-  const leak = Object.entries(query).find(([, value]) => typeof value === "string" && API_TOKEN.test(value));
+  const leak = Object.entries(query).find(([key, value]) => isSecretEntry(key, value));
   if (leak) throw secretIn(leak[0]);
   return parseObject(query, schema);
 }
@@ -137,7 +151,7 @@ function parseObject<Schema extends z.ZodMiniObject>(value: unknown, schema: Sch
   const { issues } = result.error;
   const named = (key: PropertyKey): string => (owner ? `${owner}.${String(key)}` : String(key));
   const unknown = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? issue.keys : []));
-  const secret = unknown.find((key) => SECRET_KEY.test(key));
+  const secret = unknown.find((key) => isSecretEntry(key, undefined));
   if (secret) throw secretIn(named(secret));
   const keys = `The keys are ${listed(Object.keys(schema.shape), 10)}.`;
   if (unknown.length > 0) throw new UserError(`unknown key ${listed(unknown.map(named))}`, keys);

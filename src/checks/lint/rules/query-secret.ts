@@ -3,9 +3,8 @@ import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
 import { toPlain, type Value } from "../../../hcl/values.ts";
-import { parseNodesQuery } from "../../../placement/choosing/query.ts";
-import { attempt, UserError } from "../../../support/errors.ts";
-import { looksSecret, withoutUrlSecrets } from "../../../terraform/secrets.ts";
+import { isSecretEntry } from "../../../placement/choosing/query.ts";
+import { looksSecret } from "../../../terraform/secrets.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
 function runsTfpx(instance: Instance): boolean {
@@ -14,18 +13,11 @@ function runsTfpx(instance: Instance): boolean {
   return words.some((word, index) => word === "external" && /^(nodes|place|locate)$/.test(String(words[index + 1])));
 }
 
-/** By the very test that the programs apply when a plan runs them. */
-function isRefusedAsSecret(key: string, text: string): boolean {
-  const outcome = attempt(() => parseNodesQuery(JSON.stringify({ [key]: text })));
-  return outcome instanceof UserError && outcome.message.includes("no secret");
-}
-
 function holdsSecret(key: string, value: Value): boolean {
   if (value.kind === "null") return false;
-  const text = value.kind === "string" ? value.value : "";
   const [use] = placesOn(value.trail);
   const isNamedSo = use?.kind === "traversal" && pathOf(use)?.length === 2 && looksSecret(textOf(use));
-  return isNamedSo || isRefusedAsSecret(key, text) || withoutUrlSecrets(text) !== text;
+  return isNamedSo || isSecretEntry(key, value.kind === "string" ? value.value : undefined);
 }
 
 export const querySecret: Rule = {
