@@ -5,8 +5,20 @@ import type { Io } from "./support/io.ts";
 /** The flags that may stand before the command's name with their value as a word of its own. */
 const TAKES_VALUE = /^--?(chdir|var|var-file|state|binary|endpoint|ca-file|fingerprint|copies|allow)$/;
 
+/** Their stdout belongs to a child, or to a protocol. */
+const WITHOUT_JSON = /^(apply|exec|external)$/;
+
+function positionOfCommand(argv: readonly string[]): number {
+  return argv.findIndex((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(argv[index - 1] ?? ""));
+}
+
+function wantsJson(argv: readonly string[]): boolean {
+  return argv.some((word) => /^--?json(=true)?$/.test(word)) && !WITHOUT_JSON.test(argv[positionOfCommand(argv)] ?? "");
+}
+
 async function run(argv: readonly string[], io: Io): Promise<number> {
-  const position = argv.findIndex((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(argv[index - 1] ?? ""));
+  const position = positionOfCommand(argv);
+  if (argv[position] === "help") return run([...argv.toSpliced(position, 1), "--help"], io);
   const entry = COMMANDS.find(({ usage }) => usage.split(" ")[0] === argv[position]);
   const direct = entry && (await entry.load()).command.runDirectly?.(argv.toSpliced(position, 1), io);
   return direct ?? (await import("./commands/shared/parser.ts")).parseAndRun(argv, io);
@@ -14,5 +26,5 @@ async function run(argv: readonly string[], io: Io): Promise<number> {
 
 /** Runs tfpx, and resolves to its exit status. */
 export function main(argv: readonly string[], io: Io): Promise<number> {
-  return run(argv, io).catch((error) => reportError(error, argv, io));
+  return run(argv, io).catch((error) => reportError(error, wantsJson(argv), io));
 }

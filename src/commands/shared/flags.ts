@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import type { ProjectOptions } from "../../project/project.ts";
@@ -65,6 +65,8 @@ export function projectOptions(
   const { chdir = ".", state, binary, endpoint, caFile, fingerprint, insecure } = flags;
   if (!existsSync(resolve(cwd, chdir)))
     throw new UserError(`${chdir}: no such directory`, "Check the path after --chdir.");
+  if (!statSync(resolve(cwd, chdir)).isDirectory())
+    throw new UserError(`${chdir}: not a directory`, "Give --chdir the directory that holds this file.");
   if (state === "") throw new UserError("--state is empty", "Give it a file, or leave it out.");
   const directory = realpathSync(resolve(cwd, chdir));
   return {

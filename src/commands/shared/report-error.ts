@@ -24,12 +24,10 @@ export function describeFailure(error: unknown, cwd: string): Failure {
   };
 }
 
-export function reportError(error: unknown, argv: readonly string[], io: Io): number {
+export function reportError(error: unknown, wantsJson: boolean, io: Io): number {
   const failure = describeFailure(error, io.cwd);
   io.stderr.write(printable(`Error: ${failure.message}\n${failure.nextStep}\n`));
   if (io.env.TFPX_DEBUG && error instanceof Error) io.stderr.write(`${error.stack}\n`);
-  const wantsJson =
-    argv.some((word) => /^--?json$/.test(word)) && !argv.some((word) => /^(apply|exec|external)$/.test(word));
   if (wantsJson) io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, error: failure }, null, 2)}\n`);
   return EXIT.error;
 }
