@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { removeLeftover, syncDirectory, writeAtomically, writing } from "../support/atomic-file.ts";
 import { readText } from "../support/files.ts";
-import { removeLeftover, syncDirectory, writeAtomically, writing } from "../terraform/atomic-file.ts";
 import { STATE_LIMIT_MIB } from "../terraform/state.ts";
 import { describeLocation, ENTRY_FORMAT, type Entry } from "./entry.ts";
 import { formatStored, parseStored } from "./stored.ts";

@@ -3,8 +3,8 @@ import fs from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { writing } from "../support/atomic-file.ts";
 import { errorCode, UserError } from "../support/errors.ts";
-import { writing } from "../terraform/atomic-file.ts";
 
 const CLAIM = /^lock\.(\d+)\.[\w-]+\.(.*)$/;
 const HOST = encodeURIComponent(hostname());

@@ -1,5 +1,5 @@
+import { removeLeftover } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
-import { removeLeftover } from "../terraform/atomic-file.ts";
 import type { StateStore } from "../terraform/state-store.ts";
 import type { Destination } from "./change-set.ts";
 import { type Entry, forwardOf, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";

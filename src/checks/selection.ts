@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
-import { isAutoLoaded, readVariableFile } from "../hcl/configuration/root-inputs.ts";
+import { isAutoLoaded, isVariableFile, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
@@ -62,7 +62,7 @@ class Selector {
   /** Those whose nearest root module is this one, and those outside any that set its variables and no others. */
   private variableFilesOf(directory: string, paths: readonly string[]): string[] {
     return paths.filter((path) => {
-      if (!/\.tfvars(\.json)?$/.test(path)) return false;
+      if (!isVariableFile(path)) return false;
       const owner = this.repository.roots.findLast((root) => isInside(root, path));
       if (owner && (owner !== directory || (dirname(path) === owner && isAutoLoaded(basename(path))))) return false;
       const declared = attempt(() => {

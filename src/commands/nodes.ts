@@ -1,9 +1,10 @@
 import { askNodes } from "../placement/choosing/ask.ts";
-import { MIB, shortlist, type Verdict } from "../placement/choosing/eligibility.ts";
+import { shortlist, type Verdict } from "../placement/choosing/eligibility.ts";
 import { soleConnection } from "../project/sole-connection.ts";
 import { PveClient } from "../pve/client.ts";
 import { type Cluster, splitList } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
+import { MIB } from "../support/files.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, repeatableFlag, textFlag } from "./shared/flags.ts";

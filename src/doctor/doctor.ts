@@ -1,6 +1,5 @@
-import { isConfigurationFile } from "../hcl/configuration/definition.ts";
-import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
-import { diskFiles, fileNamesIn } from "../hcl/files.ts";
+import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
+import { diskFiles } from "../hcl/files.ts";
 import { managedGuests } from "../project/guests.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
@@ -71,7 +70,7 @@ async function withState(bare: Project): Promise<[Project, Observation]> {
 }
 
 async function observeRoot(options: ProjectOptions): Promise<[Project | undefined, Observation[]]> {
-  if (!fileNamesIn(diskFiles(), options.directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE)) {
+  if (!holdsConfiguration(diskFiles(), options.directory)) {
     const nextStep = "Run this in a root module, or name one with --chdir, to test its providers and state too.";
     return [undefined, [{ check: "configuration", verdict: "warning", detail: "there is none here", nextStep }]];
   }

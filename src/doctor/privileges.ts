@@ -1,6 +1,6 @@
-import * as z from "zod/mini";
 import type { PveClient } from "../pve/client.ts";
 import type { Credentials } from "../pve/connection.ts";
+import { privilegesOn } from "../pve/visibility.ts";
 import { remember } from "../support/collections.ts";
 import { listed } from "../support/text.ts";
 import { quoteWord } from "../terraform/arguments.ts";
@@ -15,8 +15,6 @@ interface Need {
   readonly role: string;
   readonly ifLacking: Observation["verdict"];
 }
-
-const permissionsSchema = z.record(z.string(), z.record(z.string(), z.coerce.number()));
 
 const AUDITOR = "PVEAuditor";
 
@@ -67,12 +65,7 @@ export async function observePrivileges(
   vmids: readonly number[],
 ): Promise<Observation[]> {
   const asked = new Map<string, Promise<Record<string, number>>>();
-  const on = (path: string): Promise<Record<string, number>> =>
-    remember(
-      asked,
-      path,
-      async () => (await client.get(["access", "permissions"], permissionsSchema, { path }))[path] ?? {},
-    );
+  const on = (path: string): Promise<Record<string, number>> => remember(asked, path, () => privilegesOn(client, path));
   const has = async (privilege: string, path: Path): Promise<boolean> => {
     // The number says whether it reaches the paths below, which is where guests and storages are.
     const reaches = (await on(path))[privilege];

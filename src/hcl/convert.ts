@@ -28,7 +28,7 @@ export type { Type } from "./types.ts";
 const EXACT_DIGITS = 15;
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;
 
-export function withOriginsOf<Result extends Origins>({ trail, bypassed }: Origins, result: Result): Result {
+function withOriginsOf<Result extends Origins>({ trail, bypassed }: Origins, result: Result): Result {
   return trail || bypassed ? { ...result, trail, bypassed } : result;
 }
 

@@ -1,7 +1,7 @@
 import { basename, dirname, relative, resolve } from "node:path";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
-import { isAutoLoaded, readVariableFile } from "../hcl/configuration/root-inputs.ts";
+import { isAutoLoaded, isVariableFile, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { same } from "../hcl/evaluate/fingerprint.ts";
 import { fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
@@ -29,7 +29,7 @@ function variableFilesFor(files: Files, repository: Repository, directory: strin
   const definition = attempt(() => readDefinition(files, directory, "tofu"));
   if (definition instanceof UserError) return [];
   return repository.paths.filter((path) => {
-    if (!/\.tfvars(\.json)?$/.test(path) || NOT_FOR_USE.test(relative(directory, path))) return false;
+    if (!isVariableFile(path) || NOT_FOR_USE.test(relative(directory, path))) return false;
     const hasOwner = fileNamesIn(files, dirname(path)).some(isConfigurationFile);
     if (hasOwner && (dirname(path) !== directory || isAutoLoaded(basename(path)))) return false;
     const declared = namesSetBy(files, path).map((name) => definition.blocks.has(`var.${name}`));

@@ -7,8 +7,8 @@ import { isConfigurationFile, readDefinition } from "../hcl/configuration/defini
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { instanceFinder } from "../hcl/configuration/moved.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { isAutoLoaded } from "../hcl/configuration/root-inputs.ts";
-import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
+import { isAutoLoaded, isVariableFile } from "../hcl/configuration/root-inputs.ts";
+import { holdsConfiguration, UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { parseFile } from "../hcl/syntax/parse.ts";
@@ -48,7 +48,7 @@ export interface ProjectOptions {
 
 function loadDeployment(files: Files, options: ProjectOptions, state?: State): Configuration {
   const { directory, env } = options;
-  if (!fileNamesIn(files, directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE)) {
+  if (!holdsConfiguration(files, directory)) {
     throw new UserError(
       `${directory}: no .tf, .tofu or ${UNIT_FILE} file here`,
       "Run tfpx in a root module, or name one with --chdir.",
@@ -175,7 +175,7 @@ export class Project {
 
   /** Outside git, the repository is the least directory that holds all that the configuration reads. */
   private commonDirectory(): string {
-    const read = [...this.configuration.filesRead].filter((path) => !/\.tfvars(\.json)?$/.test(path));
+    const read = [...this.configuration.filesRead].filter((path) => !isVariableFile(path));
     let top = this.options.directory;
     while (!read.every((path) => isInside(top, path)) && dirname(dirname(top)) !== dirname(top)) top = dirname(top);
     return top;

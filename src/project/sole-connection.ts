@@ -1,6 +1,5 @@
-import { isConfigurationFile } from "../hcl/configuration/definition.ts";
-import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
-import { diskFiles, fileNamesIn } from "../hcl/files.ts";
+import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
+import { diskFiles } from "../hcl/files.ts";
 import type { ProviderBlock } from "../providers/connection/layers.ts";
 import {
   givenEndpoints,
@@ -24,7 +23,7 @@ import { scanRepository } from "./repository.ts";
 export function soleConnection(options: ProjectOptions, { isInsidePlan = false } = {}): ResolvedConnection {
   const { connection: flags, env, cwd, directory } = options;
   const inputs = { flags, env, cwd };
-  const isRoot = fileNamesIn(diskFiles(), directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE);
+  const isRoot = holdsConfiguration(diskFiles(), directory);
   if (!isRoot) return resolveConnection(inputs);
 
   const project = new Project(options);

@@ -36,7 +36,7 @@ export interface Identity {
   readonly macs: readonly string[];
 }
 
-export const guestConfigSchema = z.record(z.string(), z.unknown());
+const guestConfigSchema = z.record(z.string(), z.unknown());
 
 /** Undefined if the guest's node is down. PVE takes seconds to find that out, so do not ask about an offline node. */
 export async function readIdentity(

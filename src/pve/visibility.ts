@@ -29,7 +29,8 @@ export async function findBlindSpot(client: Reader, cluster: Cluster): Promise<s
   return undefined;
 }
 
-async function privilegesOn(client: Reader, path: string): Promise<Record<string, number>> {
+/** Each privilege that the credentials have on a path: 1 if it reaches the paths below, otherwise 0. */
+export async function privilegesOn(client: Reader, path: string): Promise<Record<string, number>> {
   return (await client.get(["access", "permissions"], permissionsSchema, { path }))[path] ?? {};
 }
 

@@ -6,6 +6,7 @@ import {
   loadConfiguration,
 } from "../hcl/configuration/configuration.ts";
 import type { Evaluation } from "../hcl/configuration/module.ts";
+import { isVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { type Snapshot, takeSnapshot } from "../hcl/configuration/snapshot.ts";
 import type { Files, SourceFile } from "../hcl/source.ts";
 import { attempt, UserError } from "../support/errors.ts";
@@ -92,8 +93,7 @@ export class Site {
       /[\\/]\.(terraform|terragrunt-cache|terragrunt-stack)[\\/]/.test(path);
     if (isFetched) return "it is in a fetched module";
     if (attempt(() => this.files.read(path)) !== file || GENERATED.test(file.text)) return "its text is generated";
-    if (!isInside(this.surroundings.top, path) && !/\.tfvars(\.json)?$/.test(path))
-      return "it is outside the repository";
+    if (!isInside(this.surroundings.top, path) && !isVariableFile(path)) return "it is outside the repository";
     const sharesParent = (other: Baseline): boolean =>
       other.configuration.deployment.directory !== this.deployment.directory && other.configuration.filesRead.has(path);
     return path.endsWith(".hcl") && this.neighbours.some(sharesParent) ? "other units read this file" : undefined;

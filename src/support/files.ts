@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { errorCode, UserError } from "./errors.ts";
 
-const MIB = 2 ** 20;
+export const MIB = 2 ** 20;
 
 /** A file's text with any byte order mark kept, so that writing it back gives the same bytes. */
 export function readText(path: string, limitMib: number): string | undefined {

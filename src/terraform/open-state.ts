@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { writeAtomically } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { listed } from "../support/text.ts";
-import { writeAtomically } from "./atomic-file.ts";
 import { Binary, type BinaryOptions } from "./binary.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "./state.ts";
 import { type StateBackend, StateStore } from "./state-store.ts";

@@ -42,6 +42,10 @@ export function isAutoLoaded(name: string): boolean {
   return /^terraform\.tfvars(\.json)?$|\.auto\.tfvars(\.json)?$/.test(name);
 }
 
+export function isVariableFile(path: string): boolean {
+  return /\.tfvars(\.json)?$/.test(path);
+}
+
 export function readVariableFile(files: Files, path: string): Body {
   const file = files.read(path);
   if (!file) throw new UserError(`${path}: no such variable file`, "Give its path from the root module's directory.");

@@ -6,9 +6,15 @@ import type { DirectoryEntry, Files } from "../source.ts";
 import { generatedSource } from "../terragrunt/generated.ts";
 import { loadUnit, type Unit } from "../terragrunt/unit.ts";
 import type { Deployment } from "./configuration.ts";
+import { isConfigurationFile } from "./definition.ts";
 import type { VariableOption } from "./root-inputs.ts";
 
 export const UNIT_FILE = "terragrunt.hcl";
+
+/** Whether a directory holds a module or a Terragrunt unit. */
+export function holdsConfiguration(files: Files, directory: string): boolean {
+  return fileNamesIn(files, directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE);
+}
 
 /** What the binary finds when it starts. */
 export interface WorkingDirectory {

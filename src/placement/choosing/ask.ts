@@ -1,9 +1,11 @@
 // The requests behind each decision. None is made for a guest that the snapshot already shows.
+
 import type { PveClient } from "../../pve/client.ts";
 import { type Cluster, type Guest, readCluster } from "../../pve/cluster.ts";
 import { vmidExists } from "../../pve/guests.ts";
 import { readHaGroups, withMaintenance } from "../../pve/ha.ts";
 import { findBlindSpot, withNames } from "../../pve/visibility.ts";
+import { mapConcurrently } from "../../support/concurrency.ts";
 import { UserError } from "../../support/errors.ts";
 import { type Filters, judgeNodes, type Landscape, type Verdict } from "./eligibility.ts";
 import { findExisting, hiddenGuest } from "./existing.ts";
@@ -67,12 +69,7 @@ async function hiddenAmong(
   vmids: readonly (number | undefined)[],
 ): Promise<Set<number>> {
   const absent = vmids.filter((vmid): vmid is number => vmid !== undefined && !cluster.guests.has(vmid));
-  const hidden = new Set<number>();
-  const queue = absent.values();
-  const confirm = async (): Promise<void> => {
-    for (const vmid of queue) if (await vmidExists(client, vmid)) hidden.add(vmid);
-  };
-  const length = Math.min(Math.ceil(absent.length / VMIDS_PER_CONNECTION), MOST_CONNECTIONS);
-  await Promise.all(Array.from({ length }, confirm));
-  return hidden;
+  const connections = Math.min(Math.ceil(absent.length / VMIDS_PER_CONNECTION), MOST_CONNECTIONS);
+  const exists = await mapConcurrently(absent, connections, (vmid) => vmidExists(client, vmid));
+  return new Set(absent.filter((_, index) => exists[index]));
 }

@@ -1,9 +1,8 @@
 import type { Cluster, ClusterNode } from "../../pve/cluster.ts";
 import type { HaGroup } from "../../pve/ha.ts";
 import { UserError } from "../../support/errors.ts";
+import { MIB } from "../../support/files.ts";
 import { byteOrder, listed } from "../../support/text.ts";
-
-export const MIB = 2 ** 20;
 
 export interface Filters {
   readonly candidates?: readonly string[];

@@ -2,6 +2,7 @@ import { habitsOf } from "../../../providers/gating.ts";
 import { scsiController, scsiDisksWithIothread } from "../../../providers/pitfalls.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
+/** The name that PVE gives the controller, which both providers pass on as it is. */
 const NEEDED = "virtio-scsi-single";
 
 export const iothreadController: Rule = {

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { errorCode, UserError } from "../support/errors.ts";
+import { errorCode, UserError } from "./errors.ts";
 
 /** Runs file operations, and reports a failure of theirs as a `UserError` about `path`. */
 export function writing<Result>(path: string, operations: () => Result): Result {
