@@ -30,7 +30,7 @@ async function measureSync(root, files, label, { flags = [], runs = 3 } = {}) {
 
 async function withFleet(layout, size, action) {
   const fleet = await createFleet(layout, size);
-  let root;
+  let root = null;
   try {
     root = await createRoot({ provider: BPG, cluster: fleet.cluster, files: fleet.files });
     return await action(fleet, root);
