@@ -20,6 +20,7 @@ export interface Absent {
   readonly type: GuestType;
   readonly vmid: number | undefined;
   readonly name: string | undefined;
+  readonly isTemplate: boolean;
   readonly hasImportBlock: boolean;
 }
 
@@ -42,14 +43,15 @@ export function absentInstances(project: Project): Absent[] {
   const [{ instances }, hasImportBlock] = [withStoredValues(project), importBlockFinder(project.configuration)];
   return candidates.map((candidate) => {
     const { instance, type } = candidate;
-    const [vmid, name] = [type.vmidArgument, type.nameArgument].map((path) => {
-      const value = instances.get(instance.address)?.arguments().get(path);
+    const [vmid, name, template] = [type.vmidArgument, type.nameArgument, type.templateArgument].map((path) => {
+      const value = path && instances.get(instance.address)?.arguments().get(path);
       return value && toPlain(value);
     });
     return {
       ...candidate,
       vmid: Number(vmid) > 0 ? Number(vmid) : undefined,
       name: name ? String(name) : undefined,
+      isTemplate: String(template) === "true",
       hasImportBlock: hasImportBlock(instance),
     };
   });
@@ -103,7 +105,17 @@ function finderOf(cluster: Cluster, managed: ReadonlyMap<number, string>): Finde
     ...groupBy(free, ({ vmid }) => vmid),
     ...groupBy(free, ({ type, name }) => `${type} ${name?.toLowerCase()}`),
   ]);
-  return ({ vmid, name, type }) => byKey.get(vmid ?? (name ? `${type.kind} ${name.toLowerCase()}` : "")) ?? [];
+  return ({ vmid, name, type, isTemplate }) => {
+    if (vmid) return byKey.get(vmid) ?? [];
+    const namesakes = name ? byKey.get(`${type.kind} ${name.toLowerCase()}`) : undefined;
+    // A clone is often named after its template, which the block would then own, and one day destroy.
+    return namesakes?.filter(({ template }) => isTemplate || !template) ?? [];
+  };
+}
+
+/** Its guest is spoken for, although state does not have it yet. */
+function awaitsApply({ hasImportBlock }: Absent): boolean {
+  return hasImportBlock;
 }
 
 const BY_HAND = "Attach the right guest with `tfpx import --vmid N --to ADDRESS`.";
@@ -141,7 +153,9 @@ export async function matchAbsent(project: Project, clusters: Clusters, absent: 
       );
     else if (guest) found.push({ ...each, ...where, guest });
   }
-  const claims = [...groupBy(found, ({ cluster, guest }) => `${identityOf(cluster)} ${guest.vmid}`).values()];
+  const claims = [...groupBy(found, ({ cluster, guest }) => `${identityOf(cluster)} ${guest.vmid}`).values()].map(
+    (group) => (group.some(awaitsApply) ? group.filter(awaitsApply) : group),
+  );
   for (const { instance, guest } of claims.filter((group) => group.length > 1).flat())
     notices.push(
       problem(
@@ -154,13 +168,33 @@ export async function matchAbsent(project: Project, clusters: Clusters, absent: 
   return { matches: claims.filter((group) => group.length === 1).flat(), notices };
 }
 
-/** The instances that the next plan would create although they exist. */
-export function findMissing(project: Project, clusters: Clusters): Promise<Matching> {
-  return matchAbsent(
-    project,
-    clusters,
-    absentInstances(project).filter(({ hasImportBlock }) => !hasImportBlock),
-  );
+/** Those of `selected` that the next plan would create although they exist. */
+export async function findMissing(
+  project: Project,
+  clusters: Clusters,
+  absent: readonly Absent[] = absentInstances(project),
+  selected: readonly Absent[] = absent,
+): Promise<Matching> {
+  const wanted = selected.filter((each) => !awaitsApply(each));
+  if (wanted.length === 0) return { matches: [], notices: [] };
+  const { matches, notices } = await matchAbsent(project, clusters, [...wanted, ...absent.filter(awaitsApply)]);
+  const addresses = new Set(wanted.map(({ instance }) => instance.address));
+  return {
+    matches: matches.filter((match) => !awaitsApply(match)),
+    notices: notices.filter(({ address = "" }) => addresses.has(address)),
+  };
+}
+
+/** The address that an `import` block is about to give a guest. */
+export async function awaitedAs(
+  project: Project,
+  clusters: Clusters,
+  cluster: Cluster,
+  vmid: number,
+): Promise<string | undefined> {
+  const { matches } = await matchAbsent(project, clusters, absentInstances(project).filter(awaitsApply));
+  return matches.find((match) => match.guest.vmid === vmid && identityOf(match.cluster) === identityOf(cluster))
+    ?.instance.address;
 }
 
 export function explainMissing({ instance, guest }: Match): Notice {

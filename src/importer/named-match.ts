@@ -5,7 +5,7 @@ import type { Project } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import { formatAddress, parseAddress } from "../terraform/address.ts";
-import { type Absent, absentInstances, clusterOf, type Matching, managedOn } from "./missing.ts";
+import { type Absent, absentInstances, awaitedAs, clusterOf, type Matching, managedOn } from "./missing.ts";
 import { explainUnseen } from "./reading.ts";
 
 function absentAt(project: Project, address: string): Absent {
@@ -58,6 +58,12 @@ export async function matchNamed(project: Project, clusters: Clusters, vmid: num
     throw new UserError(
       `guest ${vmid} is already in state, as ${owner}`,
       "To give it another address, write a `moved` block.",
+    );
+  const heir = await awaitedAs(project, clusters, where.cluster, vmid);
+  if (heir)
+    throw new UserError(
+      `guest ${vmid} has an import block, for ${heir}`,
+      "Remove that block and its resource, and run tfpx again.",
     );
   return { matches: [{ ...absent, ...where, guest }], notices: [] };
 }

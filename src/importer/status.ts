@@ -2,7 +2,7 @@ import type { Clusters } from "../project/clusters.ts";
 import { managedGuests } from "../project/guests.ts";
 import type { Project } from "../project/project.ts";
 import { matchesTarget, parseTarget } from "../terraform/address.ts";
-import { absentInstances, explainMissing, type Matching, matchAbsent } from "./missing.ts";
+import { absentInstances, explainMissing, findMissing, type Matching } from "./missing.ts";
 
 export interface MissingStatus extends Matching {
   /** The addresses that are left to look for in state. Undefined if all that were given select only absent instances. */
@@ -17,7 +17,8 @@ export async function missingAmong(
 ): Promise<MissingStatus> {
   const selects = (text: string, { address }: { readonly address: string }): boolean =>
     matchesTarget(parseTarget(text), address);
-  const absent = absentInstances(project).filter(
+  const all = absentInstances(project);
+  const absent = all.filter(
     ({ instance }) => addresses.length === 0 || addresses.some((text) => selects(text, instance)),
   );
   const left = addresses.filter(
@@ -25,11 +26,7 @@ export async function missingAmong(
       !absent.some(({ instance }) => selects(text, instance)) ||
       managedGuests(project).some((guest) => selects(text, guest)),
   );
-  const { matches, notices } = await matchAbsent(
-    project,
-    clusters,
-    absent.filter(({ hasImportBlock }) => !hasImportBlock),
-  );
+  const { matches, notices } = await findMissing(project, clusters, all, absent);
   return {
     matches,
     notices: [...matches.map(explainMissing), ...notices],

@@ -59,6 +59,7 @@ const vm: GuestType = {
   kind: "qemu",
   vmidArgument: "vm_id",
   nameArgument: "name",
+  templateArgument: "template",
   replacingFileArguments: /^(initialization\[0\]\.(user|vendor|network|meta)_data_file_id|disk\[\d+\]\.file_id)$/,
   forecast(situation): Forecast {
     const { version, live, accepts, isTrue } = situation;
@@ -73,6 +74,7 @@ const container: GuestType = {
   kind: "lxc",
   vmidArgument: "vm_id",
   nameArgument: "initialization[0].hostname",
+  templateArgument: "template",
   replacingFileArguments: /^operating_system\[0\]\.template_file_id$/,
   forecast: (situation) => askingStoredNode(situation, "replace"),
 };

@@ -70,6 +70,8 @@ export interface GuestType {
   readonly vmidArgument: string;
   /** As a path, such as `initialization[0].hostname`. */
   readonly nameArgument: string;
+  /** Set to true, it makes the guest a template. */
+  readonly templateArgument?: string;
   /** The paths of arguments that take a file's id and replace the guest when it changes. */
   readonly replacingFileArguments?: RegExp;
   /** Undefined if the VMID or the node is missing. */

@@ -83,6 +83,7 @@ const lxc: GuestType = {
   ...common,
   kind: "lxc",
   nameArgument: "hostname",
+  templateArgument: "template",
   forecast({ version, live, accepts }): Forecast {
     if (accepts(live)) return "nothing";
     return isBefore(version, "3.0.1-rc7") ? "replace" : "stuck";

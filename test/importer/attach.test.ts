@@ -135,3 +135,21 @@ test("a password reaches state, and neither the output, the journal nor a saved 
   expect((await root.run(["undo"])).status).toBe(0);
   expect(root.resources()).toEqual([]);
 });
+
+test("a template is attached by name only to a block that makes a template", async () => {
+  const base = vmResource(BPG, { label: "base", name: '"base"', vmid: "null", extra: "template = true\n" });
+  const guests = ["debian", "base"].map((name, index) => ({ vmid: 9000 + index, name, template: true }));
+  const { json } = await site({ provider: BPG, files: { "main.tf": withoutVmid("new", "debian") + base }, guests });
+  expect(vmidsOf((await json(["import", "--missing"])).imported)).toEqual([9001]);
+});
+
+test("a guest that awaits an import block is given to no other block", async () => {
+  const main = `${vmResource(BPG)}${withoutVmid("other", "vm")}import {\n  to = ${VM}.vm\n  id = "alder/101"\n}\n`;
+  const guests = [{ vmid: 101, name: "vm" }];
+  const { json, run, resources } = await site({ provider: BPG, files: { "main.tf": main }, guests });
+  expect(await json(["status"])).toMatchObject({ status: 0, missing: [] });
+  expect(await json(["import", "--missing"])).toMatchObject({ status: 0, outcome: "nothing" });
+  expect(await json(["import", "--all"])).toMatchObject({ outcome: "nothing", skipped: [{ reason: "awaits-apply" }] });
+  expect((await run(["import", "--vmid", "101", "--to", `${VM}.other`])).stderr).toContain(`block, for ${VM}.vm`);
+  expect(resources()).toEqual([]);
+});
