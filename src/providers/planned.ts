@@ -21,7 +21,12 @@ export interface PlannedChange {
   /** As state had it before the refresh. */
   readonly stored: StoredGuest | undefined;
   /** Each is undefined if it is known only after apply. */
-  readonly planned: { readonly vmid?: number; readonly node?: string; readonly name?: string };
+  readonly planned: {
+    readonly vmid?: number;
+    readonly node?: string;
+    readonly name?: string;
+    readonly isTemplate?: boolean;
+  };
 }
 
 const DISK_ARGUMENTS: Readonly<Record<Provider["name"], readonly string[]>> = {
@@ -103,5 +108,6 @@ function plannedOf(type: GuestType, after: JsonObject | undefined): PlannedChang
     vmid: vmid > 0 ? vmid : undefined,
     node: type.nodeArguments.map(textAt).find(Boolean),
     name: textAt(type.nameArgument),
+    isTemplate: type.templateArgument !== undefined && valueAt(after, type.templateArgument) === true,
   };
 }

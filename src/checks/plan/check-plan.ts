@@ -3,7 +3,7 @@ import { withPlanVariables } from "../../project/planned.ts";
 import type { Project } from "../../project/project.ts";
 import { REQUESTS_AT_ONCE } from "../../project/sightings.ts";
 import type { ResolvedConnection } from "../../providers/connection/resolve.ts";
-import { guestChanges, type PlannedChange } from "../../providers/planned.ts";
+import { guestChanges, type PlannedChange, takesOverNamesake } from "../../providers/planned.ts";
 import { readGuestDisks } from "../../pve/guest-disks.ts";
 import { vmidExists } from "../../pve/guests.ts";
 import { withNames } from "../../pve/visibility.ts";
@@ -27,11 +27,11 @@ export async function checkPlan(project: Project, plan: Plan, options: PlanCheck
   const isChecked = ({ address }: { address: string }): boolean =>
     !targets.some((target) => matchesTarget(target, address));
   const guests = guestChanges(plan);
-  const touched = guests
-    .filter(isChecked)
-    .filter(
-      ({ action, found }) => ["create", "update", "replace"].includes(action) || (options.isRefreshOnly && !found),
-    );
+  const isAtRisk = (guest: PlannedChange): boolean =>
+    guest.action === "rebuild"
+      ? takesOverNamesake(guest, project.versionOf(guest.provider).version)
+      : ["create", "update", "replace"].includes(guest.action) || (!!options.isRefreshOnly && !guest.found);
+  const touched = guests.filter(isChecked).filter(isAtRisk);
   const suspects =
     touched.length === 0 ? [] : await withPlanVariables(project, plan, (planned) => observe(planned, touched));
   return judge({ plan, guests, suspects }).filter(isChecked);

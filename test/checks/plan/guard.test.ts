@@ -102,3 +102,33 @@ data "external" "names" {}
   expect(findings).toMatchObject([{ rule: "duplicate-guest" }]);
   expect(usual.requests).toEqual([]);
 });
+
+const WEB = { id: "alder/qemu/100", name: "web", vmid: 100, target_node: "alder" };
+const telmateVm = (name, actions, before, after, reason) => ({
+  ...creating("proxmox_vm_qemu", after, `proxmox_vm_qemu.${name}`).changes[0],
+  ...{ actions, before, reason },
+});
+const SECOND = { ...WEB, id: "alder/qemu/101", vmid: 101 };
+const CREATED = telmateVm("new", ["create"], undefined, SECOND);
+
+test.each([
+  ["a VM of another resource", {}, [CREATED, telmateVm("old", ["no-op"], WEB, WEB)], 1],
+  ["a template", { template: true }, [CREATED], 1],
+  ["a container", { type: "lxc" }, [CREATED], 1],
+  ["another VM, after -replace", {}, [telmateVm("new", ["delete", "create"], SECOND, SECOND, "replace_by_request")], 1],
+  ["itself, after -replace", {}, [telmateVm("old", ["delete", "create"], WEB, WEB, "replace_by_request")], 0],
+  ["a VM that the plan destroys", {}, [CREATED, telmateVm("old", ["delete"], WEB, undefined)], 0],
+])("an old Telmate creates a VM with the name of %s", async (_name, guest, changes, refusals) => {
+  const cluster = await clusterWith({ guests: [{ vmid: 100, name: "web", ...guest }] });
+  const plan = { changes, drift: [], variables: {} };
+  const causes = (await checkPlan(projectOf(TELMATE_RC6, cluster), plan)).map(({ cause }) => cause);
+  expect(causes).toEqual(Array(refusals).fill(expect.stringMatching(/VMID 100 .* overwrite its config/)));
+  expect(await checkPlan(projectOf(TELMATE, cluster), plan)).toEqual([]);
+});
+
+test("a template is duplicated only by a block that makes a template", async () => {
+  const cluster = await clusterWith({ guests: [{ vmid: 9000, name: "debian", template: true }] });
+  const check = (template) =>
+    checkPlan(projectOf(BPG, cluster), creating("proxmox_virtual_environment_vm", { name: "debian", template }));
+  expect([await check(false), await check(true)]).toMatchObject([[], [{ rule: "duplicate-guest" }]]);
+});

@@ -39,11 +39,26 @@ function alreadyThere(suspect: Suspect, guests: readonly PlannedChange[]): Expla
     (live) =>
       live.name?.toLowerCase() === name.toLowerCase() &&
       live.type === type.kind &&
-      !live.template &&
+      (!live.template || planned.isTemplate) &&
       !ownerOf(live.vmid),
   );
   return (
     namesake && { cause: `${name} exists on ${namesake.node} as VMID ${namesake.vmid}`, cure: adopt(namesake.vmid) }
+  );
+}
+
+/** Such a provider does not ask whose guest it is, or of what kind. A replacement creates a VM too. */
+function takenOver(suspect: Suspect, guests: readonly PlannedChange[]): Explanation | undefined {
+  const { planned, cluster, change, version } = suspect;
+  if (!planned.name || !change.actions.includes("create") || !takesOverNamesake(suspect, version)) return undefined;
+  const isDoomed = (vmid: number): boolean =>
+    guests.some((guest) => guest.found?.vmid === vmid && guest.change.actions.includes("delete"));
+  const victim = [...cluster.guests.values()].find(({ name, vmid }) => name === planned.name && !isDoomed(vmid));
+  return (
+    victim && {
+      cause: `VMID ${victim.vmid} on ${victim.node} is named ${victim.name} too, and this version of the provider would take it for the new VM, stop it and overwrite its config`,
+      cure: "Give one of them another name, or upgrade the provider.",
+    }
   );
 }
 
@@ -52,7 +67,8 @@ export const duplicateGuest: PlanRule = {
   summary: "a guest is created although it exists",
   check: ({ suspects, guests }) =>
     suspects.flatMap((suspect) => {
-      const found = suspect.action === "create" && (lostSightOf(suspect) ?? alreadyThere(suspect, guests));
+      const existing = suspect.action === "create" && (lostSightOf(suspect) ?? alreadyThere(suspect, guests));
+      const found = existing || takenOver(suspect, guests);
       return found
         ? { address: suspect.address, cause: `the plan creates a duplicate: ${found.cause}`, cure: found.cure }
         : [];
