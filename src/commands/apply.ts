@@ -65,7 +65,9 @@ export const command = defineCommand({
     const allowed = (flags.allow ?? []).map((address) => parseTarget(address));
     // The configuration is evaluated as for a plan, and this plan takes the arguments of apply.
     const env = { ...io.env, TF_CLI_ARGS_plan: io.env.TF_CLI_ARGS_apply };
-    const options = projectOptions({ ...flags, state: optionValue(given, "state") }, { ...io, env }, foreign);
+    const located = projectOptions({ ...flags, state: optionValue(given, "state") }, { ...io, env }, foreign);
+    // A first apply creates the file that -state names.
+    const options = { ...located, mayCreate: true };
     const { terminal, say } = beside(io);
     if (flags.sync) {
       if (given.savedPlan)

@@ -56,6 +56,12 @@ describe.each(["tofu", "terraform"])("with %s", (binary) => {
     expect(await apply(["saved"])).toMatchObject({ status: 1, stderr: expect.stringContaining("stale") });
   });
 
+  testWith(binary)("creates the file that -state names", async () => {
+    const { cwd, apply } = root();
+    const { status } = await apply(["-state=new.tfstate", "--yes"]);
+    expect([status, existsSync(join(cwd, "new.tfstate"))]).toEqual([0, true]);
+  });
+
   testWith(binary)("keeps stdout to JSON lines with -json", async () => {
     const { status, stdout } = await root().apply(["-json", "--yes"]);
     expect(status).toBe(0);
