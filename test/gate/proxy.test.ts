@@ -142,6 +142,14 @@ describe("other hosts", () => {
     expect(gate.requests).toBe(0);
   });
 
+  test("that cannot be reached are their client's to report", async () => {
+    const { env, said } = await gateBefore(await clusterWith());
+    const server = net.createServer();
+    const address = await listening(server);
+    await once(server.close(), "close");
+    expect([(await connectVia(env.HTTPS_PROXY, address)).status, said]).toEqual([502, []]);
+  });
+
   test("go through the user's own proxy, with its login", async () => {
     const proxy = await usersProxy(Number((await echoServer()).split(":")[1]));
     const { env } = await gateBefore(await clusterWith(), {

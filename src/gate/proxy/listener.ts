@@ -49,7 +49,9 @@ export async function listen(receptionist: Receptionist): Promise<Listener> {
     if (!url) return refuse(socket, "400 Bad Request");
     if (head.length > 0) socket.unshift(head);
     const reception = await receptionist.connect(user, url);
-    if ("tunnel" in reception) return reception.tunnel(socket);
+    // Whether another host matters is for its client to say: a failed check for updates is no news.
+    if ("tunnel" in reception)
+      return reception.tunnel(socket).catch((error: unknown) => refuse(socket, badGateway(error)));
     if (socket.destroyed) return;
     socket.write(ESTABLISHED);
     const secure = new TLSSocket(socket, { isServer: true, secureContext: reception.context });
@@ -74,7 +76,7 @@ export async function listen(receptionist: Receptionist): Promise<Listener> {
   server.on("connect", (request, socket: Socket, head) => {
     connect(request, socket, head).catch((error: unknown) => {
       receptionist.failed(error);
-      refuse(socket, `502 ${error instanceof UserError ? error.message.replace(/[^ -~]+/g, " ") : "Bad Gateway"}`);
+      refuse(socket, badGateway(error));
     });
   });
   server.on("connection", (socket: Socket) => {
@@ -98,6 +100,10 @@ function userOf({ headers }: IncomingMessage, secret: string): string | undefine
   const [user, password = ""] = Buffer.from(encoded, "base64").toString().split(":");
   const [given, expected] = [Buffer.from(password), Buffer.from(secret)];
   return given.length === expected.length && timingSafeEqual(given, expected) ? user : undefined;
+}
+
+function badGateway(error: unknown): string {
+  return `502 ${error instanceof UserError ? error.message.replace(/[^ -~]+/g, " ") : "Bad Gateway"}`;
 }
 
 function refuse(socket: Socket, status: string): void {
