@@ -11,6 +11,7 @@ import { findUnmanaged, type Skipped } from "../importer/unmanaged.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project } from "../project/project.ts";
 import { soleConnection } from "../project/sole-connection.ts";
+import { PROVIDERS } from "../providers/registry.ts";
 import { UserError } from "../support/errors.ts";
 import type { Io } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
@@ -47,7 +48,10 @@ const FLAGS = {
   node: repeatableFlag("Guests on this node", SELECTING),
   all: { type: "boolean", describe: "Every guest that this state does not manage", group: SELECTING },
   templates: { type: "boolean", describe: "Include templates", group: SELECTING },
-  provider: { ...textFlag("The provider, where the directory does not tell", NEW), choices: ["bpg", "telmate"] },
+  provider: {
+    ...textFlag("The provider, where the directory does not tell", NEW),
+    choices: PROVIDERS.map(({ name }) => name),
+  },
   alias: textFlag("Use the provider block with this alias", NEW),
   file: textFlag("Add the blocks to this file instead of imported.tf", NEW),
   to: { ...textFlag("Attach the guest of --vmid to this address", EXISTING), conflicts: ONLY_FOR_NEW },

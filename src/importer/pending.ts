@@ -3,11 +3,7 @@ import type { Instance } from "../hcl/configuration/instance.ts";
 import { textOf } from "../hcl/source.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
 import { attempt, UserError } from "../support/errors.ts";
-import { formatAddress, parseAddress } from "../terraform/address.ts";
-
-function withoutKeys(address: string): string {
-  return address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]])*\]|\s/g, "");
-}
+import { formatAddress, parseAddress, withoutKeys } from "../terraform/address.ts";
 
 /** Tells whether an `import` block will bring an instance into state. One with a computed key covers its whole block. */
 export function importBlockFinder({ root }: Configuration): (instance: Instance) => boolean {

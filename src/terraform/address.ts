@@ -134,3 +134,8 @@ export function matchesTarget(target: Target, address: InstanceAddress | string)
     (resource.key === undefined || resource.key === instance.key)
   );
 }
+
+/** The address of the block that an instance comes from. The keys may be expressions, as in an `import` block. */
+export function withoutKeys(address: string): string {
+  return address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]])*\]|\s/g, "");
+}

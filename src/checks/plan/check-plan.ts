@@ -9,7 +9,7 @@ import { vmidExists } from "../../pve/guests.ts";
 import { withNames } from "../../pve/visibility.ts";
 import { unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
-import { matchesTarget, type Target } from "../../terraform/address.ts";
+import { matchesTarget, type Target, withoutKeys } from "../../terraform/address.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import type { Finding, Suspect } from "./evidence.ts";
 import { judge } from "./judge.ts";
@@ -67,10 +67,6 @@ function connectionOf(project: Project, { address, provider }: PlannedChange): R
   const sibling = [...project.configuration.instances].find(([other]) => isSibling(other))?.[1];
   const stored = project.state?.instances.find((instance) => instance.address === address);
   return project.connectionFor(provider, project.instanceOf(address) ?? sibling, stored?.provider);
-}
-
-function withoutKeys(address: string): string {
-  return address.replace(/\[("(\\.|[^"\\])*"|[^\]]*)\]/g, "");
 }
 
 async function hiddenOf(
