@@ -1,7 +1,7 @@
 import { describe, test } from "vitest";
 import { SCENARIOS } from "../checks/plan/scenarios.ts";
 import { gatedEnvironment } from "./support/batches.ts";
-import { liveRoot } from "./support/index.ts";
+import { liveRoot, TELMATE_RC6, vmResource } from "./support/index.ts";
 
 /** Without the parts that the guard does not read, and the attributes that are unset. */
 function trimmed({ format_version, resource_changes, resource_drift }) {
@@ -49,4 +49,18 @@ describe.concurrent("the guard", () => {
       context.expect(cluster.requests.filter(({ method }) => method !== "GET")).toEqual([]);
     },
   );
+});
+
+test("old Telmate overwrites a managed VM that has the new one's name, unless the guard refuses", async (context) => {
+  const first = vmResource(TELMATE_RC6, { name: '"web"' });
+  const root = await liveRoot(context, TELMATE_RC6, { files: { "main.tf": first } });
+  const { cluster } = root;
+  await root.apply();
+  root.write({ "main.tf": first + vmResource(TELMATE_RC6, { label: "second", name: '"web"', vmid: 102 }) });
+  const writes = () => cluster.requests.filter(({ method }) => method !== "GET").map(({ path }) => path);
+  cluster.clearRecord();
+  const { status, stderr } = await root.tfpx(["apply", "--yes"], { env: gatedEnvironment(TELMATE_RC6, cluster) });
+  context.expect([status, writes()], stderr).toEqual([2, []]);
+  await root.attempt("apply", "-auto-approve");
+  context.expect(writes()).toContainEqual(context.expect.stringContaining("/qemu/101/config"));
 });
