@@ -1,10 +1,12 @@
 // A scenario is a folder: before/ is a repository, after/ holds the files that `sync-nodes` changes or adds, and
 // report.txt is what it prints. UPDATE=1 rewrites the last two.
+
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { isStrictlyValid } from "../src/hcl/edit/strict.ts";
 import { testWith } from "./support/binaries.ts";
 import { estate } from "./support/estate.ts";
 import { readTree, writeTree } from "./support/tree.ts";
@@ -75,4 +77,10 @@ testWith("tofu")("every scenario passes `fmt`, before and after", async () => {
     all: true,
   });
   expect(stdout).toBe("");
+});
+
+test("all the HCL that the scenarios end on passes the strict parser", () => {
+  const written = Object.entries(readTree(SCENARIOS)).filter(([path]) => /\/after\/.*\.(tf|tfvars|hcl)$/.test(path));
+  expect(written.length).toBeGreaterThan(50);
+  expect(written.filter(([, text]) => !isStrictlyValid(text)).map(([path]) => path)).toEqual([]);
 });

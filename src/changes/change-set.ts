@@ -1,4 +1,5 @@
 import type { Plain } from "../hcl/values.ts";
+import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { StateStore } from "../terraform/state-store.ts";
 
 /**
@@ -36,9 +37,6 @@ export interface TextEdit {
   readonly expected: string;
   readonly replacement: string;
 }
-
-/** Steps below an instance's `attributes`. */
-export type AttributePath = readonly (string | number)[];
 
 /** `address` is an instance address as Terraform prints it. A deposed object is never changed. */
 export type StateChange =

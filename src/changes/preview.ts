@@ -2,12 +2,12 @@ import { relative } from "node:path";
 import type { Plain } from "../hcl/values.ts";
 import { groupBy } from "../support/collections.ts";
 import { printable } from "../support/text.ts";
+import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
-import type { AttributePath, ChangeSet, StateChange } from "./change-set.ts";
+import type { ChangeSet, StateChange } from "./change-set.ts";
 import { resolveFiles } from "./file-edits.ts";
 import { previewFile } from "./preview-file.ts";
 import { maskValue } from "./redact.ts";
-import { formatPath } from "./state-edits.ts";
 
 /** `text` is complete, with its `+` or `-`, and safe to print; `kind` chooses the colour. */
 export interface PreviewLine {

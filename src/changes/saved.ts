@@ -5,11 +5,11 @@ import { lineOf, type SourceFile } from "../hcl/source.ts";
 import type { Plain } from "../hcl/values.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
+import { formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { ChangeSet, Destination, StateChange } from "./change-set.ts";
 import { currentText, digestOf, type ResolvedFile, realPath, resolveFiles } from "./file-edits.ts";
 import { maskSecrets, maskValue } from "./redact.ts";
-import { formatPath } from "./state-edits.ts";
 import {
   changeShape,
   editSchema,

@@ -1,18 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import { parseAddress } from "../terraform/address.ts";
+import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import type { JsonText } from "../terraform/json-text.ts";
 import { jsonObject } from "../terraform/state.ts";
 import type { StateDocument } from "../terraform/state-document.ts";
-import type { AttributePath, StateChange } from "./change-set.ts";
+import type { StateChange } from "./change-set.ts";
 import { StaleChange } from "./file-edits.ts";
 
 type AttributeChange = Extract<StateChange, { path: AttributePath }>;
 type InstanceChange = Exclude<StateChange, AttributeChange>;
-
-/** `disk[1].size`. */
-export function formatPath(path: AttributePath): string {
-  return path.map((step, index) => (typeof step === "number" ? `[${step}]` : index ? `.${step}` : step)).join("");
-}
 
 function holds(node: JsonText | undefined, value: unknown): boolean {
   // Through JSON, so that an object's prototype and its undefined members do not count.

@@ -1,28 +1,17 @@
-import type { AttributePath } from "../changes/change-set.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { isJson } from "../hcl/syntax/parse.ts";
 import { childrenOf, isPrimitive, NULL, type Plain, type Unknown, unknown, type Value } from "../hcl/values.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
 import type { Field } from "../providers/disks/form.ts";
+import { type AttributePath, parsePath, valueAt } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
 
 /** Stands for an argument that could not be evaluated. */
 export const UNKNOWN: JsonObject = Object.freeze({});
 
-function stepsOf(path: string): AttributePath {
-  return (path.match(/[^.[\]]+/g) ?? []).map((step) => (/^\d+$/.test(step) ? Number(step) : step));
-}
-
-export function valueAt(value: Json | undefined, path: AttributePath): Json | undefined {
-  return path.reduce<Json | undefined>(
-    (inner, step) => (typeof inner === "object" && inner ? Reflect.get(inner, step) : undefined),
-    value,
-  );
-}
-
 /** Creates the lists and blocks on the way. */
 export function put(target: JsonObject, name: string, value: Json): void {
-  const steps = stepsOf(name);
+  const steps = parsePath(name);
   steps.reduce<object>((holder, step, index) => {
     const next = steps[index + 1];
     if (next === undefined) Reflect.set(holder, step, value);
@@ -46,7 +35,7 @@ export function ownPath(disk: DeclaredDisk, all: readonly DeclaredDisk[]): Attri
 
 /** Undefined if it is unset. */
 export function written(disk: DeclaredDisk, field: Field): Plain | undefined {
-  return valueAt(disk.values, stepsOf(field.name)) ?? undefined;
+  return valueAt(disk.values, field.name) ?? undefined;
 }
 
 /** Undefined if the disk leaves it open. */

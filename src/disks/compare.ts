@@ -1,4 +1,3 @@
-import { formatPath } from "../changes/state-edits.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Project } from "../project/project.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
@@ -7,6 +6,7 @@ import { formsOf } from "../providers/disks/forms.ts";
 import { disksIn, separateDisk } from "../providers/disks/read.ts";
 import { isSlot, kindOf, notedSize, slotOrder } from "../pve/drives.ts";
 import { remember, unique } from "../support/collections.ts";
+import { formatPath } from "../terraform/attribute-path.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import { configuredAttributes } from "./attributes.ts";
 import { type Context, type Finding, findingsOf, type Sides } from "./findings.ts";

@@ -1,10 +1,10 @@
-import { formatPath } from "../changes/state-edits.ts";
 import { renderValue } from "../hcl/edit/render.ts";
 import type { Plain } from "../hcl/values.ts";
 import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Effect } from "../providers/disks/form.ts";
 import { kindOf, notedSize, ownerOf } from "../pve/drives.ts";
 import { formatSize } from "../pve/sizes.ts";
+import { formatPath } from "../terraform/attribute-path.ts";
 import { fits, meant, UNKNOWN } from "./attributes.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
 import { spelled } from "./entries.ts";

@@ -1,5 +1,4 @@
 import type { ChangeSet, Intent } from "../changes/change-set.ts";
-import { formatPath } from "../changes/state-edits.ts";
 import { indent, renderValue } from "../hcl/edit/render.ts";
 import type { Span } from "../hcl/source.ts";
 import { type Notice, problem } from "../project/notice.ts";
@@ -7,6 +6,7 @@ import type { Project } from "../project/project.ts";
 import { kindOf } from "../pve/drives.ts";
 import { groupBy } from "../support/collections.ts";
 import { counted } from "../support/text.ts";
+import { formatPath } from "../terraform/attribute-path.ts";
 import { written } from "./attributes.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
 import { blockLines } from "./edits/blocks.ts";

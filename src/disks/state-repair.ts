@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import type { AttributePath, StateChange } from "../changes/change-set.ts";
+import type { StateChange } from "../changes/change-set.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
 import { disksIn } from "../providers/disks/read.ts";
 import { slotOrder } from "../pve/drives.ts";
+import { type AttributePath, valueAt } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import { ownPath, UNKNOWN, valueAt } from "./attributes.ts";
+import { ownPath, UNKNOWN } from "./attributes.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
 import { entryFor, topOf } from "./entries.ts";
 

@@ -2,8 +2,9 @@ import type { Configuration } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { textOf } from "../hcl/source.ts";
 import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
-import { findUnknown, fromPlain, toPlain, type Unknown, type Value } from "../hcl/values.ts";
+import { findUnknown, toPlain, type Unknown, type Value } from "../hcl/values.ts";
 import type { Project } from "../project/project.ts";
+import { withAttributes } from "../project/stored-values.ts";
 import { Blocks, type Fields } from "../providers/import/fields.ts";
 import { evaluateDeployment } from "../rewrite/site.ts";
 import { groupBy } from "../support/collections.ts";
@@ -20,17 +21,7 @@ export function withStoredValues(
     ...expected,
     ...(project.state?.instances ?? []).map(({ address, attributes }) => [address, attributes] as const),
   ]);
-  const stored = (address: string, path: string): Value | undefined => {
-    const value = (path.match(/[^.[\]]+/g) ?? []).reduce<Json | undefined>(
-      (parent, step) =>
-        typeof parent === "object" && parent && Object.hasOwn(parent, step) ? Reflect.get(parent, step) : undefined,
-      known.get(address),
-    );
-    // An attribute of any type is stored with its type beside it.
-    const isWrapped = typeof value === "object" && value && Object.keys(value).sort().join() === "type,value";
-    return value === undefined ? undefined : fromPlain(isWrapped ? Reflect.get(value, "value") : value);
-  };
-  return evaluateDeployment(project.files, { ...project.configuration.deployment, stored });
+  return evaluateDeployment(project.files, withAttributes(project.configuration.deployment, known));
 }
 
 /** What cannot be evaluated, by path. A `dynamic` block of unknown length appears under its type. */

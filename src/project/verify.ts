@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Intent } from "../changes/change-set.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { valueAt } from "../providers/planned.ts";
 import { UserError } from "../support/errors.ts";
+import { valueAt } from "../terraform/attribute-path.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import type { Project } from "./project.ts";
 

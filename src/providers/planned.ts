@@ -1,5 +1,6 @@
+import { formatPath, valueAt } from "../terraform/attribute-path.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
-import type { Json, JsonObject } from "../terraform/state.ts";
+import type { JsonObject } from "../terraform/state.ts";
 import type { GuestType, Provider, StoredGuest } from "./provider.ts";
 import { providerOf } from "./registry.ts";
 import { isBefore, type Version } from "./version.ts";
@@ -52,17 +53,7 @@ export function actionOf({ actions, reason }: ResourceChange): Action {
 
 /** Such as `disk[0].size`. */
 export function replacedBy({ replacePaths }: ResourceChange): string[] {
-  return replacePaths.map((path) =>
-    path.map((step, index) => (typeof step === "number" ? `[${step}]` : `${index > 0 ? "." : ""}${step}`)).join(""),
-  );
-}
-
-export function valueAt(object: Json | undefined, path: string): Json | undefined {
-  const steps = path.match(/[^.[\]]+/g) ?? [];
-  return steps.reduce<Json | undefined>(
-    (value, step) => (typeof value === "object" && value ? Reflect.get(value, step) : undefined),
-    object,
-  );
+  return replacePaths.map(formatPath);
 }
 
 export function managed(changes: readonly ResourceChange[]): ResourceChange[] {

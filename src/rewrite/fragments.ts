@@ -5,9 +5,13 @@ import { isHclFile, isJson, parseFile } from "../hcl/syntax/parse.ts";
 import { operandsOf } from "../hcl/syntax/walk.ts";
 import { unique } from "../support/collections.ts";
 import type { Draft } from "./draft.ts";
+import { PINS, pinLookupOf } from "./pins/wrapper.ts";
 
-/** No parser could read this in two ways, and most runs write nothing else, so they need not load the strict one. */
-const PLAIN_STRING = /^"[\w.[\]/-]*"$/;
+/**
+ * Loading the strict parser takes a quarter of a run, so it is spared text that has a fixed form which the tests put
+ * through it: a string of plain characters, and a pin's lookup and variable.
+ */
+const PLAIN_STRING = /^"([\w.[\]/-]|\$\{(count\.index|each\.key|terraform\.workspace)\})*"$/;
 
 type Range = Pick<Span, "start" | "end">;
 
@@ -28,6 +32,8 @@ function touching(ranges: readonly Range[], span: Range): Range[] {
 /** The smallest expressions that hold what was written, each as an argument. */
 function inExpression(expression: Expression, ranges: readonly Range[]): string[] {
   if (ranges.length === 0 || PLAIN_STRING.test(textOf(expression))) return [];
+  const wrapper = pinLookupOf(expression);
+  if (wrapper) return [wrapper.key, wrapper.fallback].flatMap((part) => inExpression(part, touching(ranges, part)));
   if (expression.kind === "object") {
     return expression.entries.flatMap(({ key, value }) =>
       [key, value].flatMap((part) => inExpression(part, touching(ranges, part))),
@@ -48,6 +54,7 @@ function inBody(body: Body, ranges: readonly Range[]): string[] {
   return [
     ...[...body.attributes.values()].flatMap(({ value }) => inExpression(value, touching(ranges, value))),
     ...body.blocks.flatMap((block) => {
+      if (block.labels[0] === PINS) return [];
       const own = touching(ranges, block);
       const isNew = own.some(({ start, end }) => start <= block.start && block.end <= end);
       // Locals hold tables, which may be long and have no syntax but their entries.

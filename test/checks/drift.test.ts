@@ -50,7 +50,7 @@ test("away from the cluster, both hooks pass with a note", async () => {
   const { json, run, cluster, move, files } = await open();
   move({ [A]: "birch" });
   const remove = cluster.inject({ path: /./, hang: true });
-  const passed = { status: 0, notes: [{ message: expect.stringContaining("did not answer within 1.5 s") }] };
+  const passed = { status: 0, notes: [{ message: expect.stringContaining("did not answer within 1.2 s") }] };
   expect(await json(["check"])).toMatchObject(passed);
   expect(await json(["hook", "sync-nodes", "main.tf"])).toMatchObject(passed);
   expect(files()["main.tf"]).toBe(MAIN);

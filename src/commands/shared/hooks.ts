@@ -6,7 +6,7 @@ import type { Io } from "../../support/io.ts";
 import { type CommonFlags, projectOptions } from "./flags.ts";
 
 /** With tfpx's own start, this keeps a commit within two seconds. */
-const USUAL_SECONDS = 1.5;
+const USUAL_SECONDS = 1.2;
 const LONGEST_SECONDS = 3600;
 
 /** Git sets these for a hook. A `git clone` that a child ran for a module would act on the user's repository. */

@@ -1,4 +1,3 @@
-import type { AttributePath } from "../../changes/change-set.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { type NestedBlock, nestedBlocks } from "../../hcl/configuration/nested-blocks.ts";
 import { indent, renderValue } from "../../hcl/edit/render.ts";
@@ -16,6 +15,7 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import type { Plain } from "../../hcl/values.ts";
 import { slotOrder } from "../../pve/drives.ts";
 import { groupBy } from "../../support/collections.ts";
+import type { AttributePath } from "../../terraform/attribute-path.ts";
 import { ownPath } from "../attributes.ts";
 import { addElement, removeElement } from "./collections.ts";
 import { blocksAlong } from "./trace.ts";

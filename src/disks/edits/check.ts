@@ -1,8 +1,8 @@
-import { formatPath } from "../../changes/state-edits.ts";
 import { same } from "../../hcl/evaluate/fingerprint.ts";
 import { findUnknown, NULL, type Value } from "../../hcl/values.ts";
 import type { DeclaredDisk } from "../../providers/disks/declared.ts";
 import { unique } from "../../support/collections.ts";
+import { formatPath } from "../../terraform/attribute-path.ts";
 import { fits, meant } from "../attributes.ts";
 import { type Comparison, isInOrder } from "../compare.ts";
 import { comparable } from "../findings.ts";

@@ -1,5 +1,4 @@
 import type { FileChange, Intent } from "../../changes/change-set.ts";
-import { formatPath } from "../../changes/state-edits.ts";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { type Difference, differences } from "../../hcl/configuration/snapshot.ts";
 import type { Span } from "../../hcl/source.ts";
@@ -12,6 +11,7 @@ import { assertStrictlyValid, rewrite } from "../../rewrite/rewrite.ts";
 import { search } from "../../rewrite/search.ts";
 import { evaluateDeployment, type Site } from "../../rewrite/site.ts";
 import { groupBy, remember } from "../../support/collections.ts";
+import { formatPath } from "../../terraform/attribute-path.ts";
 import { type Comparison, compare } from "../compare.ts";
 import { waysToAdd, waysToRemove } from "./blocks.ts";
 import { sideEffects } from "./check.ts";

@@ -1,4 +1,3 @@
-import type { AttributePath } from "../../changes/change-set.ts";
 import { callsTo } from "../../hcl/configuration/configuration.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import type { Module } from "../../hcl/configuration/module.ts";
@@ -9,6 +8,7 @@ import type { Expression } from "../../hcl/syntax/ast.ts";
 import { operandsOf, pathOf } from "../../hcl/syntax/walk.ts";
 import type { Value } from "../../hcl/values.ts";
 import { encloses } from "../../rewrite/ranking.ts";
+import type { AttributePath } from "../../terraform/attribute-path.ts";
 
 /** The blocks on the way to a path such as `disks[0].scsi[0]`, outermost first, as far as they exist. */
 export function blocksAlong(instance: Instance, path: AttributePath): NestedBlock[] {

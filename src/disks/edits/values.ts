@@ -1,4 +1,3 @@
-import { formatPath } from "../../changes/state-edits.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import { operandsOf } from "../../hcl/syntax/walk.ts";
@@ -7,6 +6,7 @@ import type { Field } from "../../providers/disks/form.ts";
 import { fill, overwrite } from "../../rewrite/place-edits.ts";
 import { rank } from "../../rewrite/ranking.ts";
 import { placeOf } from "../../rewrite/users.ts";
+import { formatPath } from "../../terraform/attribute-path.ts";
 import { withinTemplate } from "./elements.ts";
 import { blocksAlong, evaluateWhereWritten } from "./trace.ts";
 import { type Target, type Way, wayAt } from "./wish.ts";

@@ -81,7 +81,7 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
 export function loadConfiguration(
   source: Files,
   deployment: Deployment,
-  hooks: Pick<Evaluation, "intercept" | "assumed" | "computed"> = {},
+  hooks: Pick<Evaluation, "intercept" | "assumed"> = {},
 ): Configuration {
   const filesRead = new Set<string>();
   const working = workingDirectory(recording(source, filesRead), deployment);

@@ -139,8 +139,7 @@ export class Instance implements ScopedBody {
       const value = part === this ? this.argument(name) : written && evaluate(written.value, part.scope);
       if (value && value.kind !== "null") return value;
       const nested = nestedBlocks(part, name);
-      if (nested.length === 0)
-        return this.module.evaluation.computed?.(this.address, path + name) ?? this.computed(path + name);
+      if (nested.length === 0) return this.computed(path + name);
       return list(
         nested.map((each, index) => this.attributes(each, `${path}${name}[${index}].`)),
         "list",

@@ -30,8 +30,6 @@ export interface Evaluation {
   readonly stored?: ((address: string, path: string) => Value | undefined) | undefined;
   /** Values to assume for arguments, by instance address and then name. */
   readonly assumed?: ReadonlyMap<string, ReadonlyMap<string, Value>> | undefined;
-  /** Values to assume for attributes that only a plan knows, by instance address and name. */
-  readonly computed?: ((address: string, name: string) => Value | undefined) | undefined;
   /** The module that a call instantiates; undefined if it is remote and not installed. */
   callee(call: Instance): ModuleDefinition | undefined;
   /** How many references are being followed at this moment. */

@@ -1,7 +1,8 @@
 import { type Configuration, loadConfiguration } from "../../hcl/configuration/configuration.ts";
-import { fromPlain, NULL, toPlain, type Value } from "../../hcl/values.ts";
+import { NULL, toPlain, type Value } from "../../hcl/values.ts";
 import type { Project } from "../../project/project.ts";
 import type { Sighting } from "../../project/sightings.ts";
+import { withAttributes } from "../../project/stored-values.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
@@ -62,11 +63,7 @@ function unpinnedAsApplied({ files, configuration, state }: Project): Configurat
   const managed = new Map(
     state?.instances.filter(({ mode }) => mode === "managed").map((each) => [each.address, each.attributes]),
   );
-  const computed = (address: string, name: string): Value | undefined => {
-    const stored = managed.get(address)?.[name];
-    return stored === undefined ? undefined : fromPlain(stored);
-  };
-  return loadConfiguration(files, configuration.deployment, { intercept: ignorePins, computed });
+  return loadConfiguration(files, withAttributes(configuration.deployment, managed), { intercept: ignorePins });
 }
 
 /** The pins in force, by `keyOf` their subject. */

@@ -1,5 +1,5 @@
-import type { AttributePath } from "../../changes/change-set.ts";
 import { parseSize } from "../../pve/sizes.ts";
+import type { AttributePath } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
 /** A drive in a resource's attributes, whether they come from state, a plan or the configuration. */

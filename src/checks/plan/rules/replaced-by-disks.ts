@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { isDiskArgument, replacedBy, valueAt } from "../../../providers/planned.ts";
+import { isDiskArgument, replacedBy } from "../../../providers/planned.ts";
 import { listed } from "../../../support/text.ts";
+import { valueAt } from "../../../terraform/attribute-path.ts";
 import { nameOf, type PlanRule, shellWord } from "../evidence.ts";
 import { filesToBlame } from "./replaced-by-file.ts";
 

@@ -1,4 +1,5 @@
-import { actionOf, managed, replacedBy, valueAt } from "../../../providers/planned.ts";
+import { actionOf, managed, replacedBy } from "../../../providers/planned.ts";
+import { valueAt } from "../../../terraform/attribute-path.ts";
 import type { Plan } from "../../../terraform/plan.ts";
 import { nameOf, type PlanRule, type Suspect } from "../evidence.ts";
 
