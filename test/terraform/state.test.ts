@@ -9,9 +9,10 @@ function read(text) {
 
 test("gives instances with their provider, and leaves deposed objects out", () => {
   const text = 'module.a.provider["registry.terraform.io/Telmate/proxmox"].second';
+  const marked = [[{ type: "get_attr", value: "id" }]];
   const instances = [
     { index_key: "x", deposed: "00000001", attributes: { id: "old" } },
-    { index_key: "x", status: "tainted", attributes: { id: "new" } },
+    { index_key: "x", status: "tainted", attributes: { id: "new" }, sensitive_attributes: marked },
   ];
   const resource = { module: 'module.a.module.b["d.b"]', mode: "managed", type: "t", name: "n" };
   expect(parseState(stateText({ resources: [{ ...resource, provider: text, instances }] }), "s").instances).toEqual([
@@ -21,6 +22,7 @@ test("gives instances with their provider, and leaves deposed objects out", () =
       key: "x",
       provider: { source: "telmate/proxmox", alias: "second", module: "module.a", text },
       attributes: { id: "new" },
+      sensitive: ["id"],
       tainted: true,
     },
   ]);
