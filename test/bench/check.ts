@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { containerResource, vmResource } from "../providers-live/support/examples.ts";
 import { BPG } from "../providers-live/support/providers.ts";
 import { startCluster } from "../simulator/index.ts";
-import { BIN, cleanEnvironment } from "../support/run.ts";
+import { BIN } from "../support/run.ts";
 import { BPG_VM, describeGuests, stateOf } from "../support/states.ts";
 import { median, target } from "./measure.ts";
 
@@ -39,7 +39,8 @@ export async function benchmarkCheck() {
   }
   const cluster = await startCluster();
   cluster.inject({ path: /./, hang: true });
-  const env = cleanEnvironment({ TFPX_ENDPOINT: cluster.endpoint, TFPX_API_TOKEN: cluster.token, TFPX_INSECURE: "1" });
+  // Nothing else, since a variable such as NODE_EXTRA_CA_CERTS would slow the baseline down.
+  const env = { TFPX_ENDPOINT: cluster.endpoint, TFPX_API_TOKEN: cluster.token, TFPX_INSECURE: "1" };
   const ms = async (...args) => (await execa(process.execPath, args, { cwd, env, extendEnv: false })).durationMs;
   try {
     const [bare, offline, away] = [[], [], []];
