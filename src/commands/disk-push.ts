@@ -1,4 +1,3 @@
-import { createInterface } from "node:readline";
 import type { Case } from "../disks/explain.ts";
 import { plannedDiskFaults } from "../disks/planned.ts";
 import { carryOut, type Push, planPush, type Settlement, settle } from "../disks/push/push.ts";
@@ -7,6 +6,7 @@ import { Clusters } from "../project/clusters.ts";
 import { type Notice, problem } from "../project/notice.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
+import { answersYes } from "../support/answer.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
 import { counted } from "../support/text.ts";
@@ -41,10 +41,7 @@ function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
 /** The end of the input counts as no. */
 async function isApproved(terminal: Terminal, { stdin }: Io, steps: readonly Step[]): Promise<boolean> {
   terminal.print(`Carry out ${counted(steps.length, "step")} on the cluster? Only "yes" goes ahead.`);
-  const lines = createInterface({ input: stdin, terminal: false });
-  const answer = await new Promise<string>((resolve) => lines.once("line", resolve).once("close", () => resolve("")));
-  lines.close();
-  return answer.trim() === "yes";
+  return answersYes(stdin);
 }
 
 /** The differences that are left, apart from those in slots that have a refusal of their own. */

@@ -1,4 +1,4 @@
-import { createInterface } from "node:readline";
+import { answersYes } from "../../support/answer.ts";
 import type { Io } from "../../support/io.ts";
 import { DEFAULT_WORKSPACE } from "../../terraform/workspaces.ts";
 
@@ -35,9 +35,7 @@ function textOf({ mode, product, workspace }: Question): string {
 /** The end of the input and an interrupt both count as no. */
 export async function isApproved(question: Question, io: Io, interrupted: AbortSignal): Promise<boolean> {
   io.stdout.write(textOf(question));
-  const lines = createInterface({ input: io.stdin, terminal: false, signal: interrupted });
-  const answer = await new Promise<string>((resolve) => lines.once("line", resolve).once("close", () => resolve("")));
-  lines.close();
+  const isYes = await answersYes(io.stdin, interrupted);
   io.stdout.write("\n");
-  return answer.trim() === "yes";
+  return isYes;
 }
