@@ -2,7 +2,7 @@ import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { Span } from "../hcl/source.ts";
 import type { Notice } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
-import { Site } from "../rewrite/site.ts";
+import { EditContext } from "../rewrite/site.ts";
 import { type Finding, locate } from "./finding.ts";
 import { isSilenced } from "./silence.ts";
 
@@ -16,7 +16,7 @@ function placesOf(project: Project, { address, at }: Notice): Span[] {
 /** Those that no comment silences, each at the nearest text that is the user's own to change. */
 export function findingsFrom(project: Project, notices: readonly Notice[], { heedsComments = true } = {}): Finding[] {
   const { files, configuration, options } = project;
-  const site = new Site(files, configuration, { top: "/", neighbours: [], paths: [] });
+  const site = new EditContext(files, configuration, { top: "/", neighbours: [], paths: [] });
   return notices.flatMap((notice) => {
     const { code: rule, severity, address, message, nextStep } = notice;
     const unit = configuration.working.unit?.file;

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import type { ChangeSet } from "../changes/change-set.ts";
 import { loadChange } from "../changes/saved.ts";
-import { outdatedDisks } from "../disks/outdated.ts";
-import { outdatedMoves } from "../placement/drift/outdated.ts";
+import { outdatedDisks } from "../drift/disks/outdated.ts";
+import { outdatedMoves } from "../drift/nodes/outdated.ts";
 import { Clusters } from "../project/clusters.ts";
 import { type Notice, problem } from "../project/notice.ts";
 import { destinationOf, Project } from "../project/project.ts";
@@ -13,7 +13,7 @@ import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { deliver, settleInterrupted } from "./shared/writing.ts";
+import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 /** The files that a change edits are as it expects by now, but any other may have changed, and so may the cluster. */
 async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Notice[]> {
@@ -41,7 +41,7 @@ export const command = defineCommand({
     const change = await loadChange(resolve(options.directory, flags.file), writer.destination);
     const objections = await objectionsTo(change, await Project.open(options, writer.destination), new Clusters(io));
     const isRefused = exitStatusOf(objections) !== EXIT.done;
-    const delivery = await deliver(isRefused ? { ...change, files: [], state: [] } : change, writer);
+    const delivery = await previewAndWrite(isRefused ? { ...change, files: [], state: [] } : change, writer);
     const notices = [...objections, ...delivery.notices];
     if (isRefused) terminal.print("Nothing was changed.");
     printNotices(terminal, notices);

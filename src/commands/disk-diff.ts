@@ -1,6 +1,6 @@
-import { meant, UNKNOWN } from "../disks/attributes.ts";
-import type { Comparison, SlotComparison } from "../disks/compare.ts";
-import { casesOf, cureOf, effectOf } from "../disks/explain.ts";
+import { meant, UNKNOWN } from "../drift/disks/attributes.ts";
+import type { Comparison, SlotComparison } from "../drift/disks/compare.ts";
+import { casesOf, cureOf, effectOf } from "../drift/disks/explain.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
@@ -48,7 +48,7 @@ function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
   return [
     comparison.guest.address,
     slot.slot || "?",
-    comparison.blindness ? "?" : brief(ofDeclared(slot, slot.configured)),
+    comparison.unknownReason ? "?" : brief(ofDeclared(slot, slot.configured)),
     brief(ofDeclared(slot, slot.stored)),
     brief(ofDrive(live?.inForce)),
     live?.isPendingRemoval ? "removal" : brief(ofDrive(live?.pending)),
@@ -74,8 +74,8 @@ function guestAsJson(comparison: Comparison): object {
       cure: cureOf({ comparison, slot, finding }) ?? null,
     })),
   }));
-  const { guest, live, blindness } = comparison;
-  return { address: guest.address, vmid: live.vmid, node: live.node, configurationKnown: !blindness, disks };
+  const { guest, live, unknownReason } = comparison;
+  return { address: guest.address, vmid: live.vmid, node: live.node, configurationKnown: !unknownReason, disks };
 }
 
 /** Past this many disks, those that agree would bury the rest. */

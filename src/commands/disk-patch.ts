@@ -1,5 +1,5 @@
-import { isAdoptable, planPatch } from "../disks/patch.ts";
-import { plannedDiskFaults } from "../disks/planned.ts";
+import { isAdoptable, planPatch } from "../drift/disks/patch.ts";
+import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
@@ -10,7 +10,7 @@ import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { deliver, settleInterrupted } from "./shared/writing.ts";
+import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 export const command = defineCommand({
   flags: (parser) =>
@@ -53,7 +53,10 @@ export const command = defineCommand({
       if (patch.adoptions.length > 0) terminal.print(`${patch.adoptions.map(describeAdoption).join("\n")}\n`);
       const concerned = new Set(patch.adoptions.map(({ address }) => address));
       const checked = patch.comparisons.filter(({ guest }) => concerned.has(guest.address));
-      const delivery = await deliver(patch.change, { ...writer, inspect: (plan) => plannedDiskFaults(checked, plan) });
+      const delivery = await previewAndWrite(patch.change, {
+        ...writer,
+        inspect: (plan) => plannedDiskFaults(checked, plan),
+      });
       const notices = [
         ...warnings,
         ...unread,

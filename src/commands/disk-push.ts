@@ -1,11 +1,11 @@
-import type { Case } from "../disks/explain.ts";
-import { plannedDiskFaults } from "../disks/planned.ts";
-import { carryOut, type Push, planPush, type Settlement, settle } from "../disks/push/push.ts";
-import { awaitsRestart, describeStep, type Step } from "../disks/push/steps.ts";
+import type { Case } from "../drift/disks/explain.ts";
+import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
 import { type Notice, problem } from "../project/notice.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
+import { carryOut, type Push, planPush, type Settlement, settle } from "../push/disks/push.ts";
+import { awaitsRestart, describeStep, type Step } from "../push/disks/steps.ts";
 import { answersYes } from "../support/answer.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
@@ -16,7 +16,7 @@ import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { deliver, settleInterrupted, type Writer } from "./shared/writing.ts";
+import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 
 interface Result {
   readonly outcome: "nothing" | "dry-run" | "declined" | "pushed";
@@ -85,10 +85,10 @@ async function verifyPush(
 async function execute(push: Push, writer: Writer, verifies: boolean): Promise<Result> {
   const { options, destination, terminal } = writer;
   // Written first: with a true note and the old size, a plan would shrink the disk.
-  if (push.preparation.change.files.length > 0) await deliver(push.preparation.change, writer);
+  if (push.preparation.change.files.length > 0) await previewAndWrite(push.preparation.change, writer);
   const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
   const settled = await settle(await Project.open(options, destination), push.preparation.comparisons, push.steps);
-  const { outcome } = await deliver(settled.change, writer);
+  const { outcome } = await previewAndWrite(settled.change, writer);
   if (done.length > 0) terminal.print("`tfpx undo` does not revert the cluster.");
   const faults = verifies ? await verifyPush(options, settled, push) : [];
   if (verifies && faults.length === 0) terminal.print("Verified with a real plan.");
@@ -127,7 +127,7 @@ export const command = defineCommand({
 
     let result: Result;
     if (flags.dryRun) {
-      const { outcome } = await deliver(push.preparation.change, writer);
+      const { outcome } = await previewAndWrite(push.preparation.change, writer);
       if (outcome === "nothing") terminal.print("Dry run: nothing was changed.");
       result = { outcome: "dry-run", done: [], notices: foreseen(push) };
     } else if (push.steps.length === 0 || flags.yes || (await isApproved(terminal, io, push.steps))) {

@@ -1,7 +1,7 @@
 import { text } from "node:stream/consumers";
-import { askLocate, askNodes, askPlace } from "../placement/choosing/ask.ts";
-import { shortlist } from "../placement/choosing/eligibility.ts";
-import { parseLocateQuery, parseNodesQuery, parsePlaceQuery } from "../placement/choosing/query.ts";
+import { askLocate, askNodes, askPlace } from "../placement/ask.ts";
+import { shortlist } from "../placement/eligibility.ts";
+import { parseLocateQuery, parseNodesQuery, parsePlaceQuery } from "../placement/query.ts";
 import type { ProjectOptions } from "../project/project.ts";
 import {
   type ConnectionFlags,

@@ -35,7 +35,7 @@ import {
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { progressBar } from "./shared/progress.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { deliver, mentionInterrupted, settleInterrupted, type Writer } from "./shared/writing.ts";
+import { mentionInterrupted, previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 
 const [SELECTING, NEW, EXISTING] = ["Selecting guests:", "Writing new blocks:", "Attaching to blocks that exist:"];
 const ONLY_FOR_NEW = ["name", "tag", "pool", "node", "all", "templates", "provider", "alias", "file"];
@@ -146,7 +146,7 @@ async function carryOut(
 ): Promise<number> {
   const { terminal } = writer;
   printImported(terminal, imported);
-  const delivery = await deliver(change, { ...writer, inspect: (plan) => updatesIn(plan, imported) });
+  const delivery = await previewAndWrite(change, { ...writer, inspect: (plan) => updatesIn(plan, imported) });
   const notices = [...found, ...delivery.notices];
   printSkipped(terminal, skipped);
   if (delivery.outcome === "nothing")

@@ -1,5 +1,5 @@
-import { askNodes } from "../placement/choosing/ask.ts";
-import { shortlist, type Verdict } from "../placement/choosing/eligibility.ts";
+import { askNodes } from "../placement/ask.ts";
+import { shortlist, type Verdict } from "../placement/eligibility.ts";
 import { soleConnection } from "../project/sole-connection.ts";
 import { PveClient } from "../pve/client.ts";
 import { type Cluster, splitList } from "../pve/cluster.ts";

@@ -1,10 +1,10 @@
+import type { Drift } from "../drift/nodes/assess.ts";
+import type { Configured } from "../drift/nodes/configured.ts";
+import { describeForecast, describeNodes, HARMLESS } from "../drift/nodes/explain.ts";
+import { type Status, statusOf } from "../drift/nodes/status.ts";
+import { survey } from "../drift/nodes/survey.ts";
 import type { Match } from "../importer/missing.ts";
 import { missingAmong } from "../importer/status.ts";
-import type { Drift } from "../placement/drift/assess.ts";
-import type { Configured } from "../placement/drift/configured.ts";
-import { describeForecast, describeNodes, HARMLESS } from "../placement/drift/explain.ts";
-import { type Status, statusOf } from "../placement/drift/status.ts";
-import { survey } from "../placement/drift/survey.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import { EXIT } from "../support/io.ts";

@@ -6,7 +6,7 @@ import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { deliver, mentionInterrupted, settleInterrupted } from "./shared/writing.ts";
+import { mentionInterrupted, previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 function list(directory: string, terminal: Terminal): number {
   mentionInterrupted(directory, terminal);
@@ -48,7 +48,7 @@ export const command = defineCommand({
     if (!undo && flags.number !== undefined) {
       throw new UserError(`there is no change ${flags.number} left to undo`, "`tfpx undo --list` shows the numbers.");
     }
-    const { outcome, notices, json } = await deliver(
+    const { outcome, notices, json } = await previewAndWrite(
       undo?.change ?? { summary: "", files: [], state: [], intents: [] },
       writer,
     );

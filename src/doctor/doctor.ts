@@ -11,12 +11,12 @@ import { failed, type Observation, ok, type Section } from "./observation.ts";
 import { observeBackend, observeBinary, observeGate, observeProviders, providersOf } from "./root-module.ts";
 
 /** One way to a cluster. */
-interface Way {
+interface CandidateEdit {
   readonly name: string;
   readonly connection: ResolvedConnection | UserError;
 }
 
-function waysOf(options: ProjectOptions, project: Project | undefined): Way[] {
+function waysOf(options: ProjectOptions, project: Project | undefined): CandidateEdit[] {
   const ways = (project ? providersOf(project) : []).flatMap((provider) => {
     const blocks = project?.providers.filter((block) => block.provider === provider) ?? [];
     return (blocks.length > 0 ? blocks : [undefined]).map((block) => ({
@@ -44,7 +44,7 @@ async function observeWays(options: ProjectOptions, project: Project | undefined
   );
   return Promise.all(
     [...groups.values()].map(async (ways) => {
-      const { connection } = ways[0] as Way;
+      const { connection } = ways[0] as CandidateEdit;
       return {
         title: `Connection of ${listed(ways.map(({ name }) => name))}`,
         observations:

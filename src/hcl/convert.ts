@@ -1,6 +1,6 @@
 import { remember } from "../support/collections.ts";
 import { toSet } from "./equality.ts";
-import { asFallback, type Origins, vacanciesIn, waysToSet } from "./origins.ts";
+import { asFallback, type Origins, unsetKeysIn, waysToSet } from "./origins.ts";
 import { ANY, type AttributeType, contentsOf, emptyCollection, type Type, typeOf, unify } from "./types.ts";
 import {
   type BoolValue,
@@ -131,7 +131,7 @@ function mentionsAny(type: Type): boolean {
 function convertObject(object: MapValue, attributes: ReadonlyMap<string, AttributeType>): Value {
   const entries = Array.from(attributes, ([name, attribute]): [string, Value] => {
     const absent = (): Value => (attribute.optional ? NULL : failure(`the attribute ${name} is required`));
-    const given = object.entries.get(name) ?? asFallback(absent(), vacanciesIn(object, name));
+    const given = object.entries.get(name) ?? asFallback(absent(), unsetKeysIn(object, name));
     return [name, convertAttribute(given, attribute)];
   });
   return withOriginsOf(object, map(entries));

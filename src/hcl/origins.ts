@@ -14,8 +14,8 @@ export interface Datum extends Span {
 export type Place = Expression | Datum;
 
 /** A key that is not written, but would supply the value if it were. */
-export interface Vacancy {
-  readonly kind: "vacancy";
+export interface UnsetKey {
+  readonly kind: "unset-key";
   readonly container: Place | Body;
   readonly key: string;
 }
@@ -32,7 +32,7 @@ export interface Trail {
 export interface Origins {
   readonly trail?: Trail | undefined;
   /** What would have won over this value had it been set, such as the `null` that `coalesce` passed over. */
-  readonly bypassed?: readonly (Place | Vacancy)[] | undefined;
+  readonly bypassed?: readonly (Place | UnsetKey)[] | undefined;
 }
 
 export function placesOn(trail: Trail | undefined): Place[] {
@@ -50,16 +50,16 @@ export function passThrough<Traced extends Origins>(value: Traced, place: Place)
 }
 
 /** Where `key` could be added to a map that lacks it. */
-export function vacanciesIn(map: Origins, key: string): Vacancy[] {
-  return placesOn(map.trail).map((container) => ({ kind: "vacancy", container, key }));
+export function unsetKeysIn(map: Origins, key: string): UnsetKey[] {
+  return placesOn(map.trail).map((container) => ({ kind: "unset-key", container, key }));
 }
 
 /** Records that `value` is a fallback, which any of `bypassed` would override. */
-export function asFallback<Traced extends Origins>(value: Traced, bypassed: readonly (Place | Vacancy)[]): Traced {
+export function asFallback<Traced extends Origins>(value: Traced, bypassed: readonly (Place | UnsetKey)[]): Traced {
   return bypassed.length === 0 ? value : { ...value, bypassed: [...bypassed, ...(value.bypassed ?? [])] };
 }
 
 /** The places where a null, empty or missing value could be given. */
-export function waysToSet(skipped: Origins): (Place | Vacancy)[] {
+export function waysToSet(skipped: Origins): (Place | UnsetKey)[] {
   return [...(skipped.bypassed ?? []), ...placesOn(skipped.trail).slice(-1)];
 }

@@ -13,7 +13,7 @@ import { listed } from "../support/text.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import { type Plugin, pluginOf, referenceInState } from "./installed.ts";
-import { rehearse, type Trial, type Verdict } from "./rehearsal.ts";
+import { planInTemporaryModule, type Trial, type Verdict } from "./rehearsal.ts";
 
 /** A guest that is about to be put into state under an address. */
 export interface Adoption extends Trial {
@@ -91,7 +91,7 @@ export async function adopt(project: Project, adoptions: readonly Adoption[], ar
       connection: project.connectionOf(provider, block),
       endpoint: where.client.endpoint,
     };
-    const verdicts = installed && (await rehearse({ ...stage, plugin: { source, installed } }, group));
+    const verdicts = installed && (await planInTemporaryModule({ ...stage, plugin: { source, installed } }, group));
     for (const adoption of group) {
       const verdict = verdicts?.get(adoption);
       const notice = verdict ? judge(adoption.address, verdict, areOwnBlocks) : unchecked(adoption.address);

@@ -1,7 +1,7 @@
 import type { LiveCluster } from "../project/clusters.ts";
+import { REQUESTS_AT_ONCE } from "../project/locate-guests.ts";
 import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
-import { REQUESTS_AT_ONCE } from "../project/sightings.ts";
 import { type Description, describeGuest, IMPORTERS } from "../providers/import/describe.ts";
 import { asAttributes } from "../providers/import/fields.ts";
 import { Settings } from "../providers/import/settings.ts";

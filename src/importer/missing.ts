@@ -1,6 +1,6 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { toPlain } from "../hcl/values.ts";
-import { describeGuests } from "../placement/choosing/existing.ts";
+import { describeGuests } from "../placement/existing.ts";
 import type { Clusters, LiveCluster } from "../project/clusters.ts";
 import { managedGuests } from "../project/guests.ts";
 import { type Notice, problem, warning } from "../project/notice.ts";

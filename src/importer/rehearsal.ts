@@ -151,7 +151,10 @@ function withPlannedValues(trial: Trial, change: ResourceChange): Trial {
 }
 
 /** Has the real provider complete each guest's state and plan its block, away from the user's state. */
-export function rehearse(stage: Stage, trials: readonly Trial[]): Promise<Map<Trial, Verdict | UserError>> {
+export function planInTemporaryModule(
+  stage: Stage,
+  trials: readonly Trial[],
+): Promise<Map<Trial, Verdict | UserError>> {
   return withPrivateDirectory(async (directory) => {
     const scratch = new Scratch(directory, stage);
     await scratch.binary.initFrom(stage.plugin.installed.directory);

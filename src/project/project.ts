@@ -14,7 +14,7 @@ import type { Files } from "../hcl/source.ts";
 import { parseFile } from "../hcl/syntax/parse.ts";
 import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import type { Provider } from "../providers/provider.ts";
-import { evaluateDeployment, isInside, Site } from "../rewrite/site.ts";
+import { EditContext, evaluateDeployment, isInside } from "../rewrite/site.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
@@ -107,7 +107,7 @@ export class Project {
   readonly instanceOf: (address: string) => Instance | undefined;
   private readonly versions = new Map<Provider, ProviderVersion>();
   private readonly connections = new Map<object, ResolvedConnection>();
-  private opened?: Promise<Site>;
+  private opened?: Promise<EditContext>;
 
   /** @param state Leave it out to work from the configuration alone. */
   constructor(
@@ -161,11 +161,11 @@ export class Project {
   }
 
   /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
-  site(): Promise<Site> {
+  site(): Promise<EditContext> {
     this.opened ??= this.otherWorkspaces().then((workspaces) => {
       const { files, configuration, options } = this;
       const repository = scanRepository(files, gitTop(options.directory) ?? this.commonDirectory(), options.env);
-      return new Site(files, configuration, {
+      return new EditContext(files, configuration, {
         ...repository,
         neighbours: neighboursOf(files, repository, configuration, workspaces),
       });

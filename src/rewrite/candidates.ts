@@ -11,7 +11,7 @@ import { newPins } from "./pins/routes.ts";
 import { append, fill, overwrite } from "./place-edits.ts";
 import { reaches } from "./proof.ts";
 import { rank } from "./ranking.ts";
-import type { Site } from "./site.ts";
+import type { EditContext } from "./site.ts";
 import { placeOf, type Spot, spotsOf, traced, Users } from "./users.ts";
 
 export type Option = Candidate | Obstacle;
@@ -20,14 +20,14 @@ function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[]
   const byItem = traced(old) !== old;
   const wanted = toPlain(byItem ? traced(value) : value);
   if (wanted === undefined) return undefined;
-  if (spot.kind === "vacancy") return fill(spot, wanted);
+  if (spot.kind === "unset-key") return fill(spot, wanted);
   const widens = !byItem && old.kind === "list" && Array.isArray(wanted) && wanted.length === old.items.length + 1;
   if (widens) return append(spot, wanted.at(-1) as Plain);
   return overwrite(spot, wanted, sensitive && spot.kind !== "literal");
 }
 
 function kindOf(spot: Spot): Candidate["kind"] {
-  if (spot.kind === "vacancy") return "key";
+  if (spot.kind === "unset-key") return "key";
   return ["datum", "literal", "tuple"].includes(spot.kind) ? "value" : "expression";
 }
 
@@ -39,7 +39,7 @@ export class Candidates {
 
   /** @param goals Include one for each pinned subject, so that a shared value can take the place of pins. */
   constructor(
-    private readonly site: Site,
+    private readonly site: EditContext,
     goals: readonly Goal[],
     private readonly pins: ReadonlyMap<string, Pin>,
   ) {
@@ -97,7 +97,7 @@ export class Candidates {
   private optionAt(spot: Spot, goal: Goal): Option {
     const users = this.users.of(spot);
     return remember(this.options, users, () => {
-      const target = spot.kind === "vacancy" ? spot : whereWritten(spot);
+      const target = spot.kind === "unset-key" ? spot : whereWritten(spot);
       const at = placeOf(target);
       const concerned = users.map(keyOf);
       const others = concerned.filter((key) => !this.agrees(key, goal));

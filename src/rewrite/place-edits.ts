@@ -1,14 +1,14 @@
 import { appendToDatum, insertIntoDatum, insertIntoJson, replaceDatum, replaceJson } from "../hcl/data/edit.ts";
 import { renderValue } from "../hcl/edit/render.ts";
 import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structure.ts";
-import type { Place, Vacancy } from "../hcl/origins.ts";
+import type { Place, UnsetKey } from "../hcl/origins.ts";
 import type { SpanEdit } from "../hcl/source.ts";
 import { isJson } from "../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../hcl/terragrunt/generated.ts";
 import type { Plain } from "../hcl/values.ts";
 
 /** In JSON syntax a string is a template, except in a variable file. */
-function asJsonText(value: Plain, { file }: Place | Vacancy["container"]): Plain {
+function asJsonText(value: Plain, { file }: Place | UnsetKey["container"]): Plain {
   if (typeof value !== "string" || !/\.(tf|tofu)\.json$/.test(file.path)) return value;
   return value.replace(/[$%](?=\{)/g, "$&$&");
 }
@@ -21,7 +21,7 @@ export function overwrite(place: Place, value: Plain, sensitive = false): SpanEd
 }
 
 /** Adds the key that a vacancy lacks. */
-export function fill({ container, key }: Vacancy, value: Plain): SpanEdit[] | undefined {
+export function fill({ container, key }: UnsetKey, value: Plain): SpanEdit[] | undefined {
   if (container.kind === "datum") return insertIntoDatum(container, key, value);
   if (container.kind !== "object" && container.kind !== "body") return undefined;
   if (isJson(container.file)) return insertIntoJson(container, key, asJsonText(value, container));

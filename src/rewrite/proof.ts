@@ -8,7 +8,7 @@ import { listed } from "../support/text.ts";
 import type { Draft } from "./draft.ts";
 import { type Goal, keyOf, type Subject } from "./goal.ts";
 import { indirectReaders } from "./indirect-readers.ts";
-import { type Baseline, evaluateDeployment, type Site } from "./site.ts";
+import { type Baseline, type EditContext, evaluateDeployment } from "./site.ts";
 
 /** A reason why a draft must not be written. */
 export interface Harm {
@@ -36,7 +36,7 @@ export function reaches(value: Value, wanted: Value): boolean {
   );
 }
 
-function snapshotAssuming(site: Site, goals: readonly Goal[]): Snapshot {
+function snapshotAssuming(site: EditContext, goals: readonly Goal[]): Snapshot {
   const assumed = new Map<string, Map<string, Value>>();
   for (const { address, argument, value } of goals) remember(assumed, address, () => new Map()).set(argument, value);
   return takeSnapshot(evaluateDeployment(site.files, site.deployment, assumed));
@@ -60,14 +60,14 @@ function indirectHarm(baseline: Baseline, { changes }: Draft): Harm[] {
   );
 }
 
-function harmHere(site: Site, draft: Draft, expectation: Expectation): Harm[] {
+function harmHere(site: EditContext, draft: Draft, expectation: Expectation): Harm[] {
   const withReaders = expectation.goals?.filter(({ readers }) => readers?.length) ?? [];
   const before = withReaders.length > 0 ? snapshotAssuming(site, withReaders) : site.snapshot;
   const after = takeSnapshot(evaluateDeployment(draft.files, site.deployment));
   return [...harmIn(before, after, expectation), ...indirectHarm(site, draft)];
 }
 
-function harmNearby(site: Site, draft: Draft, { goals = [], allows }: Expectation): Harm[] {
+function harmNearby(site: EditContext, draft: Draft, { goals = [], allows }: Expectation): Harm[] {
   const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
   return site.neighbours.flatMap((neighbour) => {
     const { label, deployment, configuration, snapshot, isTwin } = neighbour;
@@ -89,7 +89,7 @@ function harmNearby(site: Site, draft: Draft, { goals = [], allows }: Expectatio
  * Evaluates a draft in every deployment that reads it. No harm means that all goals hold, and that no other instance
  * or argument differs anywhere.
  */
-export function prove(site: Site, draft: Draft, expectation: Expectation): Harm[] {
+export function prove(site: EditContext, draft: Draft, expectation: Expectation): Harm[] {
   const harms = attempt(() => {
     for (const { path } of draft.changes) {
       const file = draft.files.read(path);
@@ -109,7 +109,7 @@ export function describeHarm(harms: readonly Harm[]): string {
 }
 
 /** For each subject that has any, the arguments that read it, and so change with it whatever the edit. */
-export function readersOf(site: Site, subjects: readonly Subject[]): Map<string, Difference[]> {
+export function readersOf(site: EditContext, subjects: readonly Subject[]): Map<string, Difference[]> {
   const { snapshot, configuration } = site;
   const readers = new Map<string, Difference[]>();
   const read = subjects.filter(({ address, argument }) => {

@@ -70,11 +70,11 @@ export function rank(instance: Instance, value: Value, unitDirectory: string | u
     .filter((place) => !isModuleDefault(place) && !isParentOfUnit(place))
     .reverse();
   const bypassed = (value.bypassed ?? []).filter(
-    (spot) => spot.kind === "vacancy" || (isWritten(spot) && !isModuleDefault(spot)),
+    (spot) => spot.kind === "unset-key" || (isWritten(spot) && !isModuleDefault(spot)),
   );
   // A whole variable file, unlike an entry or a module call, speaks for every instance.
   const isGeneral = (spot: Spot): boolean =>
-    spot.kind === "vacancy" && spot.container.kind === "body" && spot.container.start === 0;
+    spot.kind === "unset-key" && spot.container.kind === "body" && spot.container.start === 0;
   const isSecondChoice = !!source && isParentOfUnit(source);
   return {
     source: isSecondChoice ? undefined : source,

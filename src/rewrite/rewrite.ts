@@ -11,7 +11,7 @@ import type { Pin } from "./pins/pin.ts";
 import { pinEdits } from "./pins/write.ts";
 import { type Harm, prove, reaches } from "./proof.ts";
 import { search } from "./search.ts";
-import type { Site } from "./site.ts";
+import type { EditContext } from "./site.ts";
 
 export interface Rewrite {
   /** Proved together, and accepted by the strict parser. */
@@ -26,7 +26,7 @@ export interface Rewrite {
 const OVERLAP: Harm = { effect: "cut into another edit" };
 
 /** Finds the smallest proved edits that reach the goals, and drops the pins that are no longer needed. */
-export function rewrite(site: Site, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
+export function rewrite(site: EditContext, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
   const { pins, idle, foreign } = findPins(site.configuration);
   const asked = new Set(goals.map(keyOf));
   const isRedundant = (pin: Pin): boolean => reaches(argumentOf(site.unpinned.instances, pin) ?? NULL, pin.value);

@@ -5,7 +5,7 @@ import { groupBy } from "../support/collections.ts";
 import { draftOfChanges } from "./draft.ts";
 import { argumentOf, keyOf } from "./goal.ts";
 import { type Harm, prove, reaches } from "./proof.ts";
-import type { Site } from "./site.ts";
+import type { EditContext } from "./site.ts";
 
 /** Whether a path is an argument, or lies inside it: `disk` covers `disk[1].size`. */
 function covers(argument: string | undefined, path = ""): boolean {
@@ -13,7 +13,7 @@ function covers(argument: string | undefined, path = ""): boolean {
 }
 
 /** Proves that a change's file edits do what its intents say and no more, in the configuration as it is now. */
-export function proveChange(site: Site, { files, intents }: Pick<ChangeSet, "files" | "intents">): Harm[] {
+export function proveChange(site: EditContext, { files, intents }: Pick<ChangeSet, "files" | "intents">): Harm[] {
   const goals = intents.flatMap(({ address, argument, value }) =>
     argument && value !== undefined ? [{ address, argument, value: fromPlain(value) }] : [],
   );

@@ -53,7 +53,7 @@ function baselineOf(configuration: Configuration): Baseline {
 }
 
 /** A deployment that is about to be edited, as it stands before any edit. */
-export class Site {
+export class EditContext {
   readonly deployment: Deployment;
   private cached: { own?: Baseline; unpinned?: Configuration; neighbours?: (Neighbour & Baseline)[] } = {};
 

@@ -1,11 +1,11 @@
 import { type Configuration, callsTo } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
-import { type Place, placesOn, type Vacancy } from "../hcl/origins.ts";
+import { type Place, placesOn, type UnsetKey } from "../hcl/origins.ts";
 import type { Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
 import { keyOf, type Subject } from "./goal.ts";
 
-export type Spot = Place | Vacancy;
+export type Spot = Place | UnsetKey;
 
 /** A list of one, such as `[var.host]`, is changed through its item. */
 export function traced(value: Value): Value {
@@ -70,10 +70,10 @@ export class Users {
   }
 }
 
-export function placeOf(spot: Spot): Vacancy["container"] {
-  return spot.kind === "vacancy" ? spot.container : spot;
+export function placeOf(spot: Spot): UnsetKey["container"] {
+  return spot.kind === "unset-key" ? spot.container : spot;
 }
 
 function nameOf(spot: Spot): string {
-  return spot.kind === "vacancy" ? `.${spot.key}` : "";
+  return spot.kind === "unset-key" ? `.${spot.key}` : "";
 }

@@ -16,7 +16,7 @@ test("an absent optional attribute takes its default and records where it could 
   const type = guest({ optional: true, fallback: string("alder") });
   const result = convert(passThrough(fromPlain({ extra: 1 }), place), type);
   expect(toPlain(result)).toEqual({ host: "alder" });
-  expect(result.entries.get("host").bypassed).toEqual([{ kind: "vacancy", container: place, key: "host" }]);
+  expect(result.entries.get("host").bypassed).toEqual([{ kind: "unset-key", container: place, key: "host" }]);
 });
 
 test("a mismatch spoils only its own element", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { attributesOf, guestOf, UNHARMED } from "../disks/recorded.ts";
-import { PROVIDERS_WITH_ROWS, rowsOf } from "../disks/rows.ts";
+import { attributesOf, guestOf, UNHARMED } from "../drift/disks/recorded.ts";
+import { PROVIDERS_WITH_ROWS, rowsOf } from "../drift/disks/rows.ts";
 import { BPG, liveRoot } from "./support/index.ts";
 
 // ROWS=PATTERN runs only the cases whose names match, and records nothing.

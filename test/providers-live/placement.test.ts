@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { pathWithTfpx } from "../placement/choosing/path.ts";
+import { pathWithTfpx } from "../placement/path.ts";
 import { readTree } from "../support/tree.ts";
 import { BPG, containerResource, liveRoot, TELMATE, vmAddress } from "./support/index.ts";
 

@@ -1,8 +1,8 @@
-import type { Drift } from "../../placement/drift/assess.ts";
-import { describeForecast, whereConfigured } from "../../placement/drift/explain.ts";
-import { statusOf } from "../../placement/drift/status.ts";
-import { survey } from "../../placement/drift/survey.ts";
-import { remedyFor } from "../../placement/drift/three-way.ts";
+import type { Drift } from "../../drift/nodes/assess.ts";
+import { describeForecast, whereConfigured } from "../../drift/nodes/explain.ts";
+import { statusOf } from "../../drift/nodes/status.ts";
+import { survey } from "../../drift/nodes/survey.ts";
+import { remedyFor } from "../../drift/nodes/three-way.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { type Notice, problem, warning } from "../../project/notice.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";

@@ -1,3 +1,4 @@
+import { type Configured, nodeArgumentOf, nodeFrom } from "../../drift/nodes/configured.ts";
 import { callsTo } from "../../hcl/configuration/configuration.ts";
 import { generatedType } from "../../hcl/configuration/definition.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
@@ -6,7 +7,6 @@ import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import { isPrimitive, NULL, type Value } from "../../hcl/values.ts";
-import { type Configured, nodeArgumentOf, nodeFrom } from "../../placement/drift/configured.ts";
 import type { Project } from "../../project/project.ts";
 import { NOT_KNOWN } from "../../providers/pitfalls.ts";
 import type { Forecast, GuestType, Provider } from "../../providers/provider.ts";

@@ -1,7 +1,7 @@
 import { Clusters, type LiveCluster } from "../../project/clusters.ts";
+import { REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
 import { withPlanVariables } from "../../project/planned.ts";
 import type { Project } from "../../project/project.ts";
-import { REQUESTS_AT_ONCE } from "../../project/sightings.ts";
 import type { ResolvedConnection } from "../../providers/connection/resolve.ts";
 import { guestChanges, type PlannedChange, takesOverNamesake } from "../../providers/planned.ts";
 import { readGuestDisks } from "../../pve/guest-disks.ts";

@@ -1,7 +1,7 @@
-import { type Case, explain, isWorthTelling } from "../../disks/explain.ts";
-import type { Adoption } from "../../disks/patch.ts";
-import type { Progress } from "../../disks/readings.ts";
-import { type DiskSurvey, surveyDisks } from "../../disks/survey.ts";
+import { type Case, explain, isWorthTelling } from "../../drift/disks/explain.ts";
+import type { Adoption } from "../../drift/disks/patch.ts";
+import type { Progress } from "../../drift/disks/readings.ts";
+import { type DiskSurvey, surveyDisks } from "../../drift/disks/survey.ts";
 import { locationOf } from "../../hcl/source.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import type { Notice } from "../../project/notice.ts";

@@ -1,14 +1,14 @@
+import { survey } from "../../drift/nodes/survey.ts";
+import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
+import { planUnpin } from "../../drift/nodes/unpin.ts";
 import { locationOf } from "../../hcl/source.ts";
-import { survey } from "../../placement/drift/survey.ts";
-import { type Fix, planSync, type Sync } from "../../placement/drift/sync.ts";
-import { planUnpin } from "../../placement/drift/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../../project/project.ts";
 import { counted } from "../../support/text.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./notices.ts";
 import type { RootResult } from "./roots.ts";
 import type { Terminal } from "./terminal.ts";
-import { deliver, settleInterrupted, type Writer } from "./writing.ts";
+import { previewAndWrite, settleInterrupted, type Writer } from "./writing.ts";
 
 export type SyncFlags = Writer["flags"] & {
   readonly addresses?: readonly string[] | undefined;
@@ -71,7 +71,7 @@ export async function syncRoot(
       });
 
   printFixes(terminal, sync);
-  const delivery = await deliver(sync.change, writer);
+  const delivery = await previewAndWrite(sync.change, writer);
   const notices = [...sync.notices, ...delivery.notices];
   const status = exitStatusOf(notices);
   const isStateBehind =

@@ -110,7 +110,7 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
 }
 
 /** Shows a change, and then checks, saves or writes it as the flags ask. */
-export async function deliver(change: ChangeSet, writer: Writer): Promise<Delivery> {
+export async function previewAndWrite(change: ChangeSet, writer: Writer): Promise<Delivery> {
   const { options, terminal } = writer;
   if (isEmptyChange(change))
     return { outcome: "nothing", notices: [], json: { outcome: "nothing", files: [], diff: "" } };

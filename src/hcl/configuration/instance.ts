@@ -107,7 +107,7 @@ export class Instance implements ScopedBody {
       const definition = this.block.type === "module" ? evaluation.callee(this) : undefined;
       const inputs = {
         get: (name: string) => this.argument(name),
-        vacancies: (key: string) => [{ kind: "vacancy" as const, container: this.body, key }],
+        unsetKeys: (key: string) => [{ kind: "unset-key" as const, container: this.body, key }],
       };
       this.called = { module: definition && new Module(evaluation, definition, inputs, this) };
     }

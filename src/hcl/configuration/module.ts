@@ -133,7 +133,7 @@ export class Module {
     if (!fallback) return unknown("missing", `${this.prefix}var.${name} has no value`, [], block);
     return asFallback(
       convert(evaluate(fallback, constants), type),
-      given ? waysToSet(given) : this.inputs.vacancies(name),
+      given ? waysToSet(given) : this.inputs.unsetKeys(name),
     );
   }
 }

@@ -4,7 +4,7 @@ import type { Environment } from "../../support/io.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope } from "../evaluate/scope.ts";
 import { fileNamesIn } from "../files.ts";
-import { asFallback, type Vacancy, vacanciesIn } from "../origins.ts";
+import { asFallback, type UnsetKey, unsetKeysIn } from "../origins.ts";
 import type { Files } from "../source.ts";
 import type { Block, Body } from "../syntax/ast.ts";
 import { parseExpression } from "../syntax/native.ts";
@@ -25,7 +25,7 @@ export interface Inputs {
   /** Undefined leaves the variable to its default. */
   get(name: string, declaration: Block): Value | undefined;
   /** Where a value could be given for a variable that has none. */
-  vacancies(name: string): Vacancy[];
+  unsetKeys(name: string): UnsetKey[];
 }
 
 export interface RootSources {
@@ -86,7 +86,7 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
       name === value.slice(0, equals) ? fromText(value.slice(equals + 1), name, declaration) : undefined;
   };
   const bare = unit && bodyWithoutInputs(unit);
-  const inBareUnit = (key: string): Vacancy[] => (bare ? [{ kind: "vacancy", container: bare, key }] : []);
+  const inBareUnit = (key: string): UnsetKey[] => (bare ? [{ kind: "unset-key", container: bare, key }] : []);
   const fromUnit: Source = (name, declaration) => {
     const inputs = unit?.inputs;
     if (inputs?.kind === "unknown") return inputs.members?.get(name) ?? blockedBy(inputs, name, [inputs]);
@@ -109,10 +109,10 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
   return {
     get: (name, declaration) =>
       strongestFirst.reduce<Value | undefined>((value, source) => value ?? source(name, declaration), undefined),
-    vacancies: (key) => [
-      ...(unit ? vacanciesIn(unit.inputs, key) : []),
+    unsetKeys: (key) => [
+      ...(unit ? unsetKeysIn(unit.inputs, key) : []),
       ...inBareUnit(key),
-      ...bodies.map((container): Vacancy => ({ kind: "vacancy", container, key })),
+      ...bodies.map((container): UnsetKey => ({ kind: "unset-key", container, key })),
     ],
   };
 }

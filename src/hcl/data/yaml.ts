@@ -116,7 +116,7 @@ class Reader {
       for (const merged of value.kind === "list" ? value.items : [value]) {
         if (merged.kind !== "map") throw new Refusal("error", "only maps can be merged in YAML", keyNode.range[0]);
         for (const [key, item] of merged.entries) {
-          entries.set(key, asFallback(item, this.document.isFile ? [{ kind: "vacancy", container, key }] : []));
+          entries.set(key, asFallback(item, this.document.isFile ? [{ kind: "unset-key", container, key }] : []));
         }
       }
     }

@@ -1,5 +1,5 @@
 import { asNumber, asString } from "../convert.ts";
-import { asFallback, placesOn, vacanciesIn, waysToSet } from "../origins.ts";
+import { asFallback, placesOn, unsetKeysIn, waysToSet } from "../origins.ts";
 import type { Span } from "../source.ts";
 import type { Expression } from "../syntax/ast.ts";
 import { blockedBy, failure, isPrimitive, type ListValue, list, type MapValue, type Value } from "../values.ts";
@@ -29,7 +29,7 @@ function selectItem(target: ListValue, key: Value, at: Expression): Value {
 }
 
 function selectEntry(target: MapValue, name: string, at: Span): Value {
-  return target.entries.get(name) ?? asFallback(failure("the map has no such key", at), vacanciesIn(target, name));
+  return target.entries.get(name) ?? asFallback(failure("the map has no such key", at), unsetKeysIn(target, name));
 }
 
 /** `target[key]`, where `at` is the expression of the key. */

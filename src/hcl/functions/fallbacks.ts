@@ -1,5 +1,5 @@
 import { convert } from "../convert.ts";
-import { asFallback, vacanciesIn, waysToSet } from "../origins.ts";
+import { asFallback, unsetKeysIn, waysToSet } from "../origins.ts";
 import { typeOf, unify } from "../types.ts";
 import { blockedBy, bool, failure, findUnknown, isInstance, isPrimitive, NULL, type Value } from "../values.ts";
 import { type Family, failedForAbsence, known, mapOf, reject, sequenceOf, taking, text, variadic } from "./builtin.ts";
@@ -36,7 +36,7 @@ function lookup([collection, key, fallback]: readonly Value[]): Value {
   const suited =
     fallback && isPrimitive(fallback) && type?.kind === "map" ? known(convert(fallback, type.element)) : fallback;
   const found = source.entries.get(name);
-  return found ?? asFallback(suited ?? failure("lookup has no such key and no default"), vacanciesIn(source, name));
+  return found ?? asFallback(suited ?? failure("lookup has no such key and no default"), unsetKeysIn(source, name));
 }
 
 export const fallbackFunctions: Family = {

@@ -1,5 +1,5 @@
 import { groupBy, remember } from "../../support/collections.ts";
-import { asFallback, placesOn, trailOf, vacanciesIn } from "../origins.ts";
+import { asFallback, placesOn, trailOf, unsetKeysIn } from "../origins.ts";
 import {
   blockedBy,
   isInstance,
@@ -39,7 +39,7 @@ export function merge(given: readonly Value[]): Value {
   if (blocker?.kind !== "unknown") return merged;
   const hidden = (name: string): Unknown => {
     const below = args.slice(0, blockerAt + 1).map((arg) => (isInstance(arg) ? arg.members.get(name) : arg));
-    return asFallback(blockedBy(blocker, "lookup", [...below, string(name)]), vacanciesIn(merged, name));
+    return asFallback(blockedBy(blocker, "lookup", [...below, string(name)]), unsetKeysIn(merged, name));
   };
   const members = { get: (name: string) => merged.entries.get(name) ?? hidden(name), all: () => args };
   return { ...blockedBy(blocker, "merge", args), members, trail: merged.trail };
@@ -50,8 +50,8 @@ function mergeKnown(layers: readonly MapValue[]): MapValue {
   layers.forEach((layer, index) => {
     const later = layers.length > MOST_LAYERS ? [] : layers.slice(index + 1).reverse();
     for (const [key, value] of layer.entries) {
-      const vacancies = isPrimitive(value) ? later.flatMap((each) => vacanciesIn(each, key)) : [];
-      entries.set(key, asFallback(value, vacancies));
+      const unsetKeys = isPrimitive(value) ? later.flatMap((each) => unsetKeysIn(each, key)) : [];
+      entries.set(key, asFallback(value, unsetKeys));
     }
   });
   const places = layers

@@ -3,7 +3,7 @@ import type { Drive } from "../../pve/drives.ts";
 import type { JsonObject } from "../../terraform/state.ts";
 
 /** A drive that a guest has. */
-export interface Seen {
+export interface LiveDrive {
   readonly slot: string;
   readonly drive: Drive;
   /** Its size, from the storage where the note is stale. */
@@ -20,7 +20,7 @@ export interface Field {
    */
   readonly role: "size" | "placement" | "option" | "label" | "source" | "computed";
   /** What the provider stores for a drive. */
-  read(seen: Seen): Plain;
+  read(seen: LiveDrive): Plain;
   /** What an unset argument means. Without one, it accepts whatever the guest has. */
   readonly fallback?: Plain | undefined;
   /** A new block has it even at its default. */
@@ -28,13 +28,13 @@ export interface Field {
   /** For a value that has several spellings. */
   agrees?(given: Plain, stored: Plain): boolean;
   /** What a block says in place of `given`, where that is not what state says. */
-  spell?(seen: Seen, given: Plain | undefined): Plain;
+  spell?(seen: LiveDrive, given: Plain | undefined): Plain;
   /** The drive options that the provider sends for a value. Undefined leaves one out. */
   options?(value: Plain): Readonly<Record<string, string | undefined>>;
 }
 
 /** How configuration, state and guest differ, as an apply meets it. */
-export type Gap =
+export type DifferenceKind =
   /** Only the guest has the disk. */
   | "undeclared"
   /** Only the configuration lacks it. */
@@ -85,7 +85,7 @@ export interface DiskForm {
   readonly hasTextSize?: boolean;
   readonly fields: readonly Field[];
   /** A gap that is absent has no effect. */
-  readonly effects: Readonly<Partial<Record<Gap, Effect>>>;
+  readonly effects: Readonly<Partial<Record<DifferenceKind, Effect>>>;
 }
 
 /** The forms of one resource. */

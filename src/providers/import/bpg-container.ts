@@ -117,7 +117,7 @@ function environmentOf({ config, ignored }: Draft): Record<string, string> | und
 }
 
 function describe(draft: Draft): Fields {
-  const { config, guest, ignored, isSeeded } = draft;
+  const { config, guest, ignored, writesStateDirectly } = draft;
   noteHa(draft);
   const [features, cards] = [config.options("features"), numbered(draft, "net")];
   const [isTemplate, system] = [config.flag("template"), config.text("ostype")];
@@ -126,7 +126,7 @@ function describe(draft: Draft): Fields {
     swap: config.integer("swap"),
   };
   // An import never reads the pool, and setting it replaces the container.
-  if (guest.pool && !isSeeded) ignored.push("pool_id");
+  if (guest.pool && !writesStateDirectly) ignored.push("pool_id");
   return {
     node_name: guest.node,
     vm_id: guest.vmid,

@@ -54,10 +54,10 @@ function diskOf(draft: Draft, slot: string, index: number): Fields {
 }
 
 /** An import reads whatever is in `ide3` as the CD-ROM drive, and no other. */
-function cdromOf({ config, ignored, isSeeded }: Draft): Blocks | undefined {
+function cdromOf({ config, ignored, writesStateDirectly }: Draft): Blocks | undefined {
   const drives = slotsOf(config, "cdrom").filter((slot) => /^(ide|sata)|^scsi(\d|1[0-3])$/.test(slot));
   const slot = drives.includes("ide3") ? "ide3" : drives[0];
-  const isReadBack = slot ? slot === "ide3" || isSeeded : !config.has("ide3");
+  const isReadBack = slot ? slot === "ide3" || writesStateDirectly : !config.has("ide3");
   if (!isReadBack) ignored.push("cdrom");
   if (!slot) return undefined;
   optionsOf(config, slot);
@@ -65,11 +65,11 @@ function cdromOf({ config, ignored, isSeeded }: Draft): Blocks | undefined {
 }
 
 /** An import skips these two while they have the provider's defaults, and declaring them then puts blank ones in their place. */
-function firmwareOf({ config, ignored, isSeeded }: Draft): Fields {
+function firmwareOf({ config, ignored, writesStateDirectly }: Draft): Fields {
   const declare = (name: string, slot: string, fields: Fields, isDefault: boolean): Fields => {
     const datastore = storageOf(config.drive(slot).volume);
     if (!datastore) return {};
-    if (isDefault && datastore === "local-lvm" && !isSeeded) ignored.push(name);
+    if (isDefault && datastore === "local-lvm" && !writesStateDirectly) ignored.push(name);
     return { [name]: block({ datastore_id: datastore, ...fields }) };
   };
   const [efi, tpm] = [optionsOf(config, "efidisk0"), optionsOf(config, "tpmstate0")];

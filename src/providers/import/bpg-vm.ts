@@ -67,7 +67,7 @@ const DEFAULTS: Defaults = {
   watchdog: { model: "i6300esb", action: "none" },
 };
 
-function cpuOf({ config, omitted, isSeeded }: Draft): Blocks | undefined {
+function cpuOf({ config, omitted, writesStateDirectly }: Draft): Blocks | undefined {
   const model = config.options("cpu", "cputype");
   const noticed = {
     type: model.text("cputype"),
@@ -81,7 +81,7 @@ function cpuOf({ config, omitted, isSeeded }: Draft): Blocks | undefined {
   };
   const unnoticed = { numa: config.flag("numa"), affinity: config.text("affinity") };
   // An import reads the block only if one of the first differs from its default.
-  if (isSeeded || Object.keys(withoutDefaults(noticed, DEFAULTS, "cpu")).length > 0)
+  if (writesStateDirectly || Object.keys(withoutDefaults(noticed, DEFAULTS, "cpu")).length > 0)
     return optionalBlock({ ...noticed, ...unnoticed });
   omitted.push(...Object.keys(withoutDefaults(unnoticed, DEFAULTS, "cpu")));
   return undefined;

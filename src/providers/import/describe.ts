@@ -32,8 +32,8 @@ export function describeGuest(
   const type = importer.writes[guest.type];
   const config = new Settings(values);
   config.skip(...BOOKKEEPING);
-  const isSeeded = importer.importId(guest, version) === undefined;
-  const draft: Draft = { guest, config, version, isSeeded, ha, ignored: [], omitted: [] };
+  const writesStateDirectly = importer.importId(guest, version) === undefined;
+  const draft: Draft = { guest, config, version, writesStateDirectly, ha, ignored: [], omitted: [] };
   const isTooNew = (path: string): boolean => {
     const since = type.since[path];
     if (!since || !isBefore(version, since)) return false;

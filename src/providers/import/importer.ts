@@ -11,7 +11,7 @@ export interface Draft {
   readonly config: Settings;
   readonly version: Version;
   /** Whether state will start from the block's own arguments, and not from an `import` block. */
-  readonly isSeeded: boolean;
+  readonly writesStateDirectly: boolean;
   readonly ha: HaMembership | undefined;
   /** To add to: the paths that the provider can never read back as the block gives them. */
   readonly ignored: string[];

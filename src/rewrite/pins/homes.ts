@@ -7,7 +7,7 @@ import { parseFile } from "../../hcl/syntax/parse.ts";
 import { bodyWithoutInputs } from "../../hcl/terragrunt/generated.ts";
 import { remember } from "../../support/collections.ts";
 import { encloses } from "../ranking.ts";
-import type { Site } from "../site.ts";
+import type { EditContext } from "../site.ts";
 import { DECLARATIONS_FILE, PINS, type TableKind, VALUES_FILE } from "./wrapper.ts";
 
 /** Where a deployment's table of pins is written, or would be. */
@@ -28,7 +28,7 @@ export function existingHomes({ root }: Configuration): Home[] {
   return homes;
 }
 
-function variableHomes({ files, configuration, deployment }: Site): Home[] {
+function variableHomes({ files, configuration, deployment }: EditContext): Home[] {
   const { unit } = configuration.working;
   if (unit) {
     const bare = bodyWithoutInputs(unit);
@@ -43,10 +43,10 @@ function variableHomes({ files, configuration, deployment }: Site): Home[] {
   return [...given.reverse(), join(deployment.directory, VALUES_FILE)].map((container) => ({ kind: "var", container }));
 }
 
-const possible = new WeakMap<Site, Home[]>();
+const possible = new WeakMap<EditContext, Home[]>();
 
 /** Best first. A local is the plainest, but other variable files and units would share it. */
-export function possibleHomes(site: Site): Home[] {
+export function possibleHomes(site: EditContext): Home[] {
   return remember(possible, site, () => {
     const { configuration, deployment, surroundings } = site;
     const existing = existingHomes(configuration);

@@ -10,7 +10,7 @@ import { remember } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
 import { type Candidate, type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
 import { encloses } from "../ranking.ts";
-import type { Site } from "../site.ts";
+import type { EditContext } from "../site.ts";
 import type { Users } from "../users.ts";
 import { possibleHomes } from "./homes.ts";
 import { renderKnown, type Step } from "./pin.ts";
@@ -71,9 +71,9 @@ function scopedTo(workspace: string, [first, ...rest]: Route): Route {
     : [];
 }
 
-const workspaceUse = new WeakMap<Site, boolean>();
+const workspaceUse = new WeakMap<EditContext, boolean>();
 
-function usesWorkspaces(site: Site): boolean {
+function usesWorkspaces(site: EditContext): boolean {
   const { deployment, surroundings, configuration, files } = site;
   return remember(
     workspaceUse,
@@ -87,7 +87,7 @@ function usesWorkspaces(site: Site): boolean {
   );
 }
 
-function obstacleOn(site: Site, route: Route): Obstacle | undefined {
+function obstacleOn(site: EditContext, route: Route): Obstacle | undefined {
   for (const { instance, wraps } of route) {
     const at = wraps ?? instance.block;
     const protection = isJson(at.file) ? "it is in JSON syntax" : site.protects(at.file);
@@ -113,7 +113,7 @@ function routesByNewArgument(instance: Instance, value: Value): Route[] {
   const [calls, fallback] = [callsTo(instance.module), renderKnown(value)];
   return calls.flatMap((call, depth) =>
     (value.bypassed ?? []).flatMap((spot) => {
-      if (spot.kind !== "vacancy" || spot.container !== call.body || !fallback) return [];
+      if (spot.kind !== "unset-key" || spot.container !== call.body || !fallback) return [];
       const step = { ...stepAt(call, undefined, `.${spot.key}`), adds: { name: spot.key, fallback } };
       return [[...calls.slice(0, depth).map((outer) => stepAt(outer)), step]];
     }),
@@ -121,7 +121,7 @@ function routesByNewArgument(instance: Instance, value: Value): Route[] {
 }
 
 export function* newPins(
-  site: Site,
+  site: EditContext,
   instance: Instance,
   goal: Goal,
   underneath: Value,

@@ -8,7 +8,7 @@ import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/sy
 import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
 import { attempt, UserError } from "../../support/errors.ts";
-import type { Site } from "../site.ts";
+import type { EditContext } from "../site.ts";
 import { existingHomes, type Home } from "./homes.ts";
 import type { Declarations } from "./own-files.ts";
 import type { Entry, Pin } from "./pin.ts";
@@ -17,7 +17,7 @@ import { entriesOf, updateTable } from "./table.ts";
 import { couldLookUp, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
 /** The root module and the local modules below it, even those that have no instance now. */
-function localDefinitions({ configuration, deployment }: Site): ModuleDefinition[] {
+function localDefinitions({ configuration, deployment }: EditContext): ModuleDefinition[] {
   const { root, working } = configuration;
   const found = new Map([[root.definition.directory, root.definition]]);
   for (const { directory, blocks } of found.values()) {
@@ -58,7 +58,7 @@ function tablesIn({ attributes, blocks }: Body): Holder[] {
 }
 
 /** The keys in the tables of all other deployments. Their modules may be ours too. */
-function keysElsewhere({ files, surroundings, configuration }: Site): string[] {
+function keysElsewhere({ files, surroundings, configuration }: EditContext): string[] {
   const own = new Set(existingHomes(configuration).map(({ table }) => table));
   return surroundings.paths.flatMap((path) => {
     const tables = attempt(() => {
@@ -107,7 +107,7 @@ function removeTable(table: ObjectExpression, declarations: Declarations): SpanE
 
 /** Removes the lookups that no entry in the repository needs, and then the variables and tables that no lookup reads. */
 export function removeUnused(
-  site: Site,
+  site: EditContext,
   { pins, others, emptied }: { pins: readonly Pin[]; others: readonly Entry[]; emptied: readonly Home[] },
   declarations: Declarations,
 ): SpanEdit[] {

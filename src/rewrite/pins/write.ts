@@ -7,7 +7,7 @@ import type { Body, Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
-import type { Site } from "../site.ts";
+import type { EditContext } from "../site.ts";
 import { existingHomes, type Home } from "./homes.ts";
 import { Declarations } from "./own-files.ts";
 import type { Entry, Pin, Step } from "./pin.ts";
@@ -80,7 +80,7 @@ function createTable(
  * The edits that leave exactly these pins and other entries in the deployment's tables.
  * With `tidy`, lookups, variables and tables that nothing needs any more are removed as well.
  */
-export function pinEdits(site: Site, pins: readonly Pin[], others: readonly Entry[], tidy: boolean): SpanEdit[] {
+export function pinEdits(site: EditContext, pins: readonly Pin[], others: readonly Entry[], tidy: boolean): SpanEdit[] {
   const declarations = new Declarations(site.files);
   const edits = addPlumbing(pins, declarations);
   const byHome = groupBy<Entry, unknown>([...others, ...pins], ({ home }) => home.table ?? home.container);

@@ -40,7 +40,7 @@ test.for([
   ['coalesce(null, "", "alder")', ["null", '""']],
   ['merge({ host = "alder" }, { x = 1 }, { y = 1 }).host', ["host in { y = 1 }", "host in { x = 1 }"]],
 ])("%s says what would override its fallback", ([source, expected]) => {
-  const describe = (way) => (way.kind === "vacancy" ? `${way.key} in ${textOf(way.container)}` : textOf(way));
+  const describe = (way) => (way.kind === "unset-key" ? `${way.key} in ${textOf(way.container)}` : textOf(way));
   expect(run(source).bypassed.map(describe)).toEqual(expect.arrayContaining(expected));
 });
 

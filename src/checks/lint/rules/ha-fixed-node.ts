@@ -1,6 +1,6 @@
+import { describeForecast } from "../../../drift/nodes/explain.ts";
 import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
-import { describeForecast } from "../../../placement/drift/explain.ts";
 import { enrollingArgument, enrolsItself, migratingArgument } from "../../../providers/pitfalls.ts";
 import { attributesOf, type ConfiguredGuest, type Fault, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
 

@@ -1,4 +1,4 @@
-import { describeForecast } from "../../../placement/drift/explain.ts";
+import { describeForecast } from "../../../drift/nodes/explain.ts";
 import { forecastAfterMove, placeOf, type Rule } from "../subject.ts";
 
 /** Only `ignore_changes = all` covers this. */

@@ -3,7 +3,7 @@ import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
 import { toPlain, type Value } from "../../../hcl/values.ts";
-import { isSecretEntry } from "../../../placement/choosing/query.ts";
+import { isSecretEntry } from "../../../placement/query.ts";
 import { looksSecret } from "../../../terraform/secrets.ts";
 import { placeOf, type Rule } from "../subject.ts";
 

@@ -1,0 +1,91 @@
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
+import { childrenOf, isPrimitive, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import type { DeclaredDisk } from "../../providers/disks/declared.ts";
+import type { Field } from "../../providers/disks/form.ts";
+import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
+import type { Json, JsonObject } from "../../terraform/state.ts";
+
+/** Stands for an argument that could not be evaluated. */
+export const UNKNOWN: JsonObject = Object.freeze({});
+
+/** Creates the lists and blocks on the way. */
+export function put(target: JsonObject, name: string, value: Json): void {
+  const steps = parsePath(name);
+  steps.reduce<object>((holder, step, index) => {
+    const next = steps[index + 1];
+    if (next === undefined) Reflect.set(holder, step, value);
+    else if (!Reflect.get(holder, step)) Reflect.set(holder, step, typeof next === "number" ? [] : {});
+    return Reflect.get(holder, step);
+  }, target);
+}
+
+export function startsWith(path: AttributePath, start: AttributePath): boolean {
+  return start.every((step, index) => path[index] === step);
+}
+
+/** The path of the outermost block that holds this disk and no other. */
+export function ownPath(disk: DeclaredDisk, all: readonly DeclaredDisk[]): AttributePath {
+  for (let length = 2; length < disk.path.length; length += 2) {
+    const start = disk.path.slice(0, length);
+    if (all.every((other) => other === disk || !startsWith(other.path, start))) return start;
+  }
+  return disk.path;
+}
+
+/** Undefined if it is unset. */
+export function written(disk: DeclaredDisk, field: Field): Plain | undefined {
+  return valueAt(disk.values, field.name) ?? undefined;
+}
+
+/** Undefined if the disk leaves it open. */
+export function meant(disk: DeclaredDisk, field: Field): Plain | undefined {
+  const value = written(disk, field);
+  return value === undefined || value === "" ? field.fallback : value;
+}
+
+/** Whether a value of the configuration or of state fits what the provider reads from the guest. */
+export function fits(field: Field, value: Plain | undefined, read: Plain): boolean {
+  if (value === undefined || read === null) return true;
+  return value !== UNKNOWN && (field.agrees?.(value, read) ?? String(value) === String(read));
+}
+
+function toJson(value: Value): Json {
+  if (isPrimitive(value)) return value.value;
+  if (value.kind === "unknown") return UNKNOWN;
+  if (value.kind === "map") return Object.fromEntries([...value.entries].map(([key, item]) => [key, toJson(item)]));
+  const items = value.items.map(toJson);
+  return items.includes(UNKNOWN) ? UNKNOWN : items;
+}
+
+export interface Configured {
+  /** The blocks that may hold disks, shaped as in state. */
+  readonly attributes: JsonObject;
+  /** What keeps the number of those blocks from being known. */
+  readonly blocker?: Unknown | undefined;
+}
+
+/** JSON syntax gives blocks as values. They have the shape of state only where each block is in a list. */
+function isListed(value: Value, isItem = false): boolean {
+  if (value.kind === "list") return value.items.every((item) => item.kind !== "unknown" && isListed(item, true));
+  return value.kind !== "map" || (isItem && childrenOf(value).every((child) => isListed(child)));
+}
+
+function hiddenByJson(instance: Instance, blocks: readonly string[]): Unknown | undefined {
+  const hiding = [...instance.body.attributes.values()].find(
+    ({ name, file }) => isJson(file) && blocks.includes(name) && !isListed(instance.argument(name) ?? NULL),
+  );
+  return hiding && unknown("unsupported", "in JSON syntax, tfpx reads only blocks that are written as lists");
+}
+
+export function configuredAttributes(instance: Instance, blocks: readonly string[]): Configured {
+  const attributes: JsonObject = {};
+  let blocker = hiddenByJson(instance, blocks);
+  for (const [name, value] of instance.arguments()) {
+    if (!blocks.includes(/^\w+/.exec(name)?.[0] ?? "")) continue;
+    const isBlock = name.endsWith("]");
+    if (value.kind === "unknown" && (isBlock || blocks.includes(name))) blocker ??= value;
+    put(attributes, name, isBlock ? {} : toJson(value));
+  }
+  return { attributes, blocker };
+}

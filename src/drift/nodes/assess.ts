@@ -1,0 +1,109 @@
+import { type Configuration, loadConfiguration } from "../../hcl/configuration/configuration.ts";
+import { NULL, toPlain, type Value } from "../../hcl/values.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
+import type { Project } from "../../project/project.ts";
+import { withAttributes } from "../../project/stored-values.ts";
+import type { Forecast } from "../../providers/provider.ts";
+import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
+import { findPins } from "../../rewrite/pins/find.ts";
+import { isHiding, type Pin } from "../../rewrite/pins/pin.ts";
+import { ignorePins } from "../../rewrite/pins/wrapper.ts";
+import { withoutPins } from "../../rewrite/site.ts";
+import { type Configured, isComputed, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
+import { type Condition, conditionOf } from "./three-way.ts";
+
+/** A pin, and what the owner's own text gives underneath it. */
+export interface Pinning {
+  readonly pin: Pin;
+  readonly underneath: Configured;
+  readonly value: Value;
+  /** The same, taking attributes of resources from state. A data source is read afresh by each plan, so it stays unknown. */
+  readonly asApplied: Configured;
+  /** The owner has changed that text since, to no effect. */
+  readonly isHiding: boolean;
+}
+
+/** One guest's three nodes, and what they mean. */
+export interface Drift extends LocatedGuest {
+  /** The node argument of its block. */
+  readonly subject: Subject;
+  readonly configured: Configured;
+  readonly isIgnored: boolean;
+  readonly pinning?: Pinning | undefined;
+  /** Absent while there is a doubt. */
+  readonly condition?: Condition | undefined;
+  readonly forecast: Forecast;
+}
+
+/** What the next plan does to a guest. A node that is unknown is taken to be the one that was last applied. */
+export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Forecast {
+  const { guest, live, doubt, cluster, isIgnored, configured } = drift;
+  if (doubt?.kind === "gone") return configured.kind === "absent" ? "nothing" : "create";
+  if (doubt || !live) return "unknown";
+  const isOnline = (node: string): boolean => cluster.nodes.get(node)?.online ?? false;
+  if (!isOnline(live.node)) return "fail-node-down";
+  const stored = guest.stored.node;
+  const wanted = configured.kind === "known" ? configured.nodes : [configured.kind === "unknown" ? stored : live.node];
+  const forecast = guest.type.forecast({
+    version: project.versionOf(guest.provider).version,
+    stored,
+    live: live.node,
+    accepts: (node) => isIgnored || wanted.includes(node),
+    isOnline,
+    isTrue: (name) => String(toPlain(guest.instance?.argument(name) ?? NULL)) === "true",
+  });
+  if (forecast === "fail-node-down") return forecast;
+  if (configured.kind === "absent") return "destroy";
+  if (configured.kind === "unknown" && !isComputed(configured.blocker)) return "unknown";
+  if (guest.state.tainted) return "replace";
+  return forecast === "migrate" && !wanted.some(isOnline) ? "migrate-node-down" : forecast;
+}
+
+function unpinnedAsApplied({ files, configuration, state }: Project): Configuration {
+  const managed = new Map(
+    state?.instances.filter(({ mode }) => mode === "managed").map((each) => [each.address, each.attributes]),
+  );
+  return loadConfiguration(files, withAttributes(configuration.deployment, managed), { intercept: ignorePins });
+}
+
+/** The pins in force, by `keyOf` their subject. */
+export function pinningsOf(project: Project): Map<string, Pinning> {
+  const { configuration, files } = project;
+  const { pins } = findPins(configuration);
+  const unpinned = pins.size > 0 ? withoutPins(files, configuration) : configuration;
+  let applied: Configuration | undefined;
+  return new Map(
+    [...pins].flatMap(([key, pin]) => {
+      const [instance, value] = [unpinned.instances.get(pin.address), argumentOf(unpinned.instances, pin)];
+      if (!instance || !value) return [];
+      const underneath = nodeFrom(value, instance, unpinned);
+      if (underneath.kind === "unknown") applied ??= unpinnedAsApplied(project);
+      const asApplied = applied ? nodeFrom(argumentOf(applied.instances, pin), instance, applied) : underneath;
+      return [[key, { pin, underneath, value, asApplied, isHiding: isHiding(pin, value) }]];
+    }),
+  );
+}
+
+export function assess(
+  project: Project,
+  located: readonly LocatedGuest[],
+  pinnings: ReadonlyMap<string, Pinning>,
+): Drift[] {
+  const { configuration } = project;
+  return located.map((each) => {
+    const { guest, live, doubt } = each;
+    const { instance } = guest;
+    const subject = {
+      address: instance?.address ?? guest.address,
+      argument: nodeArgumentOf(instance, guest.type.nodeArguments),
+    };
+    const configured = instance
+      ? nodeFrom(instance.argument(subject.argument), instance, configuration)
+      : withoutInstance(guest.address, configuration);
+    const isIgnored = instance?.ignores(subject.argument) ?? false;
+    const condition =
+      live && !doubt ? conditionOf({ configured, stored: guest.stored.node, live: live.node, isIgnored }) : undefined;
+    const drift = { ...each, subject, configured, isIgnored, condition, pinning: pinnings.get(keyOf(subject)) };
+    return { ...drift, forecast: forecastOf(project, drift) };
+  });
+}

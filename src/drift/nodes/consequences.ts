@@ -1,0 +1,131 @@
+import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
+import { REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
+import { type Notice, warning } from "../../project/notice.ts";
+import type { Project } from "../../project/project.ts";
+import { providerOf } from "../../providers/registry.ts";
+import type { PveClient } from "../../pve/client.ts";
+import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
+import { listVolumeIds } from "../../pve/volume-ids.ts";
+import { groupBy, remember, unique } from "../../support/collections.ts";
+import { mapConcurrently } from "../../support/concurrency.ts";
+import { listed } from "../../support/text.ts";
+import type { Drift } from "./assess.ts";
+
+type Move = Drift & { readonly live: NonNullable<Drift["live"]> };
+
+/** Each answer is asked for once, however many guests need it. */
+class Lookups {
+  private readonly jobs = new Map<PveClient, Promise<ReplicationJob[]>>();
+  private readonly contents = new Map<string, Promise<ReadonlySet<string> | undefined>>();
+
+  replication(client: PveClient): Promise<ReplicationJob[]> {
+    return remember(this.jobs, client, () => readReplicationJobs(client));
+  }
+
+  /** False only if the node is known to lack the file. */
+  async has({ client, cluster, live }: Move, volume: string): Promise<boolean> {
+    const [name = ""] = volume.split(":");
+    const storage = cluster.storages.get(live.node)?.get(name);
+    // A storage that no node shows is hidden from these credentials.
+    if (!storage) return ![...cluster.storages.values()].some((storages) => storages.has(name));
+    if (storage.shared || !cluster.nodes.get(live.node)?.online) return true;
+    const key = JSON.stringify([client.endpoint, live.node, name]);
+    return (await remember(this.contents, key, () => listVolumeIds(client, live.node, name)))?.has(volume) ?? true;
+  }
+}
+
+async function missingFiles(move: Move, lookups: Lookups): Promise<Notice[]> {
+  const { guest, live } = move;
+  const notices: Notice[] = [];
+  for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
+    if (await lookups.has(move, volume)) continue;
+    const [code, effect] =
+      neededTo === "start"
+        ? ["stranded-file", "the guest cannot start there"]
+        : ["stranded-template", "a rebuild would not find it"];
+    notices.push(
+      warning(
+        code,
+        guest.address,
+        `${volume} is not on ${live.node}, so ${effect}`,
+        `Copy it to ${live.node}, or keep it on shared storage.`,
+      ),
+    );
+  }
+  return notices;
+}
+
+function missingTemplate(project: Project, { guest, live, cluster }: Move): Notice[] {
+  const vmid = guest.type.localCloneSource(guest.state.attributes, project.versionOf(guest.provider).version);
+  const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
+  if (!source || source.node === live.node) return [];
+  const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;
+  return [
+    warning(
+      "stranded-template",
+      guest.address,
+      message,
+      "Name the template's node when you next rebuild the guest. Doing so now would replace it.",
+    ),
+  ];
+}
+
+async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Promise<Notice[]> {
+  const from = guest.stored.node;
+  const nextStep = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
+  return (await lookups.replication(client))
+    .filter(({ vmid, target }) => vmid === live.vmid && (target === from || target === live.node))
+    .map(({ id }) =>
+      warning(
+        "replication-flipped",
+        guest.address,
+        `its replication job ${id} has flipped, and runs from ${live.node} to ${from}`,
+        nextStep,
+      ),
+    );
+}
+
+/** An id that contains the node changes at the next refresh, whatever the configuration says. */
+function outputReaders({ configuration }: Project, moves: readonly Move[]): Notice[] {
+  const outputs = new Map(
+    moves.flatMap(({ guest }) =>
+      guest.type.nodeOutputs.map((name) => [`${guest.instance?.address}.${name}`, guest.address]),
+    ),
+  );
+  if (outputs.size === 0) return [];
+  const uses = [...configuration.instances.values()].flatMap((instance) => {
+    const [type = ""] = instance.block.labels;
+    if (instance.block.type !== "resource") return [];
+    return [...instance.arguments()].flatMap(([path, value]) =>
+      unknownsBehind(value)
+        .filter(
+          ({ label }) =>
+            outputs.has(label) && providerOf(type)?.idHolders.get(type) !== path && !instance.ignores(path),
+        )
+        .map(({ label }) => ({ label, reader: `${instance.address}.${path}` })),
+    );
+  });
+  return [...groupBy(uses, ({ label }) => label)].map(([label, readers]) => {
+    const message = `${label} contains the node, and is read by ${listed(unique(readers.map(({ reader }) => reader)))}`;
+    return warning(
+      "id-changes",
+      outputs.get(label),
+      message,
+      "Check the plan for them. Reading the VMID instead avoids this.",
+    );
+  });
+}
+
+/** What else the moves affect. None of it is tfpx's to change. */
+export async function consequencesOf(project: Project, drifts: readonly Drift[]): Promise<Notice[]> {
+  const moves = drifts.filter(
+    (drift): drift is Move => !drift.doubt && !!drift.live && drift.live.node !== drift.guest.stored.node,
+  );
+  const lookups = new Lookups();
+  const notices = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [
+    ...(await missingFiles(move, lookups)),
+    ...missingTemplate(project, move),
+    ...(await flippedJobs(move, lookups)),
+  ]);
+  return [...notices.flat(), ...outputReaders(project, moves)];
+}

@@ -1,0 +1,51 @@
+import type { Clusters } from "../../project/clusters.ts";
+import { managedGuests, selectByAddress } from "../../project/guests.ts";
+import { findGuests } from "../../project/locate-guests.ts";
+import { type Notice, warning } from "../../project/notice.ts";
+import type { Project } from "../../project/project.ts";
+import { unique } from "../../support/collections.ts";
+import { assess, type Drift, pinningsOf } from "./assess.ts";
+import { consequencesOf } from "./consequences.ts";
+import { explainHidden, explainStranded, explainUnevaluated } from "./explain.ts";
+import { assessFiles, type FileDrift } from "./files.ts";
+
+/** A root module compared with its clusters. */
+export interface Survey {
+  readonly drifts: readonly Drift[];
+  readonly files: readonly FileDrift[];
+  /** What holds whether or not anything is repaired. */
+  readonly notices: readonly Notice[];
+}
+
+export interface SurveyOptions {
+  readonly addresses?: readonly string[] | undefined;
+  readonly waitSeconds?: number | undefined;
+}
+
+function unreadableFiles({ configuration }: Project): Notice[] {
+  return unique(configuration.modules.map(({ definition }) => definition))
+    .flatMap(({ unreadable }) => unreadable)
+    .map(({ error }) =>
+      warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.nextStep),
+    );
+}
+
+export async function survey(
+  project: Project,
+  clusters: Clusters,
+  { addresses = [], waitSeconds }: SurveyOptions = {},
+): Promise<Survey> {
+  const guests = selectByAddress(managedGuests(project), addresses);
+  const pinnings = pinningsOf(project);
+  const drifts = assess(project, await findGuests(project, guests, clusters, waitSeconds), pinnings);
+  const files = await assessFiles(project, clusters, drifts, pinnings);
+  return {
+    drifts,
+    files: files.filter(({ dependents }) => addresses.length === 0 || dependents.length > 0),
+    notices: [
+      ...unreadableFiles(project),
+      ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
+      ...(await consequencesOf(project, drifts)),
+    ],
+  };
+}

@@ -1,0 +1,159 @@
+import type { ChangeSet } from "../../changes/change-set.ts";
+import { fromPlain, type Value } from "../../hcl/values.ts";
+import type { Notice } from "../../project/notice.ts";
+import type { Project } from "../../project/project.ts";
+import type { Candidate, Subject } from "../../rewrite/goal.ts";
+import { counted } from "../../support/text.ts";
+import type { StateInstance } from "../../terraform/state.ts";
+import type { Drift } from "./assess.ts";
+import { explainLeft } from "./explain.ts";
+import { explainFile, type FileDrift } from "./files.ts";
+import { retarget, type Target } from "./retarget.ts";
+import { type SetAttribute, setAttributes, stateRepairer } from "./state-repair.ts";
+import type { Survey } from "./survey.ts";
+import { nodesAfterMove, remedyFor } from "./three-way.ts";
+
+export interface SyncOptions {
+  readonly prefersCluster: boolean;
+  readonly configOnly: boolean;
+  readonly pins: boolean;
+  readonly allowsSideEffects: boolean;
+}
+
+/** A guest or a file that now has the right node. */
+export interface Fix {
+  readonly address: string;
+  readonly from: string;
+  readonly to: string;
+  /** Absent if the configuration was right already, or ignores the node. */
+  readonly edit?: Candidate | undefined;
+  readonly changesState: boolean;
+}
+
+export interface Sync {
+  readonly change: ChangeSet;
+  readonly fixes: readonly Fix[];
+  readonly droppedPins: readonly string[];
+  readonly notices: readonly Notice[];
+}
+
+/** What one guest or file needs. */
+interface Repair {
+  readonly state: StateInstance;
+  readonly subject: Subject;
+  readonly from: string;
+  readonly to: string;
+  /** What the configuration must give, if it does not yet. */
+  readonly value?: Value | undefined;
+  readonly stateChanges: readonly SetAttribute[];
+  /** Adds the cost to the reason why the edit was declined. */
+  readonly ifDeclined?: (why: Notice) => Notice[];
+}
+
+/** What the owner's own text gives for a pinned guest that is back where that text allows it. */
+function returnToConfiguredNode({
+  pinning,
+  live,
+  guest,
+}: Drift): { nodes: readonly string[]; value: Value } | undefined {
+  if (!live || live.node === guest.stored.node || pinning?.asApplied.kind !== "known" || pinning.isHiding)
+    return undefined;
+  return pinning.asApplied.nodes.includes(live.node)
+    ? { nodes: pinning.asApplied.nodes, value: pinning.value }
+    : undefined;
+}
+
+function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster: boolean): (Repair | Notice)[] {
+  const repairState = stateRepairer(project);
+  return drifts.flatMap((drift): (Repair | Notice)[] => {
+    const { guest, live, condition, configured, subject } = drift;
+    const remedy = condition && remedyFor(condition, prefersCluster);
+    if (!live || !remedy || remedy === "decline") return explainLeft(drift);
+    const home = drift.isIgnored ? undefined : returnToConfiguredNode(drift);
+    const edits = remedy === "configuration and state" || !!home;
+    const written =
+      configured.kind === "known" && !drift.isIgnored && condition === "state-behind" ? configured.nodes : [];
+    const choices = home?.nodes ?? (edits ? nodesAfterMove(configured, live.node) : written);
+    const isList =
+      configured.kind === "known" ? configured.isList : Array.isArray(guest.state.attributes[subject.argument]);
+    const value = home?.value ?? fromPlain(isList ? choices : live.node);
+    const repair = {
+      state: guest.state,
+      subject,
+      from: guest.stored.node,
+      to: live.node,
+      value: edits ? value : undefined,
+    };
+    return [
+      { ...repair, stateChanges: repairState(drift, choices) },
+      ...(remedy === "nothing" ? explainLeft(drift) : []),
+    ];
+  });
+}
+
+function fileRepair(file: FileDrift): (Repair | Notice)[] {
+  const { state, subject, stored, configured, isIgnored, destination: to } = file;
+  if (!to) return explainFile(file);
+  return [
+    {
+      state,
+      subject,
+      from: stored.node,
+      to,
+      value: isIgnored || configured === to ? undefined : fromPlain(to),
+      stateChanges: setAttributes(state, { [subject.argument]: to }),
+      ifDeclined: (why) =>
+        explainFile(file, why.nextStep).map((notice) => ({ ...notice, message: `${notice.message}; ${why.message}` })),
+    },
+  ];
+}
+
+function targetOf({ state, subject, to, value }: Repair, mayPin: boolean): Target[] {
+  if (value === undefined) return [];
+  const goal = { ...subject, value, mayPin, sensitive: state.sensitive.includes(subject.argument) };
+  return [{ goal, address: state.address, node: to }];
+}
+
+/**
+ * The one change that follows every move that can be followed. The state of a guest whose edit is declined stays as it
+ * is: repaired alone, it would turn a plan that fails into one that destroys, and make the move look deliberate.
+ */
+export async function planSync(project: Project, found: Survey, options: SyncOptions): Promise<Sync> {
+  const needs = [...guestRepairs(project, found.drifts, options.prefersCluster), ...found.files.flatMap(fileRepair)];
+  const repairs = needs.filter((need) => "subject" in need);
+  const notices = needs.filter((need) => "severity" in need);
+  const targets = repairs.flatMap((repair) => targetOf(repair, options.pins));
+  const { files, intents, outcomes, droppedPins } = await retarget(project, targets, options.allowsSideEffects);
+
+  const made = repairs.flatMap((repair) => {
+    const edit = outcomes.get(repair.state.address);
+    if (edit && "severity" in edit) {
+      notices.push(...(repair.ifDeclined?.(edit) ?? [edit]));
+      return [];
+    }
+    const stateChanges = options.configOnly ? [] : repair.stateChanges;
+    return edit || stateChanges.length > 0 ? [{ ...repair, edit, stateChanges }] : [];
+  });
+  const stateOnly = made.flatMap(({ state, edit, stateChanges }) =>
+    stateChanges
+      .filter(({ address }) => !edit || address !== state.address)
+      .map(({ address, path }) => ({ address, argument: path.join(".") })),
+  );
+  return {
+    change: {
+      summary: `sync-nodes: ${made.length > 0 ? `follow ${counted(made.length, "move")}` : "drop pins that hold nothing"}`,
+      files,
+      state: made.flatMap(({ stateChanges }) => stateChanges),
+      intents: [...intents, ...stateOnly],
+    },
+    fixes: made.map(({ state, from, to, edit, stateChanges }) => ({
+      address: state.address,
+      from,
+      to,
+      edit,
+      changesState: stateChanges.length > 0,
+    })),
+    droppedPins,
+    notices: [...notices, ...found.notices],
+  };
+}

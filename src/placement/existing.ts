@@ -1,0 +1,117 @@
+import type { Cluster, Guest } from "../pve/cluster.ts";
+import { transitOf } from "../pve/guests.ts";
+import { groupBy, unique } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { counted, listed } from "../support/text.ts";
+
+/** A guest of the configuration, known by its VMID if it has one and otherwise by its name. */
+export interface GuestIdentity {
+  readonly key: string;
+  readonly vmid?: number;
+  readonly name?: string;
+}
+
+/** What the snapshot may be leaving out. */
+export interface Unseen {
+  /** VMIDs that are taken although the snapshot lacks them. */
+  readonly vmids: ReadonlySet<number>;
+  /** An ACL path under which guests may be hidden. */
+  readonly path?: string;
+}
+
+/**
+ * The node of each guest that exists, by key. Any that is left out is certainly new:
+ * a doubt is an error, since a guest taken for a new one gets another node, and so is replaced.
+ */
+export function findExisting(wanted: readonly GuestIdentity[], cluster: Cluster, unseen: Unseen): Map<string, string> {
+  refuseTwins(wanted);
+  const claimed = new Set(wanted.map(({ vmid }) => vmid));
+  const byName = groupBy(cluster.guests.values(), ({ name }) => name);
+  const nodes = new Map<string, string>();
+  for (const { key, vmid, name } of wanted) {
+    const subject = guestSubject(key);
+    const guest =
+      vmid === undefined ? findByName(subject, name ?? "", byName, claimed, unseen) : cluster.guests.get(vmid);
+    if (vmid !== undefined && !guest && unseen.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
+    if (guest) nodes.set(key, settledNode(subject, guest));
+  }
+  return nodes;
+}
+
+export function guestSubject(key: string): string {
+  return `guests[${JSON.stringify(key)}]`;
+}
+
+function refuseTwins(wanted: readonly GuestIdentity[]): void {
+  for (const [identity, twins] of groupBy(wanted, ({ vmid, name }) =>
+    vmid === undefined ? `name ${name}` : `vmid ${vmid}`,
+  )) {
+    if (twins.length === 1) continue;
+    const keys = listed(twins.map(({ key }) => guestSubject(key)));
+    throw new UserError(`${keys} have the same ${identity}`, "Give each a vmid of its own.");
+  }
+}
+
+/** @param claimed The VMIDs that other keys give. */
+function findByName(
+  subject: string,
+  name: string,
+  byName: ReadonlyMap<string | undefined, Guest[]>,
+  claimed: ReadonlySet<number | undefined>,
+  unseen: Unseen,
+): Guest | undefined {
+  if (unseen.path) {
+    throw new UserError(
+      `${subject}: cannot be found by name, because the credentials may not see every guest (no VM.Audit on ${unseen.path})`,
+      `Give it a vmid, or grant the role PVEAuditor on ${unseen.path}.`,
+    );
+  }
+  const isUnclaimed = ({ vmid }: Guest): boolean => !claimed.has(vmid);
+  const named = byName.get(name) ?? [];
+  const [matches, nameless] = [named.filter(isUnclaimed), (byName.get(undefined) ?? []).filter(isUnclaimed)];
+  // The other key may be a new guest that was given this one's VMID by mistake.
+  if (matches.length === 0 && named.length > 0) {
+    throw new UserError(
+      `${subject}: ${describeGuests(named)} has its name, but another key has that vmid`,
+      "Give each a vmid of its own.",
+    );
+  }
+  if (matches.length > 1) {
+    throw new UserError(
+      `${subject}: ${matches.length} guests are named ${name}: ${describeGuests(matches)}`,
+      "Give it a vmid.",
+    );
+  }
+  if (matches.length === 0 && nameless.length > 0) {
+    throw new UserError(
+      `${subject}: no guest is known as ${name}, but ${namesLost(nameless)}`,
+      "Give it a vmid, or wait for the node.",
+    );
+  }
+  return matches[0];
+}
+
+export function hiddenGuest(subject: string, vmid: number): UserError {
+  return new UserError(
+    `${subject}: guest ${vmid} exists, but the credentials may not see it`,
+    `Grant VM.Audit on /vms/${vmid}, as the role PVEAuditor on / does. If that guest is someone else's, choose another vmid.`,
+  );
+}
+
+export function settledNode(subject: string, guest: Guest): string {
+  const transit = transitOf(guest);
+  if (!transit) return guest.node;
+  throw new UserError(`${subject}: guest ${guest.vmid} is between nodes: ${transit}`, "Try again when it has arrived.");
+}
+
+export function describeGuests(guests: readonly Guest[]): string {
+  return listed(
+    guests.map(({ vmid, name, node }) => `${vmid}${name ? ` (${name})` : ""} on ${node}`),
+    10,
+  );
+}
+
+export function namesLost(nameless: readonly Guest[]): string {
+  const [nodes, vmids] = [unique(nameless.map(({ node }) => node)), nameless.map(({ vmid }) => String(vmid))];
+  return `the cluster has lost the names of ${counted(nameless.length, "guest")} on ${listed(nodes)} (${listed(vmids)})`;
+}

@@ -1,0 +1,89 @@
+import { remember } from "../support/collections.ts";
+import { UserError } from "../support/errors.ts";
+import { byteOrder } from "../support/text.ts";
+import { type Filters, judgeNodes, type Landscape, shortlist } from "./eligibility.ts";
+import { type GuestIdentity, guestSubject } from "./existing.ts";
+import { spreadOut } from "./spread.ts";
+
+/** What PVE gives a guest that does not say. */
+const DEFAULT_MEMORY_MB = 512;
+
+export interface WantedGuest extends GuestIdentity {
+  readonly memoryMb?: number;
+  readonly spread?: string;
+  readonly filters: Filters;
+}
+
+/** A node for every guest, by key: its own if it is in `existing`, and otherwise the best that is left. */
+export function placeGuests(
+  wanted: readonly WantedGuest[],
+  existing: ReadonlyMap<string, string>,
+  landscape: Landscape,
+): Map<string, string> {
+  const placed = new Map<string, string>();
+  const promised = new Map<string, number>();
+  const crowds = new Map<string, Map<string, number>>();
+  const settle = ({ key, spread }: WantedGuest, node: string): void => {
+    placed.set(key, node);
+    if (spread !== undefined)
+      add(
+        remember(crowds, spread, () => new Map()),
+        node,
+        1,
+      );
+  };
+  for (const guest of wanted) {
+    const node = existing.get(guest.key);
+    if (node !== undefined) settle(guest, node);
+  }
+
+  const queue = inOrderOfPlacing(
+    wanted.filter(({ key }) => !existing.has(key)),
+    landscape,
+  );
+  for (const [index, { guest }] of queue.entries()) {
+    const best = choicesFor(guest, { ...landscape, promised });
+    const later = (): string[][] =>
+      queue
+        .slice(index + 1)
+        .filter((other) => other.guest.spread === guest.spread)
+        .map(({ choices }) => choices);
+    const [first = ""] = best;
+    const node =
+      guest.spread === undefined ? first : (spreadOut(best, crowds.get(guest.spread) ?? new Map(), later) ?? first);
+    settle(guest, node);
+    add(promised, node, memoryOf(guest));
+  }
+  return placed;
+}
+
+/** Those with the least choice first, then the largest, so that the easy ones fill in around them. */
+function inOrderOfPlacing(
+  guests: readonly WantedGuest[],
+  landscape: Landscape,
+): { guest: WantedGuest; choices: string[] }[] {
+  return guests
+    .map((guest) => ({ guest, choices: choicesFor(guest, landscape) }))
+    .sort(
+      (a, b) =>
+        a.choices.length - b.choices.length ||
+        memoryOf(b.guest) - memoryOf(a.guest) ||
+        byteOrder(a.guest.key, b.guest.key),
+    );
+}
+
+function choicesFor({ key, filters }: WantedGuest, landscape: Landscape): string[] {
+  try {
+    return shortlist(judgeNodes(landscape, filters)).map(({ node }) => node.name);
+  } catch (error) {
+    throw error instanceof UserError ? new UserError(`${guestSubject(key)}: ${error.message}`, error.nextStep) : error;
+  }
+}
+
+function memoryOf({ memoryMb = DEFAULT_MEMORY_MB }: WantedGuest): number {
+  return memoryMb;
+}
+
+function add(totals: Map<string, number>, node: string, amount: number): void {
+  totals.set(node, (totals.get(node) ?? 0) + amount);
+}
