@@ -1,11 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { locationOf, type SpanEdit, textOf } from "../hcl/source.ts";
+import { type SpanEdit, textOf } from "../hcl/source.ts";
 import { syncDirectory, writeAtomically, writing } from "../support/atomic-file.ts";
 import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
+import { locationOf } from "../support/location.ts";
 import type { FileChange, TextEdit } from "./change-set.ts";
 
 const FILE_LIMIT_MIB = 64;

@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
-import { lineOf, type SourceFile } from "../hcl/source.ts";
+import type { SourceFile } from "../hcl/source.ts";
+import { lineOf } from "../support/location.ts";
 import { counted } from "../support/text.ts";
 import type { TextEdit } from "./change-set.ts";
 import type { ResolvedFile } from "./file-edits.ts";

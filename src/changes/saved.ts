@@ -1,10 +1,11 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
-import { lineOf, type SourceFile } from "../hcl/source.ts";
+import type { SourceFile } from "../hcl/source.ts";
 import type { Plain } from "../hcl/values.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
+import { lineOf } from "../support/location.ts";
 import { formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { ChangeSet, Destination, StateChange } from "./change-set.ts";

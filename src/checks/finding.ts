@@ -1,12 +1,6 @@
-import { lineOf, type Span } from "../hcl/source.ts";
 import { groupBy, unique } from "../support/collections.ts";
+import type { Location } from "../support/location.ts";
 import { byteOrder } from "../support/text.ts";
-
-export interface Location {
-  /** Absolute. */
-  readonly path: string;
-  readonly line: number;
-}
 
 /** What `check` reports. It is plain data, so that another process can send it. */
 export interface Finding {
@@ -39,10 +33,6 @@ export interface Report {
 
 export function reportOf(parts: Partial<Report>): Report {
   return { findings: [], notes: [], errors: [], ...parts };
-}
-
-export function locate(span: Span): Location {
-  return { path: span.file.path, line: lineOf(span) };
 }
 
 /** In order of file and line. The instances of one block, which have the same news, share one finding. */

@@ -2,8 +2,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Document, isMap, isNode, isSeq, parse, parseDocument, stringify, type YAMLSeq } from "yaml";
 import * as z from "zod/mini";
-import { lineEndingOf, locationOf, type SourceFile } from "../hcl/source.ts";
+import { lineEndingOf, type SourceFile } from "../hcl/source.ts";
 import { UserError } from "../support/errors.ts";
+import { locationOf } from "../support/location.ts";
 
 /** Where pre-commit installs tfpx from. */
 export interface HookSource {

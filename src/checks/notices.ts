@@ -1,24 +1,36 @@
 import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { Span } from "../hcl/source.ts";
-import type { Notice } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import { EditContext } from "../rewrite/site.ts";
-import { type Finding, locate } from "./finding.ts";
+import { nextStepOf } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
+import { locate } from "../support/location.ts";
+import type { Finding } from "./finding.ts";
 import { isSilenced } from "./silence.ts";
 
 /** A notice's own place, then its block, then the calls that lead there, innermost first. */
-function placesOf(project: Project, { address, at }: Notice): Span[] {
+function placesOf(project: Project, { address, location }: Diagnostic): Span[] {
   const instance = address === undefined ? undefined : project.instanceOf(address);
   const blocks = instance ? [...callsTo(instance.module), instance].reverse().map(({ block }) => block) : [];
-  return [...(at ? [at] : []), ...blocks];
+  const file = location && project.configuration.working.files.read(location.path);
+  const start = file?.text.split("\n", location.line - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  return [...(file && start !== undefined ? [{ file, start, end: start }] : []), ...blocks];
 }
 
 /** Those that no comment silences, each at the nearest text that is the user's own to change. */
-export function findingsFrom(project: Project, notices: readonly Notice[], { heedsComments = true } = {}): Finding[] {
+export function findingsFrom(
+  project: Project,
+  notices: readonly Diagnostic[],
+  { heedsComments = true } = {},
+): Finding[] {
   const { files, configuration, options } = project;
   const site = new EditContext(files, configuration, { top: "/", neighbours: [], paths: [] });
   return notices.flatMap((notice) => {
-    const { code: rule, severity, address, message, nextStep } = notice;
+    const { code: rule, address, message } = notice;
+    const [severity, nextStep] = [
+      notice.severity === "problem" ? ("problem" as const) : ("warning" as const),
+      nextStepOf(notice),
+    ];
     const unit = configuration.working.unit?.file;
     const places = [...placesOf(project, notice), ...(unit ? [{ file: unit, start: 0, end: 0 }] : [])];
     if (heedsComments && places.some((place) => isSilenced(rule, place))) return [];

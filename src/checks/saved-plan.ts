@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { problem } from "../project/notice.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
+import { problem } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { type Plan, parsePlan } from "../terraform/plan.ts";

@@ -1,5 +1,6 @@
-import { lineOf, type SourceFile, type Span } from "../hcl/source.ts";
+import type { SourceFile, Span } from "../hcl/source.ts";
 import { remember } from "../support/collections.ts";
+import { lineOf } from "../support/location.ts";
 
 const DIRECTIVE = /(?:#|\/\/|\/\*)\s*tfpx:ignore[\s:=]+([\w-]+(?:\s*,\s*[\w-]+)*)/g;
 const COMMENT_LINE = /^\s*(#|\/\/|\/\*)/;

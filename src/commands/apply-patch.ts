@@ -4,10 +4,10 @@ import { loadChange } from "../changes/saved.ts";
 import { outdatedDisks } from "../drift/disks/outdated.ts";
 import { outdatedMoves } from "../drift/nodes/outdated.ts";
 import { Clusters } from "../project/clusters.ts";
-import { type Notice, problem } from "../project/notice.ts";
 import { destinationOf, Project } from "../project/project.ts";
 import { describeHarm } from "../rewrite/proof.ts";
 import { proveChange } from "../rewrite/saved-proof.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
@@ -16,7 +16,7 @@ import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 /** The files that a change edits are as it expects by now, but any other may have changed, and so may the cluster. */
-async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Notice[]> {
+async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Diagnostic[]> {
   if (change.undoes) return [];
   const harms = change.files.length > 0 ? proveChange(await project.site(), change) : [];
   if (harms.length === 0)

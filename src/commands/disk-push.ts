@@ -1,12 +1,12 @@
 import type { Case } from "../drift/disks/explain.ts";
 import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
-import { type Notice, problem } from "../project/notice.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
 import { carryOut, type Push, planPush, type Settlement, settle } from "../push/disks/push.ts";
 import { awaitsRestart, describeStep, type Step } from "../push/disks/steps.ts";
 import { answersYes } from "../support/answer.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
 import { counted } from "../support/text.ts";
@@ -21,7 +21,7 @@ import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writin
 interface Result {
   readonly outcome: "nothing" | "dry-run" | "declined" | "pushed";
   readonly done: readonly Step[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 function nameOf({ comparison, slot }: Step): string {
@@ -45,12 +45,12 @@ async function isApproved(terminal: Terminal, { stdin }: Io, steps: readonly Ste
 }
 
 /** The differences that are left, apart from those in slots that have a refusal of their own. */
-function leftOver({ refused }: Push, cases: readonly Case[]): Notice[] {
+function leftOver({ refused }: Push, cases: readonly Case[]): Diagnostic[] {
   return noticesOf(cases.filter(({ comparison, slot }) => !refused.has(`${comparison.guest.address} ${slot.slot}`)));
 }
 
 /** What a run that succeeds would leave. */
-function foreseen(push: Push): Notice[] {
+function foreseen(push: Push): Diagnostic[] {
   const stepped = new Set(push.steps.map(({ slot }) => slot));
   const isCured = ({ slot, finding: { side, gap } }: Case): boolean =>
     stepped.has(slot) && ["configuration", "note", "state"].includes(side) && gap !== "placement";
@@ -65,7 +65,7 @@ async function verifyPush(
   options: ProjectOptions,
   { comparisons, change }: Settlement,
   { steps }: Push,
-): Promise<Notice[]> {
+): Promise<Diagnostic[]> {
   const plan = await planner(new Project(options))();
   const concerned = new Set([
     ...change.intents.map(({ address }) => address),

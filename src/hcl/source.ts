@@ -1,5 +1,3 @@
-import { remember } from "../support/collections.ts";
-
 /** One version of one file. Parsed forms are cached on this object. */
 export interface SourceFile {
   /** Absolute, with symbolic links resolved. */
@@ -35,25 +33,6 @@ export interface DirectoryEntry {
 
 export function textOf({ file, start, end }: Span): string {
   return file.text.slice(start, end);
-}
-
-const lineStarts = new WeakMap<SourceFile, number[]>();
-
-/** The line on which a span starts, counting from 1. */
-export function lineOf({ file, start }: Pick<Span, "file" | "start">): number {
-  const starts = remember(lineStarts, file, () => [0, ...Array.from(file.text.matchAll(/\n/g), (at) => at.index + 1)]);
-  let [low, high] = [0, starts.length];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if ((starts[middle] ?? 0) <= start) low = middle;
-    else high = middle;
-  }
-  return low + 1;
-}
-
-/** `path:line`, for messages. Output shortens the path when it prints one. */
-export function locationOf(span: Pick<Span, "file" | "start">): string {
-  return `${span.file.path}:${lineOf(span)}`;
 }
 
 export function lineEndingOf(file: SourceFile): string {

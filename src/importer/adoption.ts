@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from "node:util";
 import type { Intent, StateChange } from "../changes/change-set.ts";
 import { maskValue } from "../changes/redact.ts";
 import type { LiveCluster } from "../project/clusters.ts";
-import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { groupBy, remember } from "../support/collections.ts";
+import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import { looksSecret } from "../terraform/secrets.ts";
@@ -25,7 +25,7 @@ export interface Adoption extends Trial {
 
 export interface Adopted {
   readonly state: ReadonlyMap<Adoption, StateChange>;
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 /** For the report. */
@@ -47,7 +47,7 @@ function additionOf(address: string, provider: string, all: JsonObject): StateCh
 }
 
 /** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
-function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolean): Notice | undefined {
+function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolean): Diagnostic | undefined {
   if (verdict instanceof UserError)
     return problem("unreadable", address, `not imported: ${verdict.message}`, verdict.nextStep);
   const { action, causes } = verdict;
@@ -68,7 +68,7 @@ function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolea
     : warning("would-update", address, message, "The block and the guest differ. Read the plan before you apply it.");
 }
 
-function unchecked(address: string): Notice {
+function unchecked(address: string): Diagnostic {
   const message = "its state was written without the provider, which is not installed here or, with --state, not run";
   return warning(
     "not-rehearsed",
@@ -81,7 +81,7 @@ function unchecked(address: string): Notice {
 /** The state entries of those that can be adopted safely. */
 export async function adopt(project: Project, adoptions: readonly Adoption[], areOwnBlocks: boolean): Promise<Adopted> {
   const [state, plugins] = [new Map<Adoption, StateChange>(), new Map<Provider, Plugin>()];
-  const notices: Notice[] = [];
+  const notices: Diagnostic[] = [];
   for (const group of groupBy(adoptions, ({ block, provider }) => block ?? provider).values()) {
     const { provider, block, where } = group[0] as Adoption;
     const { source, installed } = remember(plugins, provider, () => pluginOf(project, provider));

@@ -6,7 +6,6 @@ import type { Instance } from "../hcl/configuration/instance.ts";
 import { fromPlain } from "../hcl/values.ts";
 import { describeGuests } from "../placement/existing.ts";
 import { REQUESTS_AT_ONCE } from "../project/locate-guests.ts";
-import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import { providerInConfiguration } from "../project/provider-blocks.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
@@ -14,6 +13,7 @@ import { asAttributes } from "../providers/import/fields.ts";
 import type { ImportType } from "../providers/import/importer.ts";
 import { Settings } from "../providers/import/settings.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
+import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
 import { type Adoption, adopt, type Imported, intentsOf } from "./adoption.ts";
 import { fieldsOf, ignoredBy, unknownArguments, withStoredValues } from "./declared.ts";
@@ -24,7 +24,7 @@ import { readSettled } from "./reading.ts";
 export interface Import {
   readonly change: ChangeSet;
   readonly imported: readonly Imported[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 interface Attachment extends Adoption {
@@ -59,7 +59,7 @@ function placement(
 }
 
 /** @param resolved The same instance, evaluated with the values in state. */
-function attachmentOf(project: Project, match: Match, resolved: Instance, config: Settings): Attachment | Notice {
+function attachmentOf(project: Project, match: Match, resolved: Instance, config: Settings): Attachment | Diagnostic {
   const { instance, provider, guest } = match;
   const [importType, { value, ...placed }] = [importTypeOf(match), placement(project, match)];
   const unknown = [...unknownArguments(resolved)].filter(([path]) => path !== placed.nodeArgument);
@@ -92,7 +92,7 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
   };
 }
 
-function explainRename({ instance, name, guest }: Match): Notice[] {
+function explainRename({ instance, name, guest }: Match): Diagnostic[] {
   if (!name || !guest.name || name.toLowerCase() === guest.name.toLowerCase()) return [];
   const message = `its block is for "${name}", but it was attached to ${describeGuests([guest])}`;
   return [
@@ -158,7 +158,7 @@ export async function planAttach(
       ...[...declined.values()].map((notice) => ({
         ...notice,
         message: `not imported: ${notice.message}`,
-        nextStep: notice.nextStep.replace("sync-nodes", "import"),
+        cures: notice.cures.map((each) => ({ ...each, text: each.text.replace("sync-nodes", "import") })),
       })),
       ...attached.flatMap(({ match }) => explainRename(match)),
     ],

@@ -1,6 +1,5 @@
 import type { LiveCluster } from "../project/clusters.ts";
 import { REQUESTS_AT_ONCE } from "../project/locate-guests.ts";
-import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import { type Description, describeGuest, IMPORTERS } from "../providers/import/describe.ts";
 import { asAttributes } from "../providers/import/fields.ts";
@@ -9,6 +8,7 @@ import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
+import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted, listed } from "../support/text.ts";
 import { type Adoption, adopt, intentsOf } from "./adoption.ts";
 import type { Import } from "./attach.ts";
@@ -31,10 +31,10 @@ interface NewBlock extends Omit<Adoption, "ignored">, Description {
   readonly name: string;
   /** Absent if tfpx writes the state itself. */
   readonly importId: string | undefined;
-  readonly warnings: readonly Notice[];
+  readonly warnings: readonly Diagnostic[];
 }
 
-function warningsOf(address: string, { omitted, ignored }: Description): Notice[] {
+function warningsOf(address: string, { omitted, ignored }: Description): Diagnostic[] {
   const [leftOut, unread] = [listed(omitted, omitted.length), listed(ignored, ignored.length)];
   return [
     ...(leftOut
@@ -65,7 +65,7 @@ async function blockFor(
   guest: Guest,
   name: string,
   ha: HaMembership | undefined,
-): Promise<NewBlock | Notice> {
+): Promise<NewBlock | Diagnostic> {
   const { provider, version, block } = target;
   const importer = IMPORTERS[provider.name];
   const type = importer.writes[guest.type];
@@ -117,7 +117,7 @@ function takenAddresses({ configuration, state }: Project): Set<string> {
   return new Set([...configuration.root.definition.blocks.keys(), ...stored]);
 }
 
-async function readBlocks(generation: Generation, guests: readonly Guest[]): Promise<(NewBlock | Notice)[]> {
+async function readBlocks(generation: Generation, guests: readonly Guest[]): Promise<(NewBlock | Diagnostic)[]> {
   const { project, target, where, onProgress } = generation;
   const [taken, { writes }] = [takenAddresses(project), IMPORTERS[target.provider.name]];
   const nameOf = namer(where.cluster.guests.values(), ({ type }, name) => taken.has(`${writes[type].name}.${name}`));

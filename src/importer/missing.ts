@@ -3,12 +3,12 @@ import { toPlain } from "../hcl/values.ts";
 import { describeGuests } from "../placement/existing.ts";
 import type { Clusters, LiveCluster } from "../project/clusters.ts";
 import { managedGuests } from "../project/guests.ts";
-import { type Notice, problem, warning } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import type { GuestType, Provider } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { groupBy, remember } from "../support/collections.ts";
+import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { withStoredValues } from "./declared.ts";
 import { importBlockFinder } from "./pending.ts";
@@ -94,7 +94,7 @@ export function orUserError(error: unknown): UserError {
 
 export interface Matching {
   readonly matches: readonly Match[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 type Finder = (absent: Absent) => Guest[];
@@ -123,7 +123,7 @@ const BY_HAND = "Attach the right guest with `tfpx import --vmid N --to ADDRESS`
 /** Matches by VMID, or by name where a block has none. A guest that state already has matches nothing. */
 export async function matchAbsent(project: Project, clusters: Clusters, absent: readonly Absent[]): Promise<Matching> {
   const finders = new Map<Cluster, Promise<Finder>>();
-  const [found, notices]: [Match[], Notice[]] = [[], []];
+  const [found, notices]: [Match[], Diagnostic[]] = [[], []];
   for (const each of absent) {
     const { address } = each.instance;
     const where = await clusterOf(project, clusters, each).catch(orUserError);
@@ -197,7 +197,7 @@ export async function awaitedAs(
     ?.instance.address;
 }
 
-export function explainMissing({ instance, guest }: Match): Notice {
+export function explainMissing({ instance, guest }: Match): Diagnostic {
   const message = `it exists as ${describeGuests([guest])} but is not in state, so the plan would create it again`;
   return problem("not-in-state", instance.address, message, "Run `tfpx import --missing` before you apply.");
 }

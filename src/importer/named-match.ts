@@ -1,8 +1,8 @@
-import { locationOf } from "../hcl/source.ts";
 import type { Clusters } from "../project/clusters.ts";
 import { managedGuests } from "../project/guests.ts";
 import type { Project } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
+import { locationOf } from "../support/location.ts";
 import { listed } from "../support/text.ts";
 import { formatAddress, parseAddress } from "../terraform/address.ts";
 import { type Absent, absentInstances, awaitedAs, clusterOf, type Matching, managedOn } from "./missing.ts";

@@ -1,8 +1,8 @@
 import type { LiveCluster } from "../project/clusters.ts";
-import { type Notice, problem } from "../project/notice.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { readGuestConfig } from "../pve/guest-config.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { orUserError } from "./missing.ts";
 
@@ -15,8 +15,8 @@ export async function readSettled(
   guest: Guest,
   subject: string,
   withPending: boolean,
-): Promise<{ readonly values: Record<string, string> } | Notice> {
-  const later = (code: string, reason: string, nextStep: string): Notice =>
+): Promise<{ readonly values: Record<string, string> } | Diagnostic> {
+  const later = (code: string, reason: string, nextStep: string): Diagnostic =>
     problem(code, subject, `not imported: ${reason}`, nextStep);
   if (!cluster.quorate)
     return later(
@@ -35,7 +35,7 @@ export async function readSettled(
 }
 
 /** For a VMID that the cluster does not list. */
-export async function explainUnseen({ client }: LiveCluster, vmid: number): Promise<Notice> {
+export async function explainUnseen({ client }: LiveCluster, vmid: number): Promise<Diagnostic> {
   const subject = `VMID ${vmid}`;
   // PVE refuses the question for an id below 100.
   return (await vmidExists(client, vmid).catch(orUserError)) === true

@@ -3,7 +3,6 @@ import { isConfigurationFile } from "../hcl/configuration/definition.ts";
 import { requirementsOf, terraformBlocks } from "../hcl/configuration/requirements.ts";
 import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn, overlay } from "../hcl/files.ts";
-import { locationOf } from "../hcl/source.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
@@ -12,6 +11,7 @@ import { PROVIDERS, providerFrom } from "../providers/registry.ts";
 import { parseVersion, type Version } from "../providers/version.ts";
 import { unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
+import { locationOf } from "../support/location.ts";
 import { listed } from "../support/text.ts";
 import type { State } from "../terraform/state.ts";
 

@@ -1,7 +1,7 @@
 import type { Clusters, LiveCluster } from "../project/clusters.ts";
-import { type Notice, problem } from "../project/notice.ts";
 import type { Project } from "../project/project.ts";
 import type { Guest } from "../pve/cluster.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { absentInstances, explainMissing, identityOf, managedOn, matchAbsent } from "./missing.ts";
 import { explainUnseen } from "./reading.ts";
 import type { Selection } from "./selection.ts";
@@ -16,10 +16,10 @@ export interface Unmanaged {
   /** In order of VMID. */
   readonly guests: readonly Guest[];
   readonly skipped: readonly Skipped[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
-async function explainUnmatched(where: LiveCluster, selection: Selection, count: number): Promise<Notice[]> {
+async function explainUnmatched(where: LiveCluster, selection: Selection, count: number): Promise<Diagnostic[]> {
   const unseen = selection.named.filter((vmid) => !where.cluster.guests.has(vmid));
   if (unseen.length > 0 || count > 0) return Promise.all(unseen.map((vmid) => explainUnseen(where, vmid)));
   return [

@@ -2,12 +2,13 @@ import { type Configuration, callsTo } from "../hcl/configuration/configuration.
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Module } from "../hcl/configuration/module.ts";
 import { requirementsOf } from "../hcl/configuration/requirements.ts";
-import { locationOf, textOf } from "../hcl/source.ts";
+import { textOf } from "../hcl/source.ts";
 import { pathOf } from "../hcl/syntax/walk.ts";
 import { connectionArguments, type ProviderBlock } from "../providers/connection/layers.ts";
 import type { Provider } from "../providers/provider.ts";
 import { providerFrom } from "../providers/registry.ts";
 import type { Version } from "../providers/version.ts";
+import { locationOf } from "../support/location.ts";
 import type { ProviderReference } from "../terraform/state.ts";
 
 /** A `provider` block of a Proxmox provider. */

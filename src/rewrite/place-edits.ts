@@ -20,7 +20,7 @@ export function overwrite(place: Place, value: Plain, sensitive = false): SpanEd
   return [replace(place, sensitive ? `sensitive(${renderValue(value)})` : renderValue(value))];
 }
 
-/** Adds the key that a vacancy lacks. */
+/** Adds a key that is unset. */
 export function fill({ container, key }: UnsetKey, value: Plain): SpanEdit[] | undefined {
   if (container.kind === "datum") return insertIntoDatum(container, key, value);
   if (container.kind !== "object" && container.kind !== "body") return undefined;

@@ -1,14 +1,18 @@
+import { type Advice, type Cure, curesFrom, nextStepOf } from "./cure.ts";
+
 /** A failure that the user can put right. It is printed without a stack trace. */
 export class UserError extends Error {
+  readonly cures: readonly Cure[];
+  readonly nextStep: string;
+
   /**
    * @param problem What is wrong, starting with `file:line: ` where there is one. Never a secret.
-   * @param nextStep What to do about it, as a sentence.
+   * @param advice What to do about it.
    */
-  constructor(
-    problem: string,
-    readonly nextStep: string,
-  ) {
+  constructor(problem: string, advice: Advice) {
     super(problem);
+    this.cures = curesFrom(advice);
+    this.nextStep = nextStepOf(this);
   }
 }
 

@@ -4,8 +4,8 @@ import { statusOf } from "../../drift/nodes/status.ts";
 import { survey } from "../../drift/nodes/survey.ts";
 import { remedyFor } from "../../drift/nodes/three-way.ts";
 import type { Clusters } from "../../project/clusters.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { type Report, reportOf } from "../finding.ts";
 import { findingsFrom } from "../notices.ts";
@@ -14,7 +14,7 @@ import { findingsFrom } from "../notices.ts";
 const ABOUT_THE_TEXT = new Set(["node-drift", "conflict", "deliberate-move", "node-unknown", "file-replaces-guests"]);
 
 /** Once the configuration is right, all that is left is state, which has to wait for the merge. */
-function explainMove(drift: Drift): Notice {
+function explainMove(drift: Drift): Diagnostic {
   const { guest, live, forecast, condition } = drift;
   const moved =
     guest.stored.node === live?.node ? "state is out of date" : `it moved from ${guest.stored.node} to ${live?.node}`;

@@ -1,5 +1,5 @@
-import { problem } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
+import { problem } from "../../support/diagnostic.ts";
 import { combine, type Report, reportOf } from "../finding.ts";
 import { findingsFrom } from "../notices.ts";
 import { cloneSourceNode } from "./rules/clone-source-node.ts";

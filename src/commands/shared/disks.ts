@@ -2,11 +2,11 @@ import { type Case, explain, isWorthTelling } from "../../drift/disks/explain.ts
 import type { Adoption } from "../../drift/disks/patch.ts";
 import type { Progress } from "../../drift/disks/readings.ts";
 import { type DiskSurvey, surveyDisks } from "../../drift/disks/survey.ts";
-import { locationOf } from "../../hcl/source.ts";
 import type { Clusters } from "../../project/clusters.ts";
-import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Io } from "../../support/io.ts";
+import { locationOf } from "../../support/location.ts";
 import type { Terminal } from "./terminal.ts";
 
 const BAR = 30;
@@ -35,7 +35,7 @@ export function survey(
   });
 }
 
-export function noticesOf(cases: readonly Case[], isTolerant = false): Notice[] {
+export function noticesOf(cases: readonly Case[], isTolerant = false): Diagnostic[] {
   return cases.filter(isWorthTelling).map((each) => explain(each, isTolerant));
 }
 

@@ -1,21 +1,22 @@
-import { locationOf } from "../../hcl/source.ts";
-import type { Notice } from "../../project/notice.ts";
 import { groupBy } from "../../support/collections.ts";
+import { nextStepOf } from "../../support/cure.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import { EXIT } from "../../support/io.ts";
+import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
 import type { Terminal } from "./terminal.ts";
 
-export function exitStatusOf(notices: readonly Notice[]): number {
+export function exitStatusOf(notices: readonly Diagnostic[]): number {
   return notices.some(({ severity }) => severity === "problem") ? EXIT.needsPerson : EXIT.done;
 }
 
 /** Problems come last, where they are seen. Guests with the same news share one entry. */
-export function printNotices(terminal: Terminal, notices: readonly Notice[]): void {
+export function printNotices(terminal: Terminal, notices: readonly Diagnostic[]): void {
   const ordered = notices.toSorted((a, b) => Number(a.severity === "problem") - Number(b.severity === "problem"));
-  for (const group of groupBy(ordered, ({ message, nextStep, at }) =>
-    [at && locationOf(at), message, nextStep].join(),
+  for (const group of groupBy(ordered, (each) =>
+    [each.location && locationOf(each.location), each.message, nextStepOf(each)].join(),
   ).values()) {
-    const { severity, message, nextStep, at } = group[0] as Notice;
+    const { severity, message, cures, location: at } = group[0] as Diagnostic;
     const subjects = listed(
       group.flatMap(({ address }) => address ?? []),
       10,
@@ -25,23 +26,23 @@ export function printNotices(terminal: Terminal, notices: readonly Notice[]): vo
       severity === "problem" ? { text: "Problem:", style: "red" } : { text: "Warning:", style: "yellow" },
       { text: subjects && ` ${subjects}`, style: "bold" },
     );
-    terminal.print(`  ${at ? `${locationOf(at)}: ` : ""}${message}.\n  ${nextStep}`);
+    terminal.print(`  ${at ? `${locationOf(at)}: ` : ""}${message}.\n  ${nextStepOf({ cures })}`);
   }
 }
 
 export function noticesAsJson(
   terminal: Terminal,
-  notices: readonly Notice[],
+  notices: readonly Diagnostic[],
 ): { problems: object[]; warnings: object[] } {
-  const of = (wanted: Notice["severity"]): object[] =>
+  const of = (wanted: Diagnostic["severity"]): object[] =>
     notices
       .filter(({ severity }) => severity === wanted)
-      .map(({ code, address = null, at, message, nextStep }) => ({
+      .map(({ code, address = null, location: at, message, cures }) => ({
         code,
         address,
         location: at ? terminal.shorten(locationOf(at)) : null,
         message: terminal.shorten(message),
-        nextStep,
+        nextStep: nextStepOf({ cures }),
       }));
   return { problems: of("problem"), warnings: of("warning") };
 }

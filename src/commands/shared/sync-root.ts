@@ -1,9 +1,9 @@
 import { survey } from "../../drift/nodes/survey.ts";
 import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
 import { planUnpin } from "../../drift/nodes/unpin.ts";
-import { locationOf } from "../../hcl/source.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../../project/project.ts";
+import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./notices.ts";
 import type { RootResult } from "./roots.ts";

@@ -5,9 +5,9 @@ import { pendingEntry, type Recovery, recoverInterrupted } from "../../changes/r
 import { saveChange } from "../../changes/saved.ts";
 import { planUndo } from "../../changes/undo.ts";
 import { checkChange, writeChange } from "../../changes/write.ts";
-import { type Notice, problem } from "../../project/notice.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { planner, verify } from "../../project/verify.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import type { Plan } from "../../terraform/plan.ts";
@@ -25,7 +25,7 @@ export interface Writer {
 
 interface Result {
   readonly outcome: "nothing" | "dry-run" | "saved" | "written" | "undone";
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 export interface Delivery extends Result {

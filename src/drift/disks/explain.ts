@@ -1,9 +1,9 @@
 import { renderValue } from "../../hcl/edit/render.ts";
 import type { Plain } from "../../hcl/values.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Effect } from "../../providers/disks/form.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import { formatSize } from "../../pve/sizes.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import { fits, meant, UNKNOWN } from "./attributes.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
@@ -137,7 +137,7 @@ function nextStepOf(each: Case): string {
 }
 
 /** `isTolerant` lets a deliberate change pass that an apply can carry out. */
-export function explain(each: Case, isTolerant = false): Notice {
+export function explain(each: Case, isTolerant = false): Diagnostic {
   const { comparison, slot, finding } = each;
   const effect = effectOf(each);
   const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && finding.side === "configuration"));

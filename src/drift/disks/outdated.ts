@@ -2,10 +2,10 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { managedGuests } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
 import { unique } from "../../support/collections.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import { type Reading, readDisks } from "./readings.ts";
@@ -19,7 +19,7 @@ export function observe({ disks, live }: Reading, slots: readonly string[]): Rec
   return Object.fromEntries(entries);
 }
 
-function changesSince(observed: Readonly<Record<string, string>>, reading: Reading): Notice[] {
+function changesSince(observed: Readonly<Record<string, string>>, reading: Reading): Diagnostic[] {
   const now = observe(reading, Object.keys(observed));
   const changed = unique([...Object.keys(observed), ...Object.keys(now)]).filter(
     (slot) => now[slot] !== observed[slot],
@@ -30,7 +30,11 @@ function changesSince(observed: Readonly<Record<string, string>>, reading: Readi
 }
 
 /** A guest's disks may have changed again since a change was saved. A cluster that cannot be asked is only a warning. */
-export async function outdatedDisks(project: Project, clusters: Clusters, { intents }: ChangeSet): Promise<Notice[]> {
+export async function outdatedDisks(
+  project: Project,
+  clusters: Clusters,
+  { intents }: ChangeSet,
+): Promise<Diagnostic[]> {
   const seen = new Map(intents.flatMap(({ address, observed }) => (observed ? [[address, observed] as const] : [])));
   if (seen.size === 0) return [];
   const guests = managedGuests(project).filter(({ address }) => seen.has(address));

@@ -1,10 +1,10 @@
 import type { ChangeSet, Intent } from "../../changes/change-set.ts";
 import { indent, renderValue } from "../../hcl/edit/render.ts";
 import type { Span } from "../../hcl/source.ts";
-import { type Notice, problem } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { kindOf } from "../../pve/drives.ts";
 import { groupBy } from "../../support/collections.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import { written } from "./attributes.ts";
@@ -33,7 +33,7 @@ export interface Patch {
   /** All guests, as they are with the edited configuration. */
   readonly comparisons: readonly Comparison[];
   /** For the edits that could not be made. */
-  readonly refusals: readonly Notice[];
+  readonly refusals: readonly Diagnostic[];
   /** The differences that are left, apart from those. */
   readonly remaining: readonly Case[];
 }
@@ -88,7 +88,7 @@ function byHand(wish: EditRequest, { form }: SlotComparison): string {
   ].join("\n");
 }
 
-function refusal(each: Case, wish: EditRequest, edits: Edits | undefined): Notice {
+function refusal(each: Case, wish: EditRequest, edits: Edits | undefined): Diagnostic {
   const [first] = edits?.obstacles.get(wish) ?? [];
   const message = `${wish.slot}: ${describeCase(each)}, and ${first?.reason ?? "tfpx has no safe edit for the way its block is written"}`;
   return problem("no-safe-edit", each.comparison.guest.address, message, byHand(wish, each.slot), first?.at);

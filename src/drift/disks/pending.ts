@@ -1,11 +1,11 @@
-import { type Notice, warning } from "../../project/notice.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import type { Comparison } from "./compare.ts";
 
 /** For the pending changes that `isNew` picks, and for all that a provider would try to make again. */
 export function pendingRestarts(
   comparisons: readonly Comparison[],
   isNew: (address: string, slot: string) => boolean = () => false,
-): Notice[] {
+): Diagnostic[] {
   return comparisons.flatMap(({ guest: { address }, slots, forms: { missesPending } }) =>
     slots
       .filter(({ slot, live }) => (live?.pending || live?.isPendingRemoval) && (missesPending || isNew(address, slot)))

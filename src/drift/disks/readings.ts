@@ -1,5 +1,4 @@
 import { type LocatedGuest, REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { kindOf, storageOf } from "../../pve/drives.ts";
 import { PveError, UnreachableError } from "../../pve/errors.ts";
@@ -7,6 +6,7 @@ import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
 import { readVolumeSizes, volumeKey } from "../../pve/volume-sizes.ts";
 import { groupBy, remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 
 /** A managed guest's disks, as its cluster has them. */
@@ -20,8 +20,8 @@ export interface Reading extends LocatedGuest {
 export interface Readings {
   readonly readings: readonly Reading[];
   /** A problem for each guest that was not read. */
-  readonly unread: readonly Notice[];
-  readonly warnings: readonly Notice[];
+  readonly unread: readonly Diagnostic[];
+  readonly warnings: readonly Diagnostic[];
 }
 
 export type Progress = (done: number, total: number) => void;
@@ -57,10 +57,10 @@ class Nodes {
 
 type Reached = Omit<Reading, "trueSizes">;
 
-async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Notice> {
+async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Diagnostic> {
   const { guest, live, doubt, client } = each;
   if (doubt || !live) return problem(doubt?.kind ?? "gone", guest.address, doubt?.reason ?? "", doubt?.nextStep ?? "");
-  const unread = (why: string, nextStep: string): Notice =>
+  const unread = (why: string, nextStep: string): Diagnostic =>
     problem("unread", guest.address, `its disks are unread, because ${why}`, nextStep);
   const disks = await nodes.ask(each, live.node, () => readGuestDisks(client, live));
   if (!disks) return unread(`${live.node} does not answer`, "Run tfpx again once the node is back.");
@@ -95,7 +95,7 @@ async function measure(
   uses: readonly Use[],
   nodes: Nodes,
   sizes: Map<Reached, Map<string, number>>,
-): Promise<Notice[]> {
+): Promise<Diagnostic[]> {
   const { guest, storage } = uses[0] as Use;
   const kinds = unique(
     uses.map((use) => (use.guest.live.type === "lxc" ? "rootdir" : "images") as "rootdir" | "images"),
@@ -104,7 +104,7 @@ async function measure(
   const found = await nodes.ask(guest, node, () =>
     readVolumeSizes(guest.client, node, storage, kinds.length === 1 ? kinds[0] : undefined),
   );
-  const unmeasured = (why: string, nextStep: string): Notice[] => [
+  const unmeasured = (why: string, nextStep: string): Diagnostic[] => [
     warning("sizes-unread", undefined, `${why}, so a stale size= there would go unseen`, nextStep),
   ];
   if (!found) return unmeasured(`${node} did not list ${storage}`, "Run tfpx again once it does.");

@@ -1,8 +1,8 @@
 import type { Clusters } from "../../project/clusters.ts";
 import { managedGuests, selectByAddress } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
-import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import { type Comparison, compare } from "./compare.ts";
 import { pendingRestarts } from "./pending.ts";
 import { type Progress, type Reading, readDisks } from "./readings.ts";
@@ -10,8 +10,8 @@ import { type Progress, type Reading, readDisks } from "./readings.ts";
 export interface DiskSurvey {
   readonly comparisons: readonly Comparison[];
   /** A problem for each guest that was not read. */
-  readonly unread: readonly Notice[];
-  readonly warnings: readonly Notice[];
+  readonly unread: readonly Diagnostic[];
+  readonly warnings: readonly Diagnostic[];
 }
 
 export interface SurveyOptions {

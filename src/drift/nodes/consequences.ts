@@ -1,6 +1,5 @@
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
-import { type Notice, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
@@ -8,6 +7,7 @@ import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
 import { listVolumeIds } from "../../pve/volume-ids.ts";
 import { groupBy, remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { Drift } from "./assess.ts";
 
@@ -34,9 +34,9 @@ class Lookups {
   }
 }
 
-async function missingFiles(move: Move, lookups: Lookups): Promise<Notice[]> {
+async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]> {
   const { guest, live } = move;
-  const notices: Notice[] = [];
+  const notices: Diagnostic[] = [];
   for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
     if (await lookups.has(move, volume)) continue;
     const [code, effect] =
@@ -55,7 +55,7 @@ async function missingFiles(move: Move, lookups: Lookups): Promise<Notice[]> {
   return notices;
 }
 
-function missingTemplate(project: Project, { guest, live, cluster }: Move): Notice[] {
+function missingTemplate(project: Project, { guest, live, cluster }: Move): Diagnostic[] {
   const vmid = guest.type.localCloneSource(guest.state.attributes, project.versionOf(guest.provider).version);
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
   if (!source || source.node === live.node) return [];
@@ -70,7 +70,7 @@ function missingTemplate(project: Project, { guest, live, cluster }: Move): Noti
   ];
 }
 
-async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Promise<Notice[]> {
+async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Promise<Diagnostic[]> {
   const from = guest.stored.node;
   const nextStep = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
   return (await lookups.replication(client))
@@ -86,7 +86,7 @@ async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Pro
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
-function outputReaders({ configuration }: Project, moves: readonly Move[]): Notice[] {
+function outputReaders({ configuration }: Project, moves: readonly Move[]): Diagnostic[] {
   const outputs = new Map(
     moves.flatMap(({ guest }) =>
       guest.type.nodeOutputs.map((name) => [`${guest.instance?.address}.${name}`, guest.address]),
@@ -117,7 +117,7 @@ function outputReaders({ configuration }: Project, moves: readonly Move[]): Noti
 }
 
 /** What else the moves affect. None of it is tfpx's to change. */
-export async function consequencesOf(project: Project, drifts: readonly Drift[]): Promise<Notice[]> {
+export async function consequencesOf(project: Project, drifts: readonly Drift[]): Promise<Diagnostic[]> {
   const moves = drifts.filter(
     (drift): drift is Move => !drift.doubt && !!drift.live && drift.live.node !== drift.guest.stored.node,
   );

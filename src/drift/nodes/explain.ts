@@ -1,9 +1,10 @@
 import { type Difference, subjectOf } from "../../hcl/configuration/snapshot.ts";
 import { placesOn } from "../../hcl/origins.ts";
-import { locationOf, type Span } from "../../hcl/source.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
+import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
 import type { Drift } from "./assess.ts";
 import { type Configured, isComputed } from "./configured.ts";
@@ -44,7 +45,7 @@ export function whereConfigured({ guest: { instance }, subject }: Drift): Span |
 }
 
 /** Why a guest that tfpx leaves alone needs a person, if it does. */
-export function explainLeft(drift: Drift): Notice[] {
+export function explainLeft(drift: Drift): Diagnostic[] {
   const { guest, configured, condition, forecast, doubt, live } = drift;
   const { address } = guest;
   const [wanted, stored] = [describeNodes(configured), guest.stored.node];
@@ -79,7 +80,7 @@ export function explainLeft(drift: Drift): Notice[] {
 }
 
 /** For a guest whose own node is down, which no edit can help. */
-export function explainStranded({ guest, live, doubt, cluster }: Drift): Notice[] {
+export function explainStranded({ guest, live, doubt, cluster }: Drift): Diagnostic[] {
   if (doubt || !live || cluster.nodes.get(live.node)?.online) return [];
   const nextStep = `Bring ${live.node} back or recover the guest onto another node, then run \`tfpx sync-nodes\`.`;
   return [problem("node-down", guest.address, `it is on ${live.node}, which is down, so the plan fails`, nextStep)];
@@ -92,7 +93,7 @@ export function explainObstacles(
   obstacles: readonly Obstacle[],
   mayPin: boolean,
   fallback?: Span,
-): Notice {
+): Diagnostic {
   const [first, last] = [obstacles[0], obstacles.findLast(({ blocksPin }) => blocksPin) ?? obstacles.at(-1)];
   const reason = first?.reason ?? "its node is not written where it could be changed";
   const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
@@ -100,7 +101,12 @@ export function explainObstacles(
   return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, nextStep, first?.at ?? fallback);
 }
 
-export function explainReaders(address: string, readers: readonly Difference[], mayAllow: boolean, at?: Span): Notice {
+export function explainReaders(
+  address: string,
+  readers: readonly Difference[],
+  mayAllow: boolean,
+  at?: Span,
+): Diagnostic {
   const message = `its node is read by ${listed(readers.map(subjectOf))}, which would change with it`;
   const nextStep = mayAllow
     ? "Pass --allow-side-effects if that is harmless."
@@ -108,7 +114,7 @@ export function explainReaders(address: string, readers: readonly Difference[], 
   return problem("side-effects", address, message, nextStep, at);
 }
 
-export function explainHidden({ guest, pinning, configured }: Drift): Notice[] {
+export function explainHidden({ guest, pinning, configured }: Drift): Diagnostic[] {
   if (!pinning?.isHiding) return [];
   const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
   const nextStep = `Run \`tfpx sync-nodes --unpin '${guest.address}'\` to let that value apply.`;
@@ -116,7 +122,7 @@ export function explainHidden({ guest, pinning, configured }: Drift): Notice[] {
 }
 
 /** For a guest that has not moved. Nothing needs doing, but nothing can be said of its plan either. */
-export function explainUnevaluated({ guest, configured, condition }: Drift): Notice[] {
+export function explainUnevaluated({ guest, configured, condition }: Drift): Diagnostic[] {
   if (condition !== "in-sync" || configured.kind !== "unknown" || isComputed(configured.blocker)) return [];
   const { reason, at } = configured.blocker;
   return [

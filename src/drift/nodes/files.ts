@@ -1,13 +1,14 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import type { Clusters } from "../../project/clusters.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import type { FileType, StoredFile } from "../../providers/provider.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import { keyOf, type Subject } from "../../rewrite/goal.ts";
 import { groupBy, unique } from "../../support/collections.ts";
+import type { Advice } from "../../support/cure.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { Drift, Pinning } from "./assess.ts";
@@ -113,9 +114,9 @@ export async function assessFiles(
 /** What the plan does about a file that has not been pointed elsewhere. */
 export function explainFile(
   { state, instance, type, stored, configured, isDown, dependents }: FileDrift,
-  cure?: string,
-): Notice[] {
-  const say = (notice: typeof problem, code: string, message: string, nextStep: string): Notice[] => [
+  cure?: Advice,
+): Diagnostic[] {
+  const say = (notice: typeof problem, code: string, message: string, nextStep: string): Diagnostic[] => [
     notice(code, state.address, message, cure ?? nextStep, instance.block),
   ];
   const cost = `the plan would replace it, and with it destroy and recreate ${listed(dependents)}`;

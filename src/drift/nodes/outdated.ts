@@ -2,9 +2,9 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { managedGuests } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 
 /** By address, the values that a change gives to top-level arguments and attributes. */
@@ -21,7 +21,7 @@ function valuesGiven({ intents, state }: ChangeSet): Map<string, { name: unknown
 }
 
 /** A guest may have moved again since a change was saved. A cluster that cannot be asked is only a warning. */
-export async function outdatedMoves(project: Project, clusters: Clusters, change: ChangeSet): Promise<Notice[]> {
+export async function outdatedMoves(project: Project, clusters: Clusters, change: ChangeSet): Promise<Diagnostic[]> {
   const given = valuesGiven(change);
   const moves = new Map(
     managedGuests(project).flatMap((guest) => {

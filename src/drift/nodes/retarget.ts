@@ -1,13 +1,13 @@
 import type { FileChange, Intent } from "../../changes/change-set.ts";
 import type { Difference } from "../../hcl/configuration/snapshot.ts";
 import { NULL, toPlain } from "../../hcl/values.ts";
-import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
 import { argumentOf, type Candidate, type Goal, keyOf } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
 import { readersOf } from "../../rewrite/proof.ts";
 import { rewrite } from "../../rewrite/rewrite.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import { explainObstacles, explainReaders } from "./explain.ts";
 
 /** A goal, under the address and node that people know it by. */
@@ -21,7 +21,7 @@ export interface Retargeting {
   readonly files: readonly FileChange[];
   readonly intents: readonly Intent[];
   /** By `Target.address`: the edit that was made, or why none was. */
-  readonly outcomes: ReadonlyMap<string, Candidate | Notice>;
+  readonly outcomes: ReadonlyMap<string, Candidate | Diagnostic>;
   readonly droppedPins: readonly string[];
 }
 
@@ -37,7 +37,7 @@ export async function retarget(
   allowsSideEffects: boolean,
 ): Promise<Retargeting> {
   const { instances } = project.configuration;
-  const outcomes = new Map<string, Candidate | Notice>();
+  const outcomes = new Map<string, Candidate | Diagnostic>();
   const { pins, idle } = findPins(project.configuration);
   if (targets.length + pins.size + idle.length === 0) return { files: [], intents: [], outcomes, droppedPins: [] };
   const site = await project.site();

@@ -1,5 +1,5 @@
-import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Drift } from "./assess.ts";
 import { explainLeft } from "./explain.ts";
 import { explainFile } from "./files.ts";
@@ -12,7 +12,7 @@ export interface Status {
   readonly drifts: readonly Drift[];
   /** Those that `sync-nodes` would repair. */
   readonly repairable: readonly Drift[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 export function statusOf(project: Project, { drifts, files, notices }: Survey): Status {

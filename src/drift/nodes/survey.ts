@@ -1,9 +1,9 @@
 import type { Clusters } from "../../project/clusters.ts";
 import { managedGuests, selectByAddress } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
-import { type Notice, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { unique } from "../../support/collections.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { assess, type Drift, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
 import { explainHidden, explainStranded, explainUnevaluated } from "./explain.ts";
@@ -14,7 +14,7 @@ export interface Survey {
   readonly drifts: readonly Drift[];
   readonly files: readonly FileDrift[];
   /** What holds whether or not anything is repaired. */
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 export interface SurveyOptions {
@@ -22,7 +22,7 @@ export interface SurveyOptions {
   readonly waitSeconds?: number | undefined;
 }
 
-function unreadableFiles({ configuration }: Project): Notice[] {
+function unreadableFiles({ configuration }: Project): Diagnostic[] {
   return unique(configuration.modules.map(({ definition }) => definition))
     .flatMap(({ unreadable }) => unreadable)
     .map(({ error }) =>

@@ -1,8 +1,8 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import { fromPlain, type Value } from "../../hcl/values.ts";
-import type { Notice } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import type { Candidate, Subject } from "../../rewrite/goal.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { Drift } from "./assess.ts";
@@ -34,7 +34,7 @@ export interface Sync {
   readonly change: ChangeSet;
   readonly fixes: readonly Fix[];
   readonly droppedPins: readonly string[];
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 /** What one guest or file needs. */
@@ -47,7 +47,7 @@ interface Repair {
   readonly value?: Value | undefined;
   readonly stateChanges: readonly SetAttribute[];
   /** Adds the cost to the reason why the edit was declined. */
-  readonly ifDeclined?: (why: Notice) => Notice[];
+  readonly ifDeclined?: (why: Diagnostic) => Diagnostic[];
 }
 
 /** What the owner's own text gives for a pinned guest that is back where that text allows it. */
@@ -63,9 +63,9 @@ function returnToConfiguredNode({
     : undefined;
 }
 
-function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster: boolean): (Repair | Notice)[] {
+function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster: boolean): (Repair | Diagnostic)[] {
   const repairState = stateRepairer(project);
-  return drifts.flatMap((drift): (Repair | Notice)[] => {
+  return drifts.flatMap((drift): (Repair | Diagnostic)[] => {
     const { guest, live, condition, configured, subject } = drift;
     const remedy = condition && remedyFor(condition, prefersCluster);
     if (!live || !remedy || remedy === "decline") return explainLeft(drift);
@@ -91,7 +91,7 @@ function guestRepairs(project: Project, drifts: readonly Drift[], prefersCluster
   });
 }
 
-function fileRepair(file: FileDrift): (Repair | Notice)[] {
+function fileRepair(file: FileDrift): (Repair | Diagnostic)[] {
   const { state, subject, stored, configured, isIgnored, destination: to } = file;
   if (!to) return explainFile(file);
   return [
@@ -103,7 +103,7 @@ function fileRepair(file: FileDrift): (Repair | Notice)[] {
       value: isIgnored || configured === to ? undefined : fromPlain(to),
       stateChanges: setAttributes(state, { [subject.argument]: to }),
       ifDeclined: (why) =>
-        explainFile(file, why.nextStep).map((notice) => ({ ...notice, message: `${notice.message}; ${why.message}` })),
+        explainFile(file, why.cures).map((notice) => ({ ...notice, message: `${notice.message}; ${why.message}` })),
     },
   ];
 }

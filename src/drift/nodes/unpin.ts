@@ -1,5 +1,5 @@
-import { type Notice, problem, warning } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
 import { type Drift, forecastOf } from "./assess.ts";
@@ -8,7 +8,7 @@ import { retarget } from "./retarget.ts";
 import type { Survey } from "./survey.ts";
 import type { Sync } from "./sync.ts";
 
-function explainUnpinned(project: Project, drift: Drift): Notice {
+function explainUnpinned(project: Project, drift: Drift): Diagnostic {
   const { guest, configured } = drift;
   const forecast = configured.kind === "unknown" ? "unknown" : forecastOf(project, drift);
   const message =

@@ -1,5 +1,4 @@
 import { terraformBlocks } from "../../hcl/configuration/requirements.ts";
-import { locationOf } from "../../hcl/source.ts";
 import type { Project, ProjectOptions } from "../../project/project.ts";
 import { type ConfiguredProvider, settingsOf } from "../../project/provider-blocks.ts";
 import { givenEndpoints } from "../../providers/connection/resolve.ts";
@@ -11,6 +10,7 @@ import { proxyFor } from "../../pve/transport/proxy.ts";
 import { unique } from "../../support/collections.ts";
 import { attempt, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import { locationOf } from "../../support/location.ts";
 
 /** Whether and how a run can be gated. Making one contacts nothing. */
 export interface Survey {

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { attempt, UserError } from "../../support/errors.ts";
+import { locationOf } from "../../support/location.ts";
 import { fileNamesIn } from "../files.ts";
-import { type Files, locationOf, type SourceFile, type Span } from "../source.ts";
+import type { Files, SourceFile, Span } from "../source.ts";
 import type { Attribute, Block, Body } from "../syntax/ast.ts";
 import { parseFile } from "../syntax/parse.ts";
 import { constantOf } from "../syntax/walk.ts";

@@ -1,9 +1,9 @@
 import { UserError } from "../../support/errors.ts";
+import { locationOf } from "../../support/location.ts";
 import { asNumber, asString } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { anyElementOf, type Element, elementsOf } from "../evaluate/iteration.ts";
 import { withNames } from "../evaluate/scope.ts";
-import { locationOf } from "../source.ts";
 import type { Attribute, Block } from "../syntax/ast.ts";
 import { blockedBy, failure, fromPlain, list, map, NULL, number, type Unknown, type Value } from "../values.ts";
 import { Instance } from "./instance.ts";

@@ -1,12 +1,13 @@
 import { relative } from "node:path";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
+import { locationOf } from "../../support/location.ts";
 import type { InstanceKey } from "../../terraform/address.ts";
 import { convert } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope, lazyObject, type Scope } from "../evaluate/scope.ts";
 import { asFallback, waysToSet } from "../origins.ts";
-import { type Files, locationOf, type Span } from "../source.ts";
+import type { Files, Span } from "../source.ts";
 import type { Block } from "../syntax/ast.ts";
 import { constantOf } from "../syntax/walk.ts";
 import type { Type } from "../types.ts";

@@ -1,6 +1,7 @@
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { UserError } from "../../support/errors.ts";
-import { locationOf, type SourceFile, type Span } from "../source.ts";
+import { locationOf } from "../../support/location.ts";
+import type { SourceFile, Span } from "../source.ts";
 import type { Attribute, Block, Body, Expression } from "./ast.ts";
 import { literal } from "./expressions.ts";
 import { parseExpression, parseTemplate } from "./native.ts";

@@ -1,8 +1,9 @@
 import { setFlagsFromString } from "node:v8";
 import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
+import { locationOf } from "../../support/location.ts";
 import { assetPath } from "../assets.ts";
-import { locationOf, type SourceFile, type Span } from "../source.ts";
+import type { SourceFile, Span } from "../source.ts";
 
 /** A node of tree-sitter's tree, copied out of wasm memory without its comments. */
 export interface Node extends Span {

@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { UserError } from "../../support/errors.ts";
+import { locationOf } from "../../support/location.ts";
 import { indent } from "../edit/render.ts";
-import { locationOf, type SourceFile, type Span, textOf } from "../source.ts";
+import { type SourceFile, type Span, textOf } from "../source.ts";
 import type { Body, Expression } from "../syntax/ast.ts";
 import { parseFile } from "../syntax/parse.ts";
 import type { Value } from "../values.ts";

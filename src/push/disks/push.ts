@@ -4,9 +4,9 @@ import { type Patch, planPatch } from "../../drift/disks/patch.ts";
 import { pendingRestarts } from "../../drift/disks/pending.ts";
 import { readDisks } from "../../drift/disks/readings.ts";
 import { compareAll } from "../../drift/disks/survey.ts";
-import { type Notice, problem } from "../../project/notice.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
 import { GuestWriter } from "./execute.ts";
@@ -32,11 +32,11 @@ export async function planPush(project: Project, comparisons: readonly Compariso
 export interface Outcome {
   readonly done: readonly Step[];
   /** A guest's first failure ends its steps, and the other guests go on. */
-  readonly failures: readonly Notice[];
+  readonly failures: readonly Diagnostic[];
 }
 
 export async function carryOut(steps: readonly Step[], onDone: (step: Step) => void): Promise<Outcome> {
-  const [done, failures]: [Step[], Notice[]] = [[], []];
+  const [done, failures]: [Step[], Diagnostic[]] = [[], []];
   for (const [comparison, own] of groupBy(steps, (step) => step.comparison)) {
     const writer = new GuestWriter(comparison);
     for (const step of own) {
@@ -58,7 +58,7 @@ export async function carryOut(steps: readonly Step[], onDone: (step: Step) => v
 }
 
 export interface Settlement extends Patch {
-  readonly notices: readonly Notice[];
+  readonly notices: readonly Diagnostic[];
 }
 
 /** Reads the guests that had steps again, and records in state what they have now. */

@@ -3,12 +3,12 @@ import { type Comparison, isInOrder, type SlotComparison } from "../../drift/dis
 import { describeCase } from "../../drift/disks/explain.ts";
 import { isForeign } from "../../drift/disks/findings.ts";
 import type { Plain } from "../../hcl/values.ts";
-import { type Notice, problem } from "../../project/notice.ts";
 import type { DeclaredDisk } from "../../providers/disks/declared.ts";
 import { bytesOf } from "../../providers/disks/fields.ts";
 import type { Field } from "../../providers/disks/form.ts";
 import { type Drive, familyOf, formatDrive } from "../../pve/drives.ts";
 import { formatSize, GIB } from "../../pve/sizes.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 
 /** Undefined removes an option. */
 export type OptionChanges = Readonly<Record<string, string | undefined>>;
@@ -135,14 +135,14 @@ function actionFor(comparison: Comparison, slot: SlotComparison): Action | Refus
 
 export interface Steps {
   readonly steps: readonly Step[];
-  readonly refusals: readonly Notice[];
+  readonly refusals: readonly Diagnostic[];
   /** The slots that either concerns, as `ADDRESS SLOT`. */
   readonly refused: ReadonlySet<string>;
 }
 
 /** What would make the guests match their configuration. */
 export function planSteps(comparisons: readonly Comparison[]): Steps {
-  const [steps, refusals, refused]: [Step[], Notice[], Set<string>] = [[], [], new Set()];
+  const [steps, refusals, refused]: [Step[], Diagnostic[], Set<string>] = [[], [], new Set()];
   for (const comparison of comparisons.filter(({ forms }) => !forms.readOnly)) {
     const { address } = comparison.guest;
     for (const slot of comparison.slots) {

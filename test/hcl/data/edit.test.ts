@@ -11,8 +11,9 @@ import {
 import { decodeJson } from "../../../src/hcl/data/json.ts";
 import { decodeYaml } from "../../../src/hcl/data/yaml.ts";
 import { placesOn } from "../../../src/hcl/origins.ts";
-import { lineOf, textOf } from "../../../src/hcl/source.ts";
+import { textOf } from "../../../src/hcl/source.ts";
 import { childrenOf, string, toPlain } from "../../../src/hcl/values.ts";
+import { lineOf } from "../../../src/support/location.ts";
 
 const DECODERS = { yaml: decodeYaml, json: decodeJson, csv: decodeCsv };
 

@@ -1,7 +1,7 @@
 import { placesOn } from "../../../hcl/origins.ts";
-import { locationOf } from "../../../hcl/source.ts";
 import { findPins } from "../../../rewrite/pins/find.ts";
 import type { Entry } from "../../../rewrite/pins/pin.ts";
+import { locationOf } from "../../../support/location.ts";
 import type { Fault, Rule } from "../subject.ts";
 
 function identityOf({ keys, home }: Entry): string {

@@ -1,0 +1,74 @@
+/** A program and its arguments, to be run in the root module. */
+export interface CommandStep {
+  readonly kind: "command";
+  readonly argv: readonly string[];
+}
+
+/** Puts `text` in the place of a span of a file, which is empty for an insertion. A missing file is created. */
+export interface EditStep {
+  readonly kind: "edit";
+  /** Absolute. */
+  readonly path: string;
+  /** In UTF-16 units. */
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+export type Step = CommandStep | EditStep;
+
+/** One way to make a diagnostic go away. */
+export interface Cure {
+  /** One or more sentences. */
+  readonly text: string;
+  /** What the text asks for, in order. There are none where only a person can act, as in bringing a node back. */
+  readonly steps: readonly Step[];
+}
+
+/** Cures, the best first. Plain text is a cure without steps, and a falsy item one whose precondition does not hold. */
+export type Advice = string | Cure | readonly (string | Cure | false | undefined)[];
+
+export function command(...argv: readonly string[]): CommandStep {
+  return { kind: "command", argv };
+}
+
+export function tfpx(...args: readonly string[]): CommandStep {
+  return command("tfpx", ...args);
+}
+
+function shellWord(word: string): string {
+  return /^[\w.,:=@/+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
+}
+
+/** As it would be typed into a POSIX shell. */
+export function commandLine({ argv }: CommandStep): string {
+  return argv.map(shellWord).join(" ");
+}
+
+/**
+ * A template tag that keeps a cure's words and its steps together: cure`Run ${tfpx("sync-nodes")}.`
+ * A command is printed in backticks. An edit prints nothing, so the words around it must describe it.
+ */
+export function cure(words: TemplateStringsArray, ...values: readonly (string | number | Step | Cure)[]): Cure {
+  const parts = values.map((value): Cure => {
+    if (typeof value !== "object") return { text: String(value), steps: [] };
+    if (!("kind" in value)) return value;
+    return { text: value.kind === "command" ? `\`${commandLine(value)}\`` : "", steps: [value] };
+  });
+  return {
+    text: words.map((word, index) => word + (parts[index]?.text ?? "")).join(""),
+    steps: parts.flatMap(({ steps }) => steps),
+  };
+}
+
+export function curesFrom(advice: Advice): Cure[] {
+  return [advice].flat().flatMap((each) => {
+    if (!each) return [];
+    return typeof each === "string" ? { text: each, steps: [] } : each;
+  });
+}
+
+/** All the cures as one text. */
+export function nextStepOf({ cures }: { readonly cures: readonly Cure[] }): string {
+  return cures.map(({ text }) => text).join(" ");
+}
