@@ -1,4 +1,5 @@
 import { groupBy, unique } from "../support/collections.ts";
+import type { Cure } from "../support/cure.ts";
 import type { Location } from "../support/location.ts";
 import { byteOrder } from "../support/text.ts";
 
@@ -15,6 +16,7 @@ export interface Finding {
   /** A clause that gives the consequence, without a full stop. */
   readonly message: string;
   readonly nextStep: string;
+  readonly cures?: readonly Cure[];
 }
 
 /** Why a root module was not checked, or not wholly. */
@@ -22,6 +24,8 @@ export interface Remark {
   readonly root: string;
   readonly message: string;
   readonly nextStep: string;
+  readonly code?: string;
+  readonly cures?: readonly Cure[];
 }
 
 export interface Report {

@@ -13,7 +13,7 @@ function placesOf(project: Project, { address, location }: Diagnostic): Span[] {
   const instance = address === undefined ? undefined : project.instanceOf(address);
   const blocks = instance ? [...callsTo(instance.module), instance].reverse().map(({ block }) => block) : [];
   const file = location && project.configuration.working.files.read(location.path);
-  const start = file?.text.split("\n", location.line - 1).reduce((sum, line) => sum + line.length + 1, 0);
+  const start = file?.text.split("\n", (location?.line ?? 1) - 1).reduce((sum, line) => sum + line.length + 1, 0);
   return [...(file && start !== undefined ? [{ file, start, end: start }] : []), ...blocks];
 }
 
@@ -26,7 +26,7 @@ export function findingsFrom(
   const { files, configuration, options } = project;
   const site = new EditContext(files, configuration, { top: "/", neighbours: [], paths: [] });
   return notices.flatMap((notice) => {
-    const { code: rule, address, message } = notice;
+    const { code: rule, address, message, cures } = notice;
     const [severity, nextStep] = [
       notice.severity === "problem" ? ("problem" as const) : ("warning" as const),
       nextStepOf(notice),
@@ -37,7 +37,16 @@ export function findingsFrom(
     const place = places.find(({ file }) => !site.protects(file)) ?? places[0];
     const addresses = address === undefined ? [] : [address];
     return [
-      { rule, severity, root: options.directory, addresses, location: place && locate(place), message, nextStep },
+      {
+        rule,
+        severity,
+        root: options.directory,
+        addresses,
+        location: place && locate(place),
+        message,
+        nextStep,
+        cures,
+      },
     ];
   });
 }

@@ -22,7 +22,13 @@ function lintOrExplain(
 ): Report {
   const report = project instanceof UserError ? project : attempt(() => lint(project, variants));
   if (!(report instanceof UserError)) return report;
-  const remark = { root: options.directory, message: report.message, nextStep: report.nextStep };
+  const remark = {
+    root: options.directory,
+    message: report.message,
+    nextStep: report.nextStep,
+    code: report.code,
+    cures: report.cures,
+  };
   return reportOf(isExcusable() ? { notes: [remark] } : { errors: [remark] });
 }
 

@@ -1,8 +1,10 @@
 import { diagnose } from "../doctor/doctor.ts";
 import type { Observation } from "../doctor/observation.ts";
+import { curesFrom } from "../support/cure.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
+import { curesAsJson } from "./shared/cures.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
 import { type Style, Terminal } from "./shared/terminal.ts";
 
@@ -42,6 +44,7 @@ export const command = defineCommand({
       checks: all.map(({ detail, nextStep, ...rest }) => ({
         ...rest,
         detail: terminal.shorten(detail),
+        ...curesAsJson(curesFrom(nextStep ?? ""), io.cwd),
         nextStep: nextStep ?? null,
       })),
     });

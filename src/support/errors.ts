@@ -1,23 +1,44 @@
 import { type Advice, type Cure, curesFrom, nextStepOf } from "./cure.ts";
+import type { Diagnostic } from "./diagnostic.ts";
+import { type Location, locate, locationOf, type Position } from "./location.ts";
 
-/** A failure that the user can put right. It is printed without a stack trace. */
+export interface ErrorDetails {
+  readonly code?: Diagnostic["code"] | undefined;
+  /** The message then starts with `file:line: `. */
+  readonly at?: Position | Location | undefined;
+}
+
+/** A diagnostic that ends the command, and that the user can put right. It is printed without a stack trace. */
 export class UserError extends Error {
+  readonly code: Diagnostic["code"];
+  readonly location: Location | undefined;
   readonly cures: readonly Cure[];
   readonly nextStep: string;
 
   /**
-   * @param problem What is wrong, starting with `file:line: ` where there is one. Never a secret.
+   * @param problem What is wrong. Never a secret.
    * @param advice What to do about it.
    */
-  constructor(problem: string, advice: Advice) {
-    super(problem);
+  constructor(
+    readonly problem: string,
+    advice: Advice,
+    { code = "error", at }: ErrorDetails = {},
+  ) {
+    super(at ? `${locationOf(at)}: ${problem}` : problem);
+    this.code = code;
+    this.location = at && locate(at);
     this.cures = curesFrom(advice);
     this.nextStep = nextStepOf(this);
   }
+
+  get diagnostic(): Diagnostic {
+    return { code: this.code, severity: "error", location: this.location, message: this.problem, cures: this.cures };
+  }
 }
 
+/** The system's code for a failure, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && "code" in error ? String(error.code) : undefined;
+  return error instanceof Error && !(error instanceof UserError) && "code" in error ? String(error.code) : undefined;
 }
 
 /** The result of `action`, or the `UserError` that it throws. */

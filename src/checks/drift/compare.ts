@@ -5,6 +5,7 @@ import { survey } from "../../drift/nodes/survey.ts";
 import { remedyFor } from "../../drift/nodes/three-way.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { type Report, reportOf } from "../finding.ts";
@@ -21,12 +22,12 @@ function explainMove(drift: Drift): Diagnostic {
   const message = `${moved}, and the plan would ${describeForecast(forecast)}`;
   const at = whereConfigured(drift);
   return condition && remedyFor(condition, false) === "configuration and state"
-    ? problem("node-drift", guest.address, message, "Run `tfpx sync-nodes`.", at)
+    ? problem("node-drift", guest.address, message, cure`Run ${tfpx("sync-nodes")}.`, at)
     : warning(
         "state-behind",
         guest.address,
         message,
-        "The configuration needs no change. Run `tfpx sync-nodes` before the next apply.",
+        cure`The configuration needs no change. Run ${tfpx("sync-nodes")} before the next apply.`,
         at,
       );
 }
@@ -50,6 +51,8 @@ export function compareNodes(options: ProjectOptions, clusters: Clusters, isRequ
       root: options.directory,
       message: `nodes were not compared: ${error.message}`,
       nextStep: error.nextStep,
+      code: error.code,
+      cures: error.cures,
     };
     return reportOf(isRequired ? { errors: [remark] } : { notes: [remark] });
   });

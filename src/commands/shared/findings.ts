@@ -2,8 +2,10 @@ import { relative } from "node:path";
 import type { Finding, Remark, Report } from "../../checks/finding.ts";
 import { sentenceOf } from "../../checks/report/wording.ts";
 import { groupBy } from "../../support/collections.ts";
+import { curesFrom } from "../../support/cure.ts";
 import { EXIT } from "../../support/io.ts";
 import { listed } from "../../support/text.ts";
+import { curesAsJson } from "./cures.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
 export function statusOfReport({ findings, errors }: Report): number {
@@ -46,10 +48,11 @@ export function reportAsJson(
   { findings, notes, errors }: Report,
   cwd: string,
 ): Record<keyof Report, object[]> {
-  const withShortPaths = ({ root, message, nextStep }: Remark): object => ({
+  const withShortPaths = ({ root, message, nextStep, code, cures }: Remark): object => ({
     root: relative(cwd, root) || ".",
     message: terminal.shorten(message),
-    nextStep: terminal.shorten(nextStep),
+    code,
+    ...curesAsJson(cures ?? curesFrom(nextStep), cwd),
   });
   return {
     findings: findings.map((finding) => ({
@@ -58,7 +61,7 @@ export function reportAsJson(
       path: finding.location ? relative(cwd, finding.location.path) : null,
       line: finding.location?.line ?? null,
       addresses: finding.addresses,
-      ...withShortPaths(finding),
+      ...withShortPaths({ ...finding, code: finding.rule }),
     })),
     notes: notes.map(withShortPaths),
     errors: errors.map(withShortPaths),

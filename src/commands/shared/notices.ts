@@ -4,6 +4,7 @@ import type { Diagnostic } from "../../support/diagnostic.ts";
 import { EXIT } from "../../support/io.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
+import { curesAsJson } from "./cures.ts";
 import type { Terminal } from "./terminal.ts";
 
 export function exitStatusOf(notices: readonly Diagnostic[]): number {
@@ -42,7 +43,7 @@ export function noticesAsJson(
         address,
         location: at ? terminal.shorten(locationOf(at)) : null,
         message: terminal.shorten(message),
-        nextStep: nextStepOf({ cures }),
+        ...curesAsJson(cures, terminal.cwd),
       }));
   return { problems: of("problem"), warnings: of("warning") };
 }

@@ -1,6 +1,7 @@
 import { errorCode, UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
 import { printable } from "../../support/text.ts";
+import { curesAsJson } from "./cures.ts";
 import { shortenPaths } from "./paths.ts";
 
 export const JSON_VERSION = 1;
@@ -28,6 +29,8 @@ export function reportError(error: unknown, wantsJson: boolean, io: Io): number 
   const failure = describeFailure(error, io.cwd);
   io.stderr.write(printable(`Error: ${failure.message}\n${failure.nextStep}\n`));
   if (io.env.TFPX_DEBUG && error instanceof Error) io.stderr.write(`${error.stack}\n`);
-  if (wantsJson) io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, error: failure }, null, 2)}\n`);
+  const { code, cures } = error instanceof UserError ? error : new UserError(failure.message, failure.nextStep);
+  const json = { ...failure, code, ...curesAsJson(cures, io.cwd) };
+  if (wantsJson) io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, error: json }, null, 2)}\n`);
   return EXIT.error;
 }

@@ -52,6 +52,10 @@ export class Terminal {
     if (this.isJson) this.io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, ...document }, null, 2)}\n`);
   }
 
+  get cwd(): string {
+    return this.io.cwd;
+  }
+
   shorten(text: string): string {
     return shortenPaths(text, this.io.cwd);
   }

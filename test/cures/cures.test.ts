@@ -1,0 +1,3 @@
+import { CASES, testCures } from "./harness.ts";
+
+testCures(CASES.filter(({ provider }) => !provider));
