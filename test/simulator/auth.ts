@@ -1,55 +1,33 @@
+import { createAcl, SUPERUSER } from "./acl.ts";
 import { ApiError } from "./errors.ts";
 
-export const USERNAME = "root@pam";
+export const USERNAME = SUPERUSER;
 export const PASSWORD = "simulated-password";
 export const TOKEN = "root@pam!tfpx=00000000-0000-4000-8000-000000000000";
 
-const PRIVILEGES = `Datastore.Allocate Datastore.AllocateSpace Datastore.AllocateTemplate Datastore.Audit Group.Allocate
-  Mapping.Audit Mapping.Modify Mapping.Use Permissions.Modify Pool.Allocate Pool.Audit Realm.Allocate SDN.Allocate
-  SDN.Audit SDN.Use Sys.AccessNetwork Sys.Audit Sys.Console Sys.Modify Sys.PowerMgmt Sys.Syslog User.Modify VM.Allocate
-  VM.Audit VM.Backup VM.Clone VM.Config.CDROM VM.Config.CPU VM.Config.Cloudinit VM.Config.Disk VM.Config.HWType
-  VM.Config.Memory VM.Config.Network VM.Config.Options VM.Console VM.Migrate VM.PowerMgmt VM.Snapshot`.split(/\s+/);
-
-/** The built-in PVEAuditor role. */
-export const AUDITOR = PRIVILEGES.filter((privilege) => privilege.endsWith(".Audit"));
-
-/** Who is asking. `privileges` hold on every path except those of the `hidden` guests. */
-function newPrincipal(id, privileges, hidden = []) {
-  const hiddenPaths = new Set(hidden.map((vmid) => `/vms/${vmid}`));
-  const granted = new Set(privileges);
-  const can = (path, privilege) => granted.has(privilege) && !hiddenPaths.has(path);
-  return {
-    id,
-    can,
-    hiddenPaths,
-    privilegesOn: (path) => privileges.filter((privilege) => can(path, privilege)),
-    require(path, privilege) {
-      if (!can(path, privilege)) throw new ApiError(403, `Permission check failed (${path}, ${privilege})`);
-    },
-  };
-}
-
 export function createAuth(model) {
-  const all = [...PRIVILEGES, ...(model.major < 9 ? ["VM.Monitor"] : ["VM.GuestAgent.Audit", "VM.Replicate"])];
-  const tokens = new Map([[TOKEN, newPrincipal(TOKEN.split("=")[0], all)]]);
-  const users = new Map([[USERNAME, { password: PASSWORD, principal: newPrincipal(USERNAME, all) }]]);
+  const acl = createAcl(model);
+  const tokens = new Map([[TOKEN, acl.principal(TOKEN.split("=")[0])]]);
+  const users = new Map([[USERNAME, { password: PASSWORD, principal: acl.principal(USERNAME) }]]);
   const sessions = new Map();
-  const principalOf = (id, { privileges = all, without = [], hidden }) =>
-    newPrincipal(
-      id,
-      privileges.filter((privilege) => !without.includes(privilege)),
-      hidden,
-    );
   const refusal = (olderText) => new ApiError(401, model.major >= 8 ? "Authentication failed!" : olderText);
+  acl.holders.token.set(TOKEN.split("=")[0], false);
 
-  function addToken({ name = `token${tokens.size}`, ...access } = {}) {
-    const token = `${USERNAME}!${name}=00000000-0000-4000-8000-${String(tokens.size).padStart(12, "0")}`;
-    tokens.set(token, principalOf(`${USERNAME}!${name}`, access));
+  /** A token of a named `user` starts as in PVE: privilege-separated, and with no entry of its own. */
+  function addToken({ name = `token${tokens.size}`, user, privsep = true, ...access } = {}) {
+    const id = `${user ?? USERNAME}!${name}`;
+    const token = `${id}=00000000-0000-4000-8000-${String(tokens.size).padStart(12, "0")}`;
+    acl.holders.token.set(id, privsep);
+    if (!user || access.privileges) acl.grantEverywhere("token", id, access);
+    tokens.set(token, acl.principal(id));
     return token;
   }
 
-  function addUser({ username, password, totp, ...access }) {
-    users.set(username, { password, totp, principal: principalOf(username, access) });
+  /** A user with `groups`, even none, has no entry of its own. */
+  function addUser({ username, password, totp, groups, ...access }) {
+    acl.holders.user.set(username, groups ?? []);
+    if (!groups) acl.grantEverywhere("user", username, access);
+    users.set(username, { password, totp, principal: acl.principal(username) });
   }
 
   function login({ username: name = "", realm, password, otp, "tfa-challenge": challenge }) {
@@ -91,5 +69,5 @@ export function createAuth(model) {
     for (const ticket of sessions.keys()) sessions.set(ticket, {});
   }
 
-  return { addToken, addUser, expireTickets, login, authenticate, usernames: () => [...users.keys()] };
+  return { acl, addToken, addUser, expireTickets, login, authenticate };
 }

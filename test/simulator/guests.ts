@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { formatProperties, parseProperties } from "./drives.ts";
 import { failure } from "./errors.ts";
+import { newIdentity } from "./model.ts";
 
 const NIC_MODELS = ["virtio", "e1000", "e1000e", "rtl8139", "vmxnet3"];
 const INTEGER_KEYS = new Set(
@@ -8,8 +9,10 @@ const INTEGER_KEYS = new Set(
    shares sockets swap tablet template tty unprivileged vcpus`.split(/\s+/),
 );
 
-export function newGuest({ vmid, type, node, config = {}, status = "stopped" }) {
-  return { vmid: Number(vmid), type, node, status, config, pending: {}, pendingDeletes: new Set(), broadcasting: true };
+export function newGuest(model, { vmid, type, node, config = {}, status = "stopped" }) {
+  const identity = newIdentity(model, String(vmid));
+  const pending = { pending: {}, pendingDeletes: new Set() };
+  return { identity, vmid: Number(vmid), type, node, status, config, ...pending, broadcasting: true };
 }
 
 export const labelOf = (guest) => (guest.type === "lxc" ? "CT" : "VM");
@@ -48,7 +51,7 @@ export function typedValue(model, guest, key, value) {
   return INTEGER_KEYS.has(key) && !isPropertyString ? Number(value) : String(value);
 }
 
-// Identities derive from the VMID, so that a recording is the same each time it is made.
+// UUIDs and MACs derive from the guest's identity, so that a recording is the same each time it is made.
 const hexOf = (seed) => createHash("sha1").update(seed).digest("hex");
 
 export const uuidOf = (seed) => hexOf(seed).replace(/^(.{8})(.{4}).(.{3}).(.{3})(.{12}).*/, "$1-$2-4$3-8$4-$5");
@@ -58,7 +61,7 @@ const macOf = (seed) => `BC:24:11:${hexOf(seed).slice(0, 6).toUpperCase().match(
 /** A `netN` value in PVE's own spelling, with a MAC address generated if it has none or `renew` is set. */
 export function normalNic(guest, key, value, renew = false) {
   const nic = parseProperties(value, "model");
-  const macOr = (given) => (!renew && given) || macOf(`${guest.vmid}/${key}`);
+  const macOr = (given) => (!renew && given) || macOf(`${guest.identity}/${key}`);
   if (guest.type === "lxc") return formatProperties({ ...nic, hwaddr: macOr(nic.hwaddr), type: "veth" }, ["name"]);
   const { model = NIC_MODELS.find((name) => name in nic), macaddr, ...rest } = nic;
   return formatProperties({ ...rest, [model]: macOr(macaddr ?? nic[model]) }, [model]);
@@ -70,11 +73,11 @@ export function normalTags(tags) {
 }
 
 /** What PVE adds to the config of every new guest. */
-export function generatedConfig({ vmid, type }) {
+export function generatedConfig({ identity, vmid, type }) {
   if (type === "lxc") return { arch: "amd64", ostype: "debian", hostname: `CT${vmid}`, memory: 512, swap: 512 };
   return {
     meta: "creation-qemu=9.2.0,ctime=1750000000",
-    smbios1: `uuid=${uuidOf(`${vmid}/smbios`)}`,
-    vmgenid: uuidOf(`${vmid}/vmgenid`),
+    smbios1: `uuid=${uuidOf(`${identity}/smbios`)}`,
+    vmgenid: uuidOf(`${identity}/vmgenid`),
   };
 }

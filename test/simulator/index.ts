@@ -6,11 +6,11 @@ import { guestControls } from "./controls/guests.ts";
 import { guiControls, storageControls } from "./controls/gui.ts";
 import { createFaults } from "./faults.ts";
 import { serveNode } from "./http.ts";
-import { createModel, nodeNamed } from "./model.ts";
+import { createModel, nodeNamed, snapshotOf } from "./model.ts";
 import { createRouter } from "./router.ts";
 import { routes } from "./routes/index.ts";
 
-export { AUDITOR } from "./auth.ts";
+export { AUDITOR } from "./acl.ts";
 export { DEFAULT_STORAGES, GIB } from "./model.ts";
 export { FAST_TIMING, SLOW_TIMING } from "./timing.ts";
 
@@ -29,7 +29,7 @@ export async function startCluster(options = {}) {
     node.fingerprint = new X509Certificate(certificate.cert).fingerprint256;
     servers.set(node.name, await serveNode(api, node, certificate));
   }
-  const portOf = (name) => servers.get(nodeNamed(model, name).name).port;
+  const portOf = (name) => servers.get(name).port;
   const endpointOf = (name) => `https://127.0.0.1:${portOf(name)}`;
   const nodes = [...model.nodes.keys()];
 
@@ -46,6 +46,8 @@ export async function startCluster(options = {}) {
     password: PASSWORD,
     addToken: auth.addToken,
     addUser: auth.addUser,
+    pveum: auth.acl.pveum,
+    privilegesOf: (id, path) => Object.keys(auth.acl.privilegesOn(id, path)),
     expireTickets: auth.expireTickets,
     requests: api.requests,
     inject: api.faults.add,
@@ -54,6 +56,7 @@ export async function startCluster(options = {}) {
       for (const list of [api.requests, ...Object.values(model.record)]) list.length = 0;
     },
     tasks: () => [...model.tasks.values()],
+    snapshot: () => snapshotOf(model),
     gui: guiControls(api),
     ...guests,
     ...storageControls(model),

@@ -56,7 +56,22 @@ export function createModel(options) {
     locks: new Map(),
     tasks: new Map(),
     record: { starts: [], stops: [], restarts: [], destroyed: [], freed: [], failedTasks: [] },
+    /** How often each VMID and each volume name has been given out. */
+    uses: new Map(),
+    ...structuredClone(options.snapshot),
   };
+}
+
+/** What the cluster holds, apart from its nodes, credentials and tasks. */
+export function snapshotOf({ shelves, guests, pools, ha, replication, uses }) {
+  return structuredClone({ shelves, guests, pools, ha, replication, uses });
+}
+
+/** `101` for the first thing of that name, then `101#2`, and so on. */
+export function newIdentity(model, name) {
+  const count = (model.uses.get(name) ?? 0) + 1;
+  model.uses.set(name, count);
+  return count === 1 ? name : `${name}#${count}`;
 }
 
 export function nodeNamed(model, name) {

@@ -65,6 +65,70 @@ describe("reads", () => {
   });
 });
 
+describe("access", () => {
+  test("a user's own entry replaces its group's, and an entry for the token alone does not", async () => {
+    const { cluster, call } = await connect();
+    cluster.addUser({ username: "ann@pve", groups: ["admins"] });
+    cluster.pveum("pveum acl modify / --roles Administrator --groups admins");
+    const token = cluster.addToken({ user: "ann@pve", name: "tf" });
+    const held = async () => (await call("GET /access/permissions?path=/vms", undefined, { token })).data;
+    expect(await held()).toEqual({ "/vms": {} });
+    cluster.pveum("pveum acl modify / --roles PVEAuditor --tokens 'ann@pve!tf'");
+    expect(Object.keys((await held())["/vms"])).toEqual(AUDITOR);
+    expect(cluster.privilegesOf("ann@pve", "/")).toContain("Sys.Modify");
+    cluster.pveum("pveum acl modify / --roles PVEAuditor --users ann@pve");
+    expect(cluster.privilegesOf("ann@pve", "/")).toEqual(AUDITOR);
+  });
+
+  test("a deeper path replaces a shallower one", async () => {
+    const { cluster } = await connect();
+    cluster.addUser({ username: "ann@pve", groups: [] });
+    cluster.pveum("pveum role add Disks --privs VM.Config.Disk");
+    cluster.pveum("pveum acl modify / --roles Disks --users ann@pve");
+    cluster.pveum("pveum acl modify /vms/101 --roles PVEAuditor --users ann@pve");
+    expect(cluster.privilegesOf("ann@pve", "/vms/102")).toEqual(["VM.Config.Disk"]);
+    expect(cluster.privilegesOf("ann@pve", "/vms/101")).toEqual(AUDITOR);
+    expect(() => cluster.pveum("pveum role add Disks --privs VM.Audit")).toThrow("already exists");
+  });
+});
+
+describe("guests and nodes", () => {
+  test("a restored guest is the same guest, and a new one with its VMID is not", async () => {
+    const { cluster } = await connect();
+    const marksOf = (vmid) => {
+      const { identity, config } = cluster.guest(vmid);
+      return [identity, config.smbios1, config.net0, cluster.volumeOf(vmid, "scsi0").identity];
+    };
+    const before = marksOf(101);
+    cluster.restoreGuest(101, 150, { node: "birch" });
+    cluster.addGuest({ vmid: 101 });
+    expect(marksOf(150)).toEqual(before);
+    expect(cluster.guest(150).config.scsi0).toBe("ceph:vm-150-disk-0,size=8G");
+    expect(marksOf(101).filter((mark) => before.includes(mark))).toEqual([]);
+  });
+
+  test("a paused VM is paused in the cluster's list, and running on its node", async () => {
+    const { call } = await connect({ guests: [{ vmid: 101, status: "paused" }] });
+    expect((await call("GET /cluster/resources?type=vm")).data[0].status).toBe("paused");
+    expect((await call(`GET ${VM}/status/current`)).data).toMatchObject({ status: "running", qmpstatus: "paused" });
+  });
+
+  test("a removed node is in no list, but a guest that was left on it is", async () => {
+    const { cluster, call } = await connect();
+    cluster.removeNode("alder");
+    expect((await call("GET /nodes")).data.map(({ node }) => node)).toEqual(["birch", "cedar"]);
+    expect((await call("GET /cluster/resources?type=vm")).data).toMatchObject([{ node: "alder", status: "unknown" }]);
+    expect((await call(`GET ${VM}/config`)).reason).toContain("hostname lookup 'alder' failed");
+  });
+
+  test("a cluster that starts from a snapshot leaves the first one alone", async () => {
+    const { cluster } = await connect();
+    const { cluster: second } = await connect({ guests: [], snapshot: cluster.snapshot() });
+    second.removeGuest(101);
+    expect([cluster.allVolumes().length, second.allVolumes().length]).toEqual([1, 0]);
+  });
+});
+
 describe("disks", () => {
   test("a pending drive string brings its old size back at the next start", async () => {
     const { cluster } = await connect();

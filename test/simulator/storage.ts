@@ -1,6 +1,6 @@
 import { isCloudInit, storageIdOf } from "./drives.ts";
 import { failure } from "./errors.ts";
-import { GIB } from "./model.ts";
+import { GIB, newIdentity } from "./model.ts";
 
 const MIB = 2 ** 20;
 const FILE_TYPES = new Set(["dir", "nfs", "cifs", "cephfs"]);
@@ -44,6 +44,7 @@ export function putVolume(model, node, volid, size, guestType = "qemu") {
   const name = volumeName(volid);
   const fileContent = FILE_CONTENT.exec(volid)?.[1];
   const volume = {
+    identity: newIdentity(model, volid),
     volid,
     size,
     content: fileContent ?? (guestType === "lxc" ? "rootdir" : "images"),

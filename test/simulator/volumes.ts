@@ -15,9 +15,10 @@ export function relocate(model, guest, node, targetStorage = undefined) {
     if (!volume) continue;
     if (targetStorage && targetStorage !== storageIdOf(drive.volume)) {
       const request = { storage: targetStorage, size: volume.size, cloudInit: isCloudInit(drive), node };
-      guest.config[key] = formatDrive({ ...drive, volume: createVolume(model, guest, request).volid });
+      const copy = Object.assign(createVolume(model, guest, request), { identity: volume.identity });
+      guest.config[key] = formatDrive({ ...drive, volume: copy.volid });
     } else {
-      putVolume(model, node, volume.volid, volume.size, guest.type);
+      putVolume(model, node, volume.volid, volume.size, guest.type).identity = volume.identity;
     }
     dropVolume(model, guest.node, drive.volume);
   }

@@ -27,6 +27,10 @@ export function nodeControls(model, servers) {
       setOffline(name, options);
       return evacuate(model, name, to);
     },
+    removeNode(name) {
+      setOffline(name);
+      model.nodes.delete(name);
+    },
     setMaintenance: (name, maintenance = true) => update(name, { maintenance }),
     expireBroadcast: (name) => update(name, { broadcasting: false }),
     setQuorum(quorate) {

@@ -46,6 +46,7 @@ export function storageControls(model) {
   return {
     volumeOf,
     volumes: (id, node = firstNodeOf(id)) => [...shelfOf(model, node, id).values()],
+    allVolumes: () => [...model.shelves.values()].flatMap((shelf) => [...shelf.values()]),
     growVolume(vmid, key, size) {
       volumeOf(vmid, key).size = parseSize(size);
     },

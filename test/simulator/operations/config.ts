@@ -26,7 +26,7 @@ export function normalValue(guest, key, value) {
   if (value === "") return value;
   if (/^net\d+$/.test(key)) return normalNic(guest, key, value);
   if (key === "tags") return normalTags(value);
-  if (key === "vmgenid" && value === "1") return uuidOf(`${guest.vmid}/vmgenid`);
+  if (key === "vmgenid" && value === "1") return uuidOf(`${guest.identity}/vmgenid`);
   if (key === "description") return guest.type === "lxc" ? value.replace(/\n?$/, "\n") : value.trimEnd();
   return value;
 }

@@ -24,7 +24,7 @@ export async function start(model, guest, warn) {
 
 export async function stop(model, guest) {
   if (guest.status !== "running") return;
-  Object.assign(guest, { status: "stopped", wasStopped: true });
+  Object.assign(guest, { status: "stopped", qmpstatus: undefined, wasStopped: true });
   model.record.stops.push(guest.vmid);
   await applyPending(model, guest);
 }

@@ -4,18 +4,19 @@ import { guestMetrics } from "./cluster.ts";
 
 const STANDARD_PATHS = ["/", "/access", "/nodes", "/pool", "/sdn", "/storage", "/vms"];
 
-/** Paths on which the user holds nothing are left out of the whole listing, as in PVE. */
-function permissions({ user, params }) {
-  const entryOf = (path) => [path, Object.fromEntries(user.privilegesOn(path).map((privilege) => [privilege, 1]))];
-  if (params.path) return Object.fromEntries([entryOf(params.path)]);
-  return Object.fromEntries(STANDARD_PATHS.filter((path) => user.privilegesOn(path).length > 0).map(entryOf));
+/** Paths on which the holder has nothing are left out of the whole listing, as in PVE. */
+function permissions({ auth: { acl }, user, params: { path, userid = user.id } }) {
+  if (userid !== user.id && !userid.startsWith(`${user.id}!`)) user.require("/access", "Sys.Audit");
+  if (path) return { [path]: acl.privilegesOn(userid, path) };
+  const paths = [...STANDARD_PATHS, ...acl.entries.map((entry) => entry.path)];
+  const held = paths.map((each) => [each, acl.privilegesOn(userid, each)]);
+  return Object.fromEntries(held.filter(([, privileges]) => Object.keys(privileges).length > 0));
 }
 
-/** Only the caller's own entries: a hidden guest is one on which it has the role NoAccess. */
-function acl({ user }) {
-  if (!user.can("/access", "Sys.Audit")) return [];
-  const type = user.id.includes("!") ? "token" : "user";
-  return [...user.hiddenPaths].map((path) => ({ path, type, ugid: user.id, roleid: "NoAccess", propagate: 1 }));
+function users({ auth: { acl }, user }) {
+  return [...acl.holders.user]
+    .filter(([userid]) => user.can("/access/groups", "Sys.Audit") || userid === user.id.split("!")[0])
+    .map(([userid, groups]) => ({ userid, enable: 1, expire: 0, groups: groups.join(",") }));
 }
 
 export function requirePool(model, poolid) {
@@ -49,9 +50,10 @@ function deletePool({ model, params, poolid = params.poolid }) {
 }
 
 export const accessRoutes = {
-  "GET /access/acl": acl,
+  "GET /access/acl": ({ auth, user }) => (user.can("/access", "Sys.Audit") ? auth.acl.entries : []),
   "GET /access/permissions": permissions,
-  "GET /access/users": ({ auth }) => auth.usernames().map((userid) => ({ userid, enable: 1, expire: 0, groups: "" })),
+  "GET /access/roles": ({ auth }) => [...auth.acl.roles].map(([roleid, privs]) => ({ roleid, privs: privs.join(",") })),
+  "GET /access/users": users,
   "GET /pools": ({ model, params }) => (params.poolid ? [poolDetail(model, params.poolid)] : [...model.pools.values()]),
   "GET /pools/{poolid}": ({ model, poolid }) => poolDetail(model, poolid),
   "POST /pools": ({ model, params: { poolid, comment } }) => {

@@ -54,16 +54,16 @@ function checkClone(model, source, options) {
 }
 
 /** The new guest, still locked and without volumes. */
-function stubOf(source, options, lock) {
-  const guest = newGuest({ vmid: options.newid, type: source.type, node: source.node });
+function stubOf(model, source, options, lock) {
+  const guest = newGuest(model, { vmid: options.newid, type: source.type, node: source.node });
   const left = new Set(["template", "lock", ...volumeDrivesOf(source.config).map(([key]) => key)]);
   for (const [key, value] of Object.entries(source.config)) {
     if (!left.has(key)) guest.config[key] = /^net\d+$/.test(key) ? normalNic(guest, key, value, true) : value;
   }
   if (source.type === "qemu") {
     const smbios = parseProperties(source.config.smbios1 ?? "", "uuid");
-    guest.config.smbios1 = formatProperties({ ...smbios, uuid: uuidOf(`${guest.vmid}/smbios`) });
-    if (source.config.vmgenid) guest.config.vmgenid = uuidOf(`${guest.vmid}/vmgenid`);
+    guest.config.smbios1 = formatProperties({ ...smbios, uuid: uuidOf(`${guest.identity}/smbios`) });
+    if (source.config.vmgenid) guest.config.vmgenid = uuidOf(`${guest.identity}/vmgenid`);
     guest.config.name = options.name ?? `Copy-of-VM-${nameOf(source)}`;
   }
   if (options.hostname) guest.config.hostname = options.hostname;
@@ -106,7 +106,7 @@ function cloneVm(request, source, options) {
       const file = `/etc/pve/nodes/${node}/qemu-server/${options.newid}.conf`;
       throw failure(`close (rename) atomic file '${file}' failed: File exists`);
     }
-    const guest = stubOf(source, options, "clone");
+    const guest = stubOf(model, source, options, "clone");
     model.guests.set(guest.vmid, guest);
     return finishClone(model, source, guest, options);
   };
@@ -125,7 +125,7 @@ function cloneContainer(request, source, options) {
   if (options.full && source.status === "running") {
     throw failure("Full clone of a running container is only possible from a snapshot");
   }
-  const guest = stubOf(source, options, "create");
+  const guest = stubOf(model, source, options, "create");
   model.guests.set(guest.vmid, guest);
   source.config.lock = "disk";
   return startTask(request, "vzclone", source.vmid, () =>

@@ -13,7 +13,7 @@ export function guestMetrics(guest) {
   const { scsi0, virtio0, rootfs, cores = 1, sockets = 1 } = guest.config;
   return {
     name: nameOf(guest),
-    status: guest.status,
+    status: guest.qmpstatus ?? guest.status,
     template: Number(isTemplate(guest)),
     uptime: running ? 3600 : 0,
     cpu: running ? 0.01 : 0,
@@ -35,7 +35,7 @@ function guestEntries({ model, user }) {
   return visible
     .sort((a, b) => (`${a.vmid}` < `${b.vmid}` ? -1 : 1))
     .map((guest) => {
-      const heard = guest.broadcasting && model.nodes.get(guest.node).broadcasting;
+      const heard = guest.broadcasting && model.nodes.get(guest.node)?.broadcasting;
       return Object.assign(heard ? guestMetrics(guest) : { status: "unknown" }, {
         id: `${guest.type}/${guest.vmid}`,
         type: guest.type,

@@ -42,6 +42,7 @@ async function grow(model, guest, { disk: key, size: wanted, digest }) {
 function resize(request) {
   const { model, params } = request;
   const guest = writableGuest(request, "VM.Config.Disk");
+  if (guest.type === "lxc") request.user.require(`/vms/${guest.vmid}`, "VM.Config.Options");
   if (parseSize(params.size?.replace(/^\+/, "")) === undefined) {
     throw badParameter("size", "value does not match the regex pattern");
   }
@@ -69,6 +70,8 @@ function moveDisk(request) {
       cloudInit: isCloudInit(drive),
     });
     guest.config[key] = formatDrive({ ...drive, volume: copy.volid, format: undefined, size: formatSize(copy.size) });
+    // The disk that the guest uses keeps its identity, and what is left behind is the copy.
+    [copy.identity, volume.identity] = [volume.identity, copy.identity];
     await (isTrue(params.delete) ? free(model, guest.node, drive.volume) : retire(model, guest, drive));
   });
 }

@@ -38,13 +38,14 @@ function status(guest, { model }) {
   const { maxcpu, template, ...metrics } = guestMetrics(guest);
   return {
     ...metrics,
+    status: guest.status,
     vmid: guest.vmid,
     cpus: maxcpu,
     template: template || undefined,
     lock: guest.config.lock,
     tags: guest.config.tags,
     ha: { managed: Number(model.ha.resources.has(guest.vmid)) },
-    ...(guest.type === "lxc" ? { type: "lxc" } : { qmpstatus: guest.status, agent: hasAgent(guest) ? 1 : undefined }),
+    ...(guest.type === "lxc" ? { type: "lxc" } : { qmpstatus: metrics.status, agent: hasAgent(guest) ? 1 : undefined }),
   };
 }
 

@@ -61,9 +61,9 @@ function create(request) {
   user.require(`/vms/${params.vmid}`, "VM.Allocate");
   requireQuorum(model);
   if (params.pool) requirePool(model, params.pool);
-  const guest = newGuest({ vmid: params.vmid, type, node });
-  const prefix = `unable to create ${labelOf(guest)} ${guest.vmid} - `;
-  requireFreeId(model, guest.vmid, type === "qemu" ? prefix : "");
+  const prefix = `unable to create ${labelOf({ type })} ${params.vmid} - `;
+  requireFreeId(model, params.vmid, type === "qemu" ? prefix : "");
+  const guest = newGuest(model, { vmid: params.vmid, type, node });
   guest.config = { ...generatedConfig(guest), lock: "create" };
   model.guests.set(guest.vmid, guest);
   const build = () => withLockProperty(guest, "create", () => populate(model, guest, params));
