@@ -51,6 +51,7 @@ const common = {
     })),
     ...volumesIn([disk ?? null, operating_system ?? null]).map((volume) => ({ volume, neededTo: "rebuild" as const })),
   ],
+  clone: () => ({ vmid: "clone[0].vm_id", node: "clone[0].node_name", looksOn: "own-node" }),
   localCloneSource: ({ clone }) => cloneSchema.parse(clone).find(({ node_name }) => !node_name)?.vm_id,
 } satisfies Partial<GuestType>;
 
@@ -60,6 +61,9 @@ const vm: GuestType = {
   vmidArgument: "vm_id",
   nameArgument: "name",
   templateArgument: "template",
+  diskArguments: ["disk", "efi_disk", "tpm_state"],
+  storageArguments: /^(clone|initialization)\.datastore_id$/,
+  creationOnly: /^(clone\[|disk\[\d+\]\.file_id$|initialization\[0\]\.\w+_data_file_id$)/,
   replacingFileArguments: /^(initialization\[0\]\.(user|vendor|network|meta)_data_file_id|disk\[\d+\]\.file_id)$/,
   forecast(situation): Forecast {
     const { version, live, accepts, isTrue } = situation;
@@ -75,6 +79,9 @@ const container: GuestType = {
   vmidArgument: "vm_id",
   nameArgument: "initialization[0].hostname",
   templateArgument: "template",
+  diskArguments: ["disk", "mount_point"],
+  storageArguments: /^clone\.datastore_id$/,
+  creationOnly: /^(clone\[|pool_id$|operating_system\[0\]\.template_file_id$|initialization\[0\]\.user_account\[)/,
   replacingFileArguments: /^operating_system\[0\]\.template_file_id$/,
   forecast: (situation) => askingStoredNode(situation, "replace"),
 };
@@ -84,11 +91,20 @@ const clonedVm: GuestType = {
   kind: "qemu",
   vmidArgument: "id",
   nameArgument: "name",
+  diskArguments: ["disk"],
+  storageArguments: /^clone\.target_datastore$/,
+  creationOnly: /^clone$/,
+  clone: () => ({ vmid: "clone.source_vm_id", node: "clone.source_node_name", looksOn: "own-node" }),
   forecast: (situation) => askingStoredNode(situation, "replace"),
 };
 
 /** Its update neither migrates nor replaces, and then fails to read the VM back. */
-const vm2: GuestType = { ...clonedVm, forecast: (situation) => askingStoredNode(situation, "fail-to-move") };
+const vm2: GuestType = {
+  ...clonedVm,
+  diskArguments: [],
+  clone: () => ({ vmid: "clone.id", looksOn: "own-node" }),
+  forecast: (situation) => askingStoredNode(situation, "fail-to-move"),
+};
 
 function fileType(whenNodeIsDown: FileType["whenNodeIsDown"]): FileType {
   return {
@@ -109,6 +125,17 @@ function withAlias<Type>(name: string, type: Type): [string, Type][] {
   ];
 }
 
+const WITH_BOTH_NAMES = `acl acme_account acme_certificate acme_dns_plugin apt_repository apt_standard_repository
+  cluster_options hagroup hardware_mapping_dir hardware_mapping_pci hardware_mapping_usb harule
+  metrics_server network_linux_bridge network_linux_vlan node_firewall pool_membership realm_ldap
+  realm_openid realm_sync replication sdn_applier sdn_fabric_node_openfabric sdn_fabric_node_ospf
+  sdn_fabric_openfabric sdn_fabric_ospf sdn_subnet sdn_vnet sdn_zone_evpn sdn_zone_qinq
+  sdn_zone_simple sdn_zone_vlan sdn_zone_vxlan storage_cifs storage_directory storage_lvm
+  storage_lvmthin storage_nfs storage_pbs storage_zfspool user_token`;
+const WITH_LONG_NAME = `certificate cluster_firewall cluster_firewall_security_group dns firewall_alias firewall_ipset
+  firewall_options firewall_rules group hosts pool role time user`;
+const WITH_SHORT_NAME = `backup_job ceph_pool network_linux_bond node_config node_disk_zfs sdn_controller_evpn`;
+
 export const bpg: Provider = {
   name: "bpg",
   guestTypes: new Map([
@@ -125,6 +152,11 @@ export const bpg: Provider = {
     ...withAlias("oci_image", fileType("recreates")),
   ]),
   idHolders: new Map(),
+  haTypes: new Map(withAlias("haresource", { guestArgument: "resource_id", stateArgument: "state" })),
+  otherTypes: new Set([
+    ...`${WITH_BOTH_NAMES} ${WITH_LONG_NAME}`.split(/\s+/).map((name) => `proxmox_virtual_environment_${name}`),
+    ...`${WITH_BOTH_NAMES} ${WITH_SHORT_NAME}`.split(/\s+/).map((name) => `proxmox_${name}`),
+  ]),
   versionFromState(type, attributes): string | undefined {
     if (type !== "proxmox_virtual_environment_vm" || !("acpi" in attributes)) return undefined;
     if (!("efi_disk" in attributes)) return "0.22.0";

@@ -10,6 +10,10 @@ export interface Provider {
   readonly fileTypes: ReadonlyMap<string, FileType>;
   /** Resources that store a guest's `id`, and the attribute that holds it. */
   readonly idHolders: ReadonlyMap<string, string>;
+  /** Resources that put a guest under HA. */
+  readonly haTypes: ReadonlyMap<string, HaType>;
+  /** Every other type that it has. None holds a guest or a guest's volume. */
+  readonly otherTypes: ReadonlySet<string>;
   /** A version that the shape of one resource's state proves or suggests. */
   versionFromState(type: string, attributes: JsonObject): string | undefined;
   skipsVerificationByDefault(version: Version): boolean;
@@ -61,6 +65,22 @@ export interface VolumeUse {
   readonly neededTo: "start" | "rebuild";
 }
 
+/** Paths, such as `clone[0].vm_id`. */
+export interface CloneArguments {
+  readonly vmid?: string;
+  readonly name?: string;
+  readonly node?: string;
+  /** Where the provider looks for the source, unless `node` is set. */
+  readonly looksOn: "cluster" | "own-node";
+}
+
+export interface HaType {
+  /** Its value is such as `vm:101`. */
+  readonly guestArgument: string;
+  /** `started` by default; with `ignored`, HA leaves the guest alone. */
+  readonly stateArgument: string;
+}
+
 export interface GuestType {
   readonly kind: Guest["type"];
   /** The arguments that can name the node; a block sets one of them. */
@@ -74,6 +94,16 @@ export interface GuestType {
   readonly templateArgument?: string;
   /** The paths of arguments that take a file's id and replace the guest when it changes. */
   readonly replacingFileArguments?: RegExp;
+  /** The top-level arguments and blocks that hold disks. */
+  readonly diskArguments: readonly string[];
+  /** The paths, without indexes, of the arguments beside its disks' that name a storage for a new guest. */
+  readonly storageArguments?: RegExp;
+  /** The paths of arguments that a refresh cannot supply, and whose absence from state replaces the guest. */
+  readonly creationOnly: RegExp;
+  /** Older versions take a guest with the new one's name for their own, stop it and overwrite its config. */
+  readonly takesOverNamesakeBefore?: string;
+  /** How a block names what it is a clone of. */
+  clone?(version: Version): CloneArguments;
   /** Undefined if the VMID or the node is missing. */
   read(attributes: JsonObject): StoredGuest | undefined;
   /** The attributes that hold the node, as they should be for a guest on `node` whose block allows `choices`. */

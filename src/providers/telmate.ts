@@ -71,6 +71,12 @@ const common = {
 const qemu: GuestType = {
   ...common,
   kind: "qemu",
+  diskArguments: ["disk", "disks", "efidisk", "tpm_state"],
+  storageArguments: /^(cloudinit_cdrom_storage|disk\.storage|disks\.\w+\.\w+\.cloudinit\.storage)$/,
+  creationOnly:
+    /^(clone|clone_id|full_clone|pxe|iso|cicustom|ssh_user|os_network_config|force_recreate_on_change_of)$|^(efidisk|tpm_state)\[/,
+  takesOverNamesakeBefore: "3.0.2-rc05",
+  clone: () => ({ vmid: "clone_id", name: "clone", looksOn: "cluster" }),
   nameArgument: "name",
   forecast({ version, stored, live, accepts }): Forecast {
     if (followsMoves(version)) return accepts(live) ? "nothing" : "migrate";
@@ -83,6 +89,11 @@ const lxc: GuestType = {
   ...common,
   kind: "lxc",
   nameArgument: "hostname",
+  diskArguments: ["rootfs", "mountpoint"],
+  storageArguments: /^clone_storage$/,
+  creationOnly: /^(ostemplate|clone|clone_storage|password|ssh_public_keys|rootfs\[0\]\.storage)$/,
+  clone: (version) =>
+    isBefore(version, "3.0.1-rc7") ? { vmid: "clone", looksOn: "own-node" } : { name: "clone", looksOn: "cluster" },
   templateArgument: "template",
   forecast({ version, live, accepts }): Forecast {
     if (accepts(live)) return "nothing";
@@ -95,6 +106,9 @@ const lxcGuest: GuestType = {
   ...common,
   kind: "lxc",
   vmidArgument: "guest_id",
+  diskArguments: ["root_mount", "mount", "mounts"],
+  creationOnly: /^(clone\[|template\[|password$|ssh_public_keys?$)/,
+  clone: () => ({ vmid: "clone[0].id", name: "clone[0].name", looksOn: "cluster" }),
   nameArgument: "name",
   forecast: ({ live, accepts }) => (accepts(live) ? "nothing" : "stuck"),
 };
@@ -108,6 +122,8 @@ export const telmate: Provider = {
   ]),
   fileTypes: new Map(),
   idHolders: new Map([["proxmox_lxc_disk", "container"]]),
+  haTypes: new Map(),
+  otherTypes: new Set(["proxmox_cloud_init_disk", "proxmox_pool", "proxmox_storage_iso"]),
   versionFromState(type, attributes): string | undefined {
     if ("current_node" in attributes || type === "proxmox_lxc_guest") return undefined;
     if (type === "proxmox_vm_qemu" && "disks" in attributes) return "3.0.1-rc6";

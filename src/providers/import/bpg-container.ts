@@ -134,7 +134,7 @@ function describe(draft: Draft): Fields {
     tags: tagsOf(config),
     pool_id: guest.pool,
     template: isTemplate,
-    started: isTemplate ? undefined : guest.status === "running",
+    started: isTemplate ? undefined : guest.status !== "stopped",
     start_on_boot: config.flag("onboot") ?? false,
     protection: config.flag("protection"),
     unprivileged: config.flag("unprivileged"),

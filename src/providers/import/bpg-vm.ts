@@ -122,7 +122,7 @@ function describe(draft: Draft): Fields {
     tags: tagsOf(config),
     pool_id: guest.pool,
     template: config.flag("template"),
-    started: guest.status === "running",
+    started: guest.status !== "stopped",
     on_boot: config.flag("onboot") ?? false,
     protection: config.flag("protection"),
     bios: config.text("bios"),

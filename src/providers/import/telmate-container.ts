@@ -82,7 +82,7 @@ function describe({ config, guest, ha, version, ignored }: Draft): Fields {
     description: config.text("description"),
     tags: tagsOf(config).join(";"),
     pool: guest.pool,
-    start: guest.status === "running",
+    start: guest.status !== "stopped",
     ...flags(config, ["onboot", "template", "protection", "unprivileged", "console"]),
     startup: config.text("startup"),
     hastate: ha?.state,

@@ -126,7 +126,7 @@ function describe(draft: Draft): Fields {
     vmid: guest.vmid,
     tags: tagsOf(config).join(";"),
     pool: guest.pool,
-    vm_state: guest.status === "running" ? "running" : "stopped",
+    vm_state: guest.status === "stopped" ? "stopped" : "running",
     protection: config.flag("protection"),
     hastate: ha?.state,
     hagroup: ha?.group,
