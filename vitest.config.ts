@@ -2,6 +2,14 @@ import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
 
+/** These take over half a minute each, or install from the npm registry. */
+const SLOW = [
+  "test/changes/crash.test.ts",
+  "test/checks/pre-commit.test.ts",
+  "test/package.test.ts",
+  "test/rewrite/pins.test.ts",
+];
+
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
@@ -10,11 +18,12 @@ export default defineConfig({
         test: {
           name: "unit",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/providers-live/**"],
+          exclude: ["test/providers-live/**", ...SLOW],
           testTimeout: 2 * MINUTE,
           hookTimeout: 2 * MINUTE,
         },
       },
+      { test: { name: "slow", include: SLOW, testTimeout: 10 * MINUTE, hookTimeout: 10 * MINUTE } },
       {
         test: {
           name: "providers",
