@@ -3,6 +3,9 @@ import { type ClientOptions, PveClient } from "../pve/client.ts";
 import { type Cluster, readCluster } from "../pve/cluster.ts";
 import { remember } from "../support/collections.ts";
 
+/** PVE has three workers on each node. */
+export const REQUESTS_AT_ONCE = 4;
+
 export interface LiveCluster {
   readonly client: PveClient;
   readonly cluster: Cluster;

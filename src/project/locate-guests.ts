@@ -3,7 +3,7 @@ import type { StoredGuest } from "../providers/provider.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type Identity, readIdentity, transitOf, vmidExists } from "../pve/guests.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
-import type { Clusters, LiveCluster } from "./clusters.ts";
+import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import type { ManagedGuest } from "./guests.ts";
 import type { Project } from "./project.ts";
 
@@ -21,8 +21,8 @@ export interface LocatedGuest extends LiveCluster {
   readonly doubt?: LookupProblem | undefined;
 }
 
-/** PVE has three workers on each node. */
-export const REQUESTS_AT_ONCE = 4;
+export { REQUESTS_AT_ONCE };
+
 const POLL_MS = 1000;
 
 /** Undefined if the two have no kind of mark in common. */

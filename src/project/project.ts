@@ -32,7 +32,7 @@ import {
   providerInState,
   settingsOf,
 } from "./provider-blocks.ts";
-import { gitTop, scanRepository } from "./repository.ts";
+import { gitTop, type Repository, scanRepository } from "./repository.ts";
 import { type ProviderVersion, versionOf } from "./versions.ts";
 
 export interface ProjectOptions {
@@ -107,6 +107,7 @@ export class Project {
   readonly instanceOf: (address: string) => Instance | undefined;
   private readonly versions = new Map<Provider, ProviderVersion>();
   private readonly connections = new Map<object, ResolvedConnection>();
+  private scanned?: Repository;
   private opened?: Promise<EditContext>;
 
   /** @param state Leave it out to work from the configuration alone. */
@@ -163,14 +164,20 @@ export class Project {
   /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
   site(): Promise<EditContext> {
     this.opened ??= this.otherWorkspaces().then((workspaces) => {
-      const { files, configuration, options } = this;
-      const repository = scanRepository(files, gitTop(options.directory) ?? this.commonDirectory(), options.env);
+      const { files, configuration } = this;
+      const repository = this.repository();
       return new EditContext(files, configuration, {
         ...repository,
         neighbours: neighboursOf(files, repository, configuration, workspaces),
       });
     });
     return this.opened;
+  }
+
+  repository(): Repository {
+    const { directory, env } = this.options;
+    this.scanned ??= scanRepository(this.files, gitTop(directory) ?? this.commonDirectory(), env);
+    return this.scanned;
   }
 
   /** Outside git, the repository is the least directory that holds all that the configuration reads. */

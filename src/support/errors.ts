@@ -50,3 +50,9 @@ export function attempt<Result>(action: () => Result): Result | UserError {
     throw error;
   }
 }
+
+/** For `catch`: a `UserError` as a result, and anything else thrown on. */
+export function orUserError(error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  throw error;
+}

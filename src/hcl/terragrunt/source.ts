@@ -9,6 +9,8 @@ export interface ModuleLocation {
   readonly moduleDirectory: string | undefined;
   /** The directory is Terragrunt's copy, which must not be edited. */
   readonly fetched: boolean;
+  /** What follows `//` in the source. */
+  readonly subdirectory?: string;
 }
 
 function subdirectories(files: Files, directory: string): string[] {
@@ -20,17 +22,22 @@ function fetchedAt(copy: string): number {
   return stamp?.mtimeMs ?? 0;
 }
 
+/** The directories in a unit's cache in which Terragrunt has run the binary, the latest first. */
+export function cachedCopies(files: Files, unitDirectory: string, subdirectory = ""): string[] {
+  return subdirectories(files, join(unitDirectory, ".terragrunt-cache"))
+    .flatMap((directory) => subdirectories(files, directory))
+    .sort((a, b) => fetchedAt(b) - fetchedAt(a))
+    .map((copy) => resolve(copy, `./${subdirectory}`))
+    .filter((directory) => files.list(directory).length > 0);
+}
+
 /** Where the module that `terraform.source` names is on disk. */
 export function locateModule(source: string, unitDirectory: string, files: Files): ModuleLocation {
   const address = source.replace(/\?.*/s, "");
-  if (!REMOTE.test(address)) {
-    return { moduleDirectory: resolve(unitDirectory, address.replace(/^file:\/\//, "")), fetched: false };
-  }
-  const inside = /(?<![:/])\/\/(.*)/.exec(address)?.[1] ?? "";
-  const moduleDirectory = subdirectories(files, join(unitDirectory, ".terragrunt-cache"))
-    .flatMap((directory) => subdirectories(files, directory))
-    .sort((a, b) => fetchedAt(b) - fetchedAt(a))
-    .map((copy) => resolve(copy, `./${inside}`))
-    .find((directory) => files.list(directory).length > 0);
-  return { moduleDirectory, fetched: true };
+  const subdirectory = /(?<![:/])\/\/(.*)/.exec(address)?.[1] ?? "";
+  const fetched = REMOTE.test(address);
+  const moduleDirectory = fetched
+    ? cachedCopies(files, unitDirectory, subdirectory)[0]
+    : resolve(unitDirectory, address.replace(/^file:\/\//, ""));
+  return { moduleDirectory, fetched, subdirectory };
 }

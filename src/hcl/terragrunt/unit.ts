@@ -29,6 +29,8 @@ export interface Unit extends ModuleLocation {
   /** The `name=value` of each `-var` that Terragrunt passes to a plan. */
   readonly vars: readonly string[];
   readonly encrypted: boolean;
+  /** From `remote_state`. The path is that of a local state, and empty if it cannot be evaluated. */
+  readonly backend: { readonly type: string; readonly path: string | undefined } | undefined;
   /** What decides how the unit runs, apart from its inputs: its source, its state, its hooks and its dependencies. */
   readonly settings: Value;
   /** Why there is no `moduleDirectory`, or why `varFiles` and `vars` may be incomplete. */
@@ -59,6 +61,12 @@ function generatedFiles({ generate, remoteState }: Config, isPresent: (name: str
   // The backend's settings are left out: state is reached through Terragrunt, and they may be secret.
   const contents = string(`terraform {\n  backend ${JSON.stringify(backend.value)} {}\n}\n`);
   return [...files, ...generatedFile(attributeOf(remoteState, "generate"), contents, backend, isPresent)];
+}
+
+function backendOf({ remoteState }: Config): Unit["backend"] {
+  const [type, path] = [attributeOf(remoteState, "backend"), attributeOf(attributeOf(remoteState, "config"), "path")];
+  if (type.kind !== "string") return undefined;
+  return { type: type.value, path: path.kind === "null" ? undefined : path.kind === "string" ? path.value : "" };
 }
 
 function locate(source: Value, directory: string, files: Files): ModuleLocation & { problem?: Unknown } {
@@ -95,6 +103,7 @@ export function loadUnit(directory: string, files: Files, env: Situation["env"])
     varFiles,
     vars,
     encrypted,
+    backend: backendOf(config),
     settings,
     problem: location.problem ?? blocker,
   };

@@ -1,0 +1,101 @@
+import { relative } from "node:path";
+import { providerOf } from "../providers/registry.ts";
+import { groupBy, remember } from "../support/collections.ts";
+import { mapConcurrently } from "../support/concurrency.ts";
+import { type Diagnostic, warning } from "../support/diagnostic.ts";
+import { UserError } from "../support/errors.ts";
+import type { State } from "../terraform/state.ts";
+import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";
+import { type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
+import { compareWithLive } from "./identities.ts";
+import type { GuestDescription } from "./matching.ts";
+import { readStates } from "./other-states.ts";
+import type { Project } from "./project.ts";
+
+/** An address in another state. */
+export interface Owner {
+  readonly address: string;
+  /** Such as `workspace "lab"` or `the root module ../db`. */
+  readonly label: string;
+}
+
+export interface Ownership {
+  readonly owners: ReadonlyMap<number, Owner>;
+  /** A warning for each state that could not be read. */
+  readonly unread: readonly Diagnostic[];
+}
+
+type Entry = Owner & GuestDescription & { readonly node: string };
+
+interface Register {
+  readonly entries: ReadonlyMap<number | undefined, Entry[]>;
+  readonly unread: readonly Diagnostic[];
+}
+
+const registers = new WeakMap<Project, Promise<Register>>();
+
+function entriesOf({ instances }: State, label: string): Entry[] {
+  return instances.flatMap(({ mode, type, attributes, address }) => {
+    const guestType = mode === "managed" ? providerOf(type)?.guestTypes.get(type) : undefined;
+    const stored = guestType?.read(attributes);
+    return guestType && stored ? { ...stored, kind: guestType.kind, address, label } : [];
+  });
+}
+
+function labelOf(path: string, workspace: string | undefined): string {
+  if (!path) return workspace ? `workspace "${workspace}"` : "the other workspaces";
+  return `${workspace && workspace !== DEFAULT_WORKSPACE ? `workspace "${workspace}" of ` : ""}the root module ${path}`;
+}
+
+async function readRegister(project: Project): Promise<Register> {
+  const { options, files, configuration, state: own } = project;
+  // What was set for this run says nothing about how the others are run.
+  const env = Object.fromEntries(
+    Object.entries(options.env).filter(([name]) => !/^TF_(VAR_|DATA_DIR|CLI_ARGS)/.test(name)),
+  );
+  const binary = project.binary.name === "terragrunt" ? undefined : options.binary;
+  const roots = new Set([options.directory, ...project.repository().roots]);
+  const found = await mapConcurrently([...roots], REQUESTS_AT_ONCE, async (directory) => {
+    const states = await (directory === options.directory
+      ? readStates(files, options, configuration.deployment.workspace)
+      : readStates(files, { directory, env, binary, cwd: options.cwd }));
+    const path = relative(options.directory, directory);
+    return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace) }));
+  });
+  const [entries, unread]: [Entry[][], Diagnostic[]] = [[], []];
+  for (const { state, label } of found.flat()) {
+    if (state instanceof UserError) {
+      const message = `The state of ${label} was not searched for owners: ${state.message}`;
+      unread.push(
+        warning("state-not-read", undefined, message, "If it may manage guests of this cluster, look there."),
+      );
+    } else if (state && (state.lineage !== own?.lineage || state.serial !== own.serial || !own.lineage)) {
+      entries.push(entriesOf(state, label));
+    }
+  }
+  return { entries: groupBy(entries.flat(), ({ vmid }) => vmid), unread };
+}
+
+/**
+ * Which of these guests the other workspaces and the repository's other root modules have in state. It reads all those
+ * states, once, so ask only when it matters. Another cluster's guest with the same VMID is told apart by its UUID or
+ * MAC addresses, or else by its node, so that no credentials go to a neighbour's endpoint.
+ */
+export async function ownersElsewhere(
+  project: Project,
+  where: LiveCluster,
+  vmids: readonly number[],
+): Promise<Ownership> {
+  const owners = new Map<number, Owner>();
+  if (vmids.length === 0) return { owners, unread: [] };
+  const { entries, unread } = await remember(registers, project, () => readRegister(project));
+  await mapConcurrently(vmids, REQUESTS_AT_ONCE, async (vmid) => {
+    const guest = where.cluster.guests.get(vmid);
+    for (const entry of entries.get(vmid) ?? []) {
+      const found = guest && (await compareWithLive(entry, where, guest));
+      const isOwner = found && found.by !== "label" ? found.verdict === "same" : where.cluster.nodes.has(entry.node);
+      if (isOwner && !owners.has(vmid)) owners.set(vmid, { address: entry.address, label: entry.label });
+    }
+  });
+  return { owners, unread };
+}
