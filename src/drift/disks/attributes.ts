@@ -1,6 +1,7 @@
+import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
-import { childrenOf, isPrimitive, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import { childrenOf, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
 import type { DeclaredDisk } from "../../providers/disks/declared.ts";
 import type { Field } from "../../providers/disks/form.ts";
 import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
@@ -35,7 +36,8 @@ export function ownPath(disk: DeclaredDisk, all: readonly DeclaredDisk[]): Attri
 
 /** Undefined if it is unset. */
 export function written(disk: DeclaredDisk, field: Field): Plain | undefined {
-  return valueAt(disk.values, field.name) ?? undefined;
+  const value = valueAt(disk.values, field.name) ?? undefined;
+  return Array.isArray(value) && value.includes(UNKNOWN) ? UNKNOWN : value;
 }
 
 /** Undefined if the disk leaves it open. */
@@ -50,18 +52,10 @@ export function fits(field: Field, value: Plain | undefined, read: Plain): boole
   return value !== UNKNOWN && (field.agrees?.(value, read) ?? String(value) === String(read));
 }
 
-function toJson(value: Value): Json {
-  if (isPrimitive(value)) return value.value;
-  if (value.kind === "unknown") return UNKNOWN;
-  if (value.kind === "map") return Object.fromEntries([...value.entries].map(([key, item]) => [key, toJson(item)]));
-  const items = value.items.map(toJson);
-  return items.includes(UNKNOWN) ? UNKNOWN : items;
-}
-
 export interface Configured {
-  /** The blocks that may hold disks, shaped as in state. */
+  /** Shaped as in state. */
   readonly attributes: JsonObject;
-  /** What keeps the number of those blocks from being known. */
+  /** What keeps the number of disk blocks from being known. */
   readonly blocker?: Unknown | undefined;
 }
 
@@ -79,13 +73,8 @@ function hiddenByJson(instance: Instance, blocks: readonly string[]): Unknown | 
 }
 
 export function configuredAttributes(instance: Instance, blocks: readonly string[]): Configured {
-  const attributes: JsonObject = {};
-  let blocker = hiddenByJson(instance, blocks);
-  for (const [name, value] of instance.arguments()) {
-    if (!blocks.includes(/^\w+/.exec(name)?.[0] ?? "")) continue;
-    const isBlock = name.endsWith("]");
-    if (value.kind === "unknown" && (isBlock || blocks.includes(name))) blocker ??= value;
-    put(attributes, name, isBlock ? {} : toJson(value));
-  }
-  return { attributes, blocker };
+  const unknownBlocks = [...instance.arguments()].flatMap(([path, value]) =>
+    value.kind === "unknown" && blocks.includes(path.replace(/\[.*\]$/, "")) ? [value] : [],
+  );
+  return { attributes: attributesOf(instance, UNKNOWN), blocker: hiddenByJson(instance, blocks) ?? unknownBlocks[0] };
 }

@@ -9,7 +9,7 @@ import { counted } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import { written } from "./attributes.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
-import { blockLines } from "./edits/blocks.ts";
+import { newBlock } from "./edits/blocks.ts";
 import { type Edits, editDisks } from "./edits/edit.ts";
 import { inStyleOf } from "./edits/values.ts";
 import type { EditRequest } from "./edits/wish.ts";
@@ -84,7 +84,7 @@ function byHand(wish: EditRequest, { form }: SlotComparison): string {
   return [
     `Add this for this guest${order}, ${then}:`,
     "",
-    ...indent(blockLines(form.blocks, wish.arguments), "    "),
+    ...indent(newBlock(form.blocks, wish.arguments), "    "),
   ].join("\n");
 }
 

@@ -1,6 +1,6 @@
+import { Blocks, blockLines, type Fields, formatted } from "../../../hcl/block.ts";
 import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { type NestedBlock, nestedBlocks } from "../../../hcl/configuration/nested-blocks.ts";
-import { indent, renderValue } from "../../../hcl/edit/render.ts";
 import {
   addToBody,
   endOfLine,
@@ -16,26 +16,28 @@ import type { Plain } from "../../../hcl/values.ts";
 import { slotOrder } from "../../../pve/drives.ts";
 import { groupBy } from "../../../support/collections.ts";
 import type { AttributePath } from "../../../terraform/attribute-path.ts";
+import type { Json } from "../../../terraform/state.ts";
 import { ownPath } from "../attributes.ts";
 import { addElement, removeElement } from "./collections.ts";
 import { blocksAlong } from "./trace.ts";
 import { type CandidateEdit, type Target, wayAt } from "./wish.ts";
 
-function bodyLines(values: Iterable<readonly [string, Plain]>): string[] {
-  const byBlock = groupBy(values, ([name]) => /^(\w+)\[0\]\./.exec(name)?.[1]);
-  const own = byBlock.get(undefined) ?? [];
-  const width = Math.max(...own.map(([name]) => name.length));
-  const inner = (entries: (readonly [string, Plain])[]): Map<string, Plain> =>
-    new Map(entries.map(([name, value]) => [name.slice(name.indexOf(".") + 1), value]));
-  return [
-    ...own.map(([name, value]) => `${name.padEnd(width)} = ${renderValue(value)}`),
-    ...[...byBlock].flatMap(([block, entries]) => (block ? blockLines([block], inner(entries)) : [])),
-  ];
+function asFields(values: Iterable<readonly [string, Plain]>): Fields {
+  const byName = [...groupBy(values, ([path]) => path.replace(/\[.*/, ""))];
+  return Object.fromEntries(
+    byName.map(([name, group]) => {
+      const inside = group.map(([path, value]) => [path.slice(path.indexOf(".") + 1), value] as const);
+      return [name, group[0]?.[0] === name ? (group[0][1] as Json) : new Blocks([asFields(inside)])];
+    }),
+  );
 }
 
-/** Nested blocks with these arguments in the innermost, as `fmt` writes them. */
-export function blockLines(names: readonly string[], values: ReadonlyMap<string, Plain>): string[] {
-  return names.reduceRight((lines, name) => [`${name} {`, ...indent(lines), "}"], bodyLines(values));
+/** Nested blocks with these arguments, by their paths, in the innermost. */
+export function newBlock([header = "", ...inner]: readonly string[], values: ReadonlyMap<string, Plain>): string[] {
+  const fields = inner.reduceRight((body, name): Fields => ({ [name]: new Blocks([body]) }), asFields(values));
+  return formatted(blockLines(header, fields, []))
+    .trimEnd()
+    .split("\n");
 }
 
 function followsBlankLine({ file, start }: Span): boolean {
@@ -85,7 +87,7 @@ export function waysToAdd(target: Target, instance: Instance, values: ReadonlyMa
   const generators = parent.body.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === missing[0]);
   return [
     ...generators.flatMap((block) => addElement(target, instance, outer, block, values)),
-    ...insertBlock(target, parent.body, nestedBlocks(parent, missing[0] ?? ""), blockLines(missing, values)),
+    ...insertBlock(target, parent.body, nestedBlocks(parent, missing[0] ?? ""), newBlock(missing, values)),
   ];
 }
 
