@@ -1,12 +1,13 @@
 import { meant, UNKNOWN } from "../drift/disks/attributes.ts";
 import type { Comparison, SlotComparison } from "../drift/disks/compare.ts";
-import { casesOf, cureOf, effectOf } from "../drift/disks/explain.ts";
+import { type Case, casesOf, cureOf, effectOf } from "../drift/disks/explain.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
 import { bytesOf } from "../providers/disks/fields.ts";
 import { type Drive, formatDrive, notedSize, storageOf } from "../pve/drives.ts";
 import { formatSize } from "../pve/sizes.ts";
+import { commandLine } from "../support/cure.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { ADDRESSES, noticesOf, survey } from "./shared/disks.ts";
@@ -57,6 +58,12 @@ function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
   ];
 }
 
+/** Scripts compare this with the two plain commands. `--prefer` is never right for all guests at once. */
+function cureAsJson(each: Case): string | null {
+  const step = cureOf(each);
+  return step ? commandLine(each.finding.side === "conflict" ? step : { ...step, argv: step.argv.slice(0, -1) }) : null;
+}
+
 function guestAsJson(comparison: Comparison): object {
   const disks = comparison.slots.map((slot) => ({
     slot: slot.slot,
@@ -71,7 +78,8 @@ function guestAsJson(comparison: Comparison): object {
       argument: finding.field?.name ?? null,
       side: finding.side,
       apply: effectOf({ comparison, slot, finding }) ?? null,
-      cure: cureOf({ comparison, slot, finding }) ?? null,
+      cure: cureAsJson({ comparison, slot, finding }),
+      argv: cureOf({ comparison, slot, finding })?.argv ?? null,
     })),
   }));
   const { guest, live, unknownReason } = comparison;

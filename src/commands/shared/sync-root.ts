@@ -67,6 +67,7 @@ export async function syncRoot(
         prefersCluster: flags.prefer === "cluster",
         configOnly,
         pins,
+        addresses: flags.addresses ?? [],
         allowsSideEffects,
       });
 

@@ -8,9 +8,10 @@ import { isSlot, kindOf, notedSize, slotOrder } from "../../pve/drives.ts";
 import { remember, unique } from "../../support/collections.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { JsonObject } from "../../terraform/state.ts";
-import { configuredAttributes } from "./attributes.ts";
-import { type Context, type Finding, findingsOf, type Sides } from "./findings.ts";
+import { configuredAttributes, fits, meant } from "./attributes.ts";
+import { type Context, comparable, type Finding, findingsOf, type Sides } from "./findings.ts";
 import type { Reading } from "./readings.ts";
+import { type Shift, shiftedSlots } from "./shifts.ts";
 
 export interface SlotComparison extends Sides {
   readonly findings: readonly Finding[];
@@ -25,6 +26,7 @@ export interface Comparison extends Reading {
   /** Why the configuration's disks are not known, as a clause. */
   readonly unknownReason: string | undefined;
   readonly slots: readonly SlotComparison[];
+  readonly shifts: readonly Shift[];
 }
 
 /** LVM rounds a volume up to its extent, and ZFS to 1 MiB. */
@@ -88,6 +90,25 @@ function hasOwnResource(project: Project, { guest }: Reading, slot: string): boo
   return remember(separateDisks, project, find).has(`${guest.state.attributes.id} ${slot}`);
 }
 
+/** A difference that comes from a shift is nobody's change to that disk, so it is neither pushed nor adopted. */
+function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick<Comparison, "slots" | "shifts"> {
+  const isOpen = ({ side }: Finding): boolean => ["cluster", "configuration", "conflict"].includes(side);
+  const open = slots.filter(({ findings }) => findings.some(isOpen));
+  const describes = (now: DeclaredDisk, old: DeclaredDisk): boolean => {
+    const form = open.find(({ slot }) => slot === now.slot)?.form;
+    return !!form && comparable(form).every((field) => fits(field, meant(now, field), meant(old, field) ?? null));
+  };
+  const [stored, configured] = [
+    open.flatMap((each) => each.stored ?? []),
+    open.flatMap((each) => each.configured ?? []),
+  ];
+  const shifts = shiftedSlots(stored, configured, instance, describes);
+  const isShifted = (slot: string): boolean => shifts.some(({ from, to }) => slot === from || slot === to);
+  const marked = ({ slot, findings }: SlotComparison): Finding[] =>
+    findings.map((each) => (isOpen(each) && isShifted(slot) ? { ...each, side: "shifted" } : each));
+  return { shifts, slots: slots.map((each) => ({ ...each, findings: marked(each) })) };
+}
+
 /** Undefined for a resource type without disks. `instance` may come from an edited configuration. */
 export function compare(project: Project, reading: Reading, instance: Instance | undefined): Comparison | undefined {
   const { guest, disks, trueSizes } = reading;
@@ -119,7 +140,7 @@ export function compare(project: Project, reading: Reading, instance: Instance |
     const isData = seen || sides.configured?.kind === "volume" || sides.stored?.kind === "volume";
     return isData ? [{ ...sides, findings: findingsOf(sides, context) }] : [];
   });
-  return { ...reading, instance, forms, configured, unknownReason, slots };
+  return { ...reading, instance, forms, configured, unknownReason, ...withShifts(slots, instance) };
 }
 
 /** Whether each list that the provider sorts by slot is written in that order. */

@@ -1,12 +1,18 @@
 import { renderValue } from "../../hcl/edit/render.ts";
 import type { Plain } from "../../hcl/values.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
+import type { Project } from "../../project/project.ts";
 import type { Effect } from "../../providers/disks/form.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
+import type { GuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
+import { type Advice, type CommandStep, type Cure, command, cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
+import { actionFor } from "./actions.ts";
 import { fits, meant, UNKNOWN } from "./attributes.ts";
-import type { Comparison, SlotComparison } from "./compare.ts";
+import { type Comparison, compare, type SlotComparison } from "./compare.ts";
 import { spelled } from "./entries.ts";
 import type { Finding } from "./findings.ts";
 
@@ -86,6 +92,10 @@ function describeForeign({ slot: { seen } }: Case): string {
 export function describeCase(each: Case): string {
   const { slot, finding } = each;
   if (finding.side === "foreign") return describeForeign(each);
+  if (finding.side === "shifted") {
+    const moves = each.comparison.shifts.map(({ from, to }) => `the block for ${from} is now at ${to}`);
+    return `the slots shifted, and no volume moves along: ${listed(moves)}`;
+  }
   switch (finding.gap) {
     case "undeclared":
       return "it is on the guest, but not in the configuration or state";
@@ -109,31 +119,69 @@ export function describeCase(each: Case): string {
   }
 }
 
-/** The tfpx command that cures it, if one does. */
-export function cureOf({ comparison, slot, finding: { gap, side } }: Case): string | undefined {
+/** The `disk` command that settles a difference, if one does. */
+export function commandFor({ comparison, slot, finding: { gap, side } }: Case): "push" | "patch" | undefined {
   if (comparison.forms.readOnly || gap === "occupied") return undefined;
-  const isStale = slot.findings.some((each) => each.gap === "stale");
-  if (side === "note" || (gap === "smaller" && side === "cluster" && isStale)) return "tfpx disk push";
-  if (side === "cluster" || side === "state") return "tfpx disk patch";
-  if (side === "conflict") return "tfpx disk patch --prefer cluster";
-  return side === "configuration" && gap !== "placement" ? "tfpx disk push" : undefined;
+  const isHiddenGrowth = ["stale", "smaller"].every((kind) => slot.findings.some((each) => each.gap === kind));
+  if (isHiddenGrowth && slot.findings.every((each) => each.gap !== "smaller" || each.side === "cluster"))
+    if (side === "note" || gap === "smaller") return "push";
+  if (side === "cluster" || side === "state" || side === "conflict") return "patch";
+  const isForPush = side === "note" || (side === "configuration" && gap !== "placement");
+  return isForPush && (actionFor(comparison, slot)?.kind ?? "refusal") !== "refusal" ? "push" : undefined;
 }
 
-function nextStepOf(each: Case): string {
+/** It names the guest, since `--prefer cluster` or a push would also settle other guests' open changes. */
+export function cureOf(each: Case): CommandStep | undefined {
+  const [name, flags] = [commandFor(each), each.finding.side === "conflict" ? ["--prefer", "cluster"] : []];
+  return name && tfpx("disk", name, ...flags, each.comparison.guest.address);
+}
+
+/** tfpx moves no data. PVE does, and a patch then brings state up to date. */
+function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, finding: { field } }: Case): Cure {
+  const patch = tfpx("disk", "patch", guest.address);
+  const storage = configured?.storage;
+  if (!storage || !field || meant(configured, field) !== storage)
+    return cure`Move the disk in PVE, and then run ${patch}.`;
+  const [vmid, first] = [String(live.vmid), live.type === "lxc" ? "Stop the container, move" : "Move"];
+  const move =
+    live.type === "lxc"
+      ? command("pct", "move-volume", vmid, slot, storage)
+      : command("qm", "move-disk", vmid, slot, storage);
+  return cure`${first} the volume in PVE or with ${move} on ${live.node}, and then run ${patch}.`;
+}
+
+function curesOf(each: Case): Advice {
   const { comparison, slot, finding } = each;
-  const cure = cureOf(each);
+  const { guest, forms, unknownReason, shifts } = comparison;
+  const patch = (flag: string): CommandStep => tfpx("disk", "patch", flag, guest.address);
   if (finding.side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
-  if (finding.side === "foreign")
-    return slot.seen && kindOf(slot.seen.drive) === "host"
-      ? "Write its block by hand, and run `tfpx disk patch --state-only`."
-      : `Keep applies off it with \`ignore_changes = [${slot.form.blocks[0]}]\`, or adopt it with \`tfpx disk patch --adopt-foreign\`.`;
+  if (finding.side === "shifted")
+    return [
+      `Write each disk's slot in its element, so that ${listed(shifts.map(({ from }) => from))} can stay, and do not apply until then.`,
+      "If you did mean to change these disks in place, change one at a time.",
+    ];
   if (finding.side === "unknown")
-    return `tfpx cannot tell what the configuration wants, because ${comparison.unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${finding.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
-  if (comparison.forms.readOnly) return `${comparison.forms.readOnly.reason}. ${comparison.forms.readOnly.nextStep}`;
+    return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${finding.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
+  if (finding.side === "foreign") {
+    if (slot.seen && kindOf(slot.seen.drive) === "host")
+      return cure`Write its block by hand, and run ${patch("--state-only")}.`;
+    const mayAdopt = !forms.readOnly && !unknownReason;
+    return [
+      `Keep applies off it with \`ignore_changes = [${slot.form.blocks[0]}]\`.`,
+      mayAdopt && cure`Or adopt it with ${patch("--adopt-foreign")}.`,
+    ];
+  }
+  if (forms.readOnly) return `${forms.readOnly.reason}. ${forms.readOnly.nextStep}`;
   if (finding.gap === "occupied") return "Give the block a free slot, or clear this one in PVE.";
-  if (finding.side === "conflict")
-    return `Both sides changed. Correct the block, or take the guest's value with \`${cure}\`.`;
-  return cure ? `Run \`${cure}\`.` : "To keep the guest running, move the disk in PVE and then run `tfpx disk patch`.";
+  const step = cureOf(each);
+  if (step && finding.side === "conflict")
+    return ["Both sides changed. Correct the block.", cure`Or take the guest's value with ${step}.`];
+  if (step) return cure`Run ${step}.`;
+  if (finding.gap === "placement") return moveInPve(each);
+  const action = actionFor(comparison, slot);
+  return action?.kind === "refusal"
+    ? action.cure
+    : "Pass any variable that is missing, so that tfpx can read its block.";
 }
 
 /** `isTolerant` lets a deliberate change pass that an apply can carry out. */
@@ -146,11 +194,23 @@ export function explain(each: Case, isTolerant = false): Diagnostic {
     (finding.side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
     (isTolerant && finding.side === "configuration" && isHarmless);
   const message = `${slot.slot || "disk"}: ${describeCase(each)}${effect ? `. ${EFFECTS[effect]}` : ""}`;
-  const code = finding.side === "foreign" ? "disk-foreign" : `disk-${finding.gap}`;
-  return (isAccepted ? warning : problem)(code, comparison.guest.address, message, nextStepOf(each));
+  const code = `disk-${finding.side === "foreign" || finding.side === "shifted" ? finding.side : finding.gap}` as const;
+  return (isAccepted ? warning : problem)(code, comparison.guest.address, message, curesOf(each));
 }
 
 /** What is ignored is worth a word only if it is still at risk. */
 export function isWorthTelling(each: Case): boolean {
   return each.finding.side !== "ignored" || effectOf(each) !== "nothing";
+}
+
+/** What settles each difference in a guest's disks without an apply, for one whose live disks have been read. */
+export function explainDisks(
+  project: Project,
+  located: LocatedGuest,
+  disks: GuestDisks,
+): (Diagnostic & { slot: string })[] {
+  const { live, guest } = located;
+  const comparison = live && compare(project, { ...located, live, disks, trueSizes: new Map() }, guest.instance);
+  const cases = comparison ? casesOf(comparison).filter(isWorthTelling) : [];
+  return cases.map((each) => ({ ...explain(each), slot: each.slot.slot }));
 }

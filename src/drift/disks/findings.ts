@@ -18,7 +18,8 @@ export interface Sides {
 }
 
 /** Which side changed, or why that does not matter. */
-export type Side = "cluster" | "configuration" | "state" | "note" | "conflict" | "unknown" | "foreign" | "ignored";
+export type Side =
+  "cluster" | "configuration" | "state" | "note" | "conflict" | "unknown" | "foreign" | "ignored" | "shifted";
 
 export interface Finding {
   /** `behind`: only state differs. `spelling`: the same size in other words. `occupied`: a data disk meets a CD-ROM. */

@@ -5,6 +5,7 @@ import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
 import { unique } from "../../support/collections.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
@@ -26,7 +27,14 @@ function changesSince(observed: Readonly<Record<string, string>>, reading: Readi
   );
   if (changed.length === 0) return [];
   const message = `${listed(changed)} changed on the cluster after the change was saved`;
-  return [problem("disks-changed-again", reading.guest.address, message, "Run `tfpx disk patch` again.")];
+  return [
+    problem(
+      "disks-changed-again",
+      reading.guest.address,
+      message,
+      cure`Run ${tfpx("disk", "patch", reading.guest.address)} again.`,
+    ),
+  ];
 }
 
 /** A guest's disks may have changed again since a change was saved. A cluster that cannot be asked is only a warning. */
@@ -44,6 +52,6 @@ export async function outdatedDisks(
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const message = `the change was not checked against the cluster: ${error.message}`;
-    return [warning("cluster-not-asked", undefined, message, "Run `tfpx disk diff` before you apply.")];
+    return [warning("cluster-not-asked", undefined, message, cure`Run ${tfpx("disk", "diff")} before you apply.`)];
   }
 }

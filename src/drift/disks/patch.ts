@@ -4,11 +4,12 @@ import type { Span } from "../../hcl/source.ts";
 import type { Project } from "../../project/project.ts";
 import { kindOf } from "../../pve/drives.ts";
 import { groupBy } from "../../support/collections.ts";
+import { type Advice, cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import { written } from "./attributes.ts";
-import type { Comparison, SlotComparison } from "./compare.ts";
+import type { Comparison } from "./compare.ts";
 import { newBlock } from "./edits/blocks.ts";
 import { type Edits, editDisks } from "./edits/edit.ts";
 import { inStyleOf } from "./edits/values.ts";
@@ -74,24 +75,20 @@ function isSayable(wish: EditRequest): boolean {
   return size !== 0 && size !== null;
 }
 
-function byHand(wish: EditRequest, { form }: SlotComparison): string {
-  const then = "and run `tfpx disk patch --state-only`";
+function byHand(wish: EditRequest, { slot: { form }, comparison }: Case): Advice {
+  const then = cure`and run ${tfpx("disk", "patch", "--state-only", comparison.guest.address)}`;
   if (!isSayable(wish))
     return "This version of the provider cannot declare its size. Grow it to 1 GiB, or upgrade the provider.";
-  if (wish.kind === "remove") return `Remove its block by hand, ${then}.`;
-  if (wish.kind === "set") return `Make ${wish.field.name} = ${renderValue(wish.value)} for this guest, ${then}.`;
+  if (wish.kind === "remove") return cure`Remove its block by hand, ${then}.`;
+  if (wish.kind === "set") return cure`Make ${wish.field.name} = ${renderValue(wish.value)} for this guest, ${then}.`;
   const order = form.isSorted ? ", in the order of the slots" : "";
-  return [
-    `Add this for this guest${order}, ${then}:`,
-    "",
-    ...indent(newBlock(form.blocks, wish.arguments), "    "),
-  ].join("\n");
+  return cure`Add this for this guest${order}, ${then}:\n\n${indent(newBlock(form.blocks, wish.arguments), "    ").join("\n")}`;
 }
 
 function refusal(each: Case, wish: EditRequest, edits: Edits | undefined): Diagnostic {
   const [first] = edits?.obstacles.get(wish) ?? [];
   const message = `${wish.slot}: ${describeCase(each)}, and ${first?.reason ?? "tfpx has no safe edit for the way its block is written"}`;
-  return problem("no-safe-edit", each.comparison.guest.address, message, byHand(wish, each.slot), first?.at);
+  return problem("no-safe-edit", each.comparison.guest.address, message, byHand(wish, each), first?.at);
 }
 
 function describe(wish: EditRequest): string {

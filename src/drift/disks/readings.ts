@@ -6,6 +6,7 @@ import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
 import { readVolumeSizes, volumeKey } from "../../pve/volume-sizes.ts";
 import { groupBy, remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
+import type { Advice } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 
@@ -60,11 +61,11 @@ type Reached = Omit<Reading, "trueSizes">;
 async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Diagnostic> {
   const { guest, live, doubt, client } = each;
   if (doubt || !live) return problem(doubt?.kind ?? "gone", guest.address, doubt?.reason ?? "", doubt?.nextStep ?? "");
-  const unread = (why: string, nextStep: string): Diagnostic =>
-    problem("unread", guest.address, `its disks are unread, because ${why}`, nextStep);
+  const unread = (why: string, advice: Advice): Diagnostic =>
+    problem("unread", guest.address, `its disks are unread, because ${why}`, advice);
   const disks = await nodes.ask(each, live.node, () => readGuestDisks(client, live));
   if (!disks) return unread(`${live.node} does not answer`, "Run tfpx again once the node is back.");
-  if (disks instanceof PveError) return unread(disks.message, disks.nextStep);
+  if (disks instanceof PveError) return unread(disks.message, disks.cures);
   if (!HARMLESS_LOCKS.has(disks.lock))
     return unread(`it is locked (${disks.lock})`, "Run tfpx again when that has ended.");
   return { ...each, live, disks };
@@ -104,11 +105,11 @@ async function measure(
   const found = await nodes.ask(guest, node, () =>
     readVolumeSizes(guest.client, node, storage, kinds.length === 1 ? kinds[0] : undefined),
   );
-  const unmeasured = (why: string, nextStep: string): Diagnostic[] => [
-    warning("sizes-unread", undefined, `${why}, so a stale size= there would go unseen`, nextStep),
+  const unmeasured = (why: string, advice: Advice): Diagnostic[] => [
+    warning("sizes-unread", undefined, `${why}, so a stale size= there would go unseen`, advice),
   ];
   if (!found) return unmeasured(`${node} did not list ${storage}`, "Run tfpx again once it does.");
-  if (found instanceof PveError) return unmeasured(`${storage} cannot be listed: ${found.message}`, found.nextStep);
+  if (found instanceof PveError) return unmeasured(`${storage} cannot be listed: ${found.message}`, found.cures);
   for (const use of uses) {
     const bytes = found.get(volumeKey(use.volume));
     if (bytes) remember(sizes, use.guest, () => new Map()).set(use.volume, bytes);

@@ -2,7 +2,9 @@ import { type Difference, subjectOf } from "../../hcl/configuration/snapshot.ts"
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
+import type { Cluster } from "../../pve/cluster.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
+import { type CommandStep, cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
@@ -46,27 +48,33 @@ export function whereConfigured({ guest: { instance }, subject }: Drift): Span |
 
 /** Why a guest that tfpx leaves alone needs a person, if it does. */
 export function explainLeft(drift: Drift): Diagnostic[] {
-  const { guest, configured, condition, forecast, doubt, live } = drift;
+  const { guest, configured, condition, forecast, doubt, live, cluster } = drift;
   const { address } = guest;
   const [wanted, stored] = [describeNodes(configured), guest.stored.node];
-  const prefer = "or run `tfpx sync-nodes --prefer cluster` to keep it where it is.";
+  const preferCluster = tfpx("sync-nodes", "--prefer", "cluster", address);
+  const keep = cure`Or run ${preferCluster} to keep it where it is.`;
+  const isReachable = configured.kind === "known" && configured.nodes.some((node) => cluster.nodes.get(node)?.online);
+  const migrate = isReachable
+    ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
+    : `${wanted} ${configured.kind === "known" && configured.nodes.some((node) => cluster.nodes.has(node)) ? "is down" : "is not in the cluster"}, so write another node.`;
   if (doubt)
     return doubt.kind === "gone" && configured.kind === "absent"
       ? []
-      : [problem(doubt.kind, address, doubt.reason, doubt.nextStep)];
+      : [
+          (doubt.kind === "gone" && explainGone(drift, doubt.reason)) ||
+            problem(doubt.kind, address, doubt.reason, doubt.nextStep),
+        ];
   if (condition === "conflict") {
     const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
-    return [problem("conflict", address, message, `Migrate it to ${wanted} in PVE, ${prefer}`, whereConfigured(drift))];
+    return [problem("conflict", address, message, [migrate, keep], whereConfigured(drift))];
   }
   if (condition === "removed") {
     const message = `it moved from ${stored} to ${live?.node}, but is not in the configuration, so the plan would destroy it`;
     return [
-      problem(
-        "not-configured",
-        address,
-        message,
-        `${AS_FOR_PLAN} If you did remove it, \`--prefer cluster\` repairs its state.`,
-      ),
+      problem("not-configured", address, message, [
+        AS_FOR_PLAN,
+        cure`If you did remove it, ${preferCluster} repairs its state.`,
+      ]),
     ];
   }
   if (condition === "unreadable" && configured.kind === "unknown") {
@@ -75,15 +83,41 @@ export function explainLeft(drift: Drift): Diagnostic[] {
   }
   if (condition !== "deliberate" || HARMLESS.has(forecast)) return [];
   const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast, true)}`;
-  const nextStep = `If you meant to move it, migrate it in PVE first. If not, pull the commit that followed its last move, ${prefer}`;
+  const nextStep = [migrate, "If this checkout is behind, pull the commit that followed its last move.", keep];
   return [problem("deliberate-move", address, message, nextStep, whereConfigured(drift))];
+}
+
+/** For a node that is not online. One that was removed will not come back. */
+export function describeAway({ nodes }: Cluster, node: string): string {
+  return `${node}, which ${nodes.has(node) ? "is down" : "is no longer in the cluster"}`;
+}
+
+/** The next apply creates a guest that is gone, but not on a node that is gone too. */
+function explainGone(drift: Drift, reason: string): Diagnostic | undefined {
+  const { guest, configured, cluster, subject } = drift;
+  const named = configured.kind === "known" ? configured.nodes : [];
+  const isNamedGone = named.length > 0 && !named.some((node) => cluster.nodes.has(node));
+  const isStoredGone = !cluster.nodes.has(guest.stored.node);
+  if (!isNamedGone && !isStoredGone) return undefined;
+  const edit = isNamedGone ? `set its ${subject.argument} to one of ${[...cluster.nodes.keys()].join(", ")}, and ` : "";
+  const message = `${reason}, and neither is the node ${isNamedGone ? listed(named) : guest.stored.node} any longer`;
+  const cures = [
+    cure`Restore it from a backup onto another node, then run ${tfpx("sync-nodes")}.`,
+    `To create it anew instead, ${edit}take it out of state with \`state rm\`.`,
+  ];
+  return problem("gone", guest.address, message, cures, whereConfigured(drift));
 }
 
 /** For a guest whose own node is down, which no edit can help. */
 export function explainStranded({ guest, live, doubt, cluster }: Drift): Diagnostic[] {
   if (doubt || !live || cluster.nodes.get(live.node)?.online) return [];
-  const nextStep = `Bring ${live.node} back or recover the guest onto another node, then run \`tfpx sync-nodes\`.`;
-  return [problem("node-down", guest.address, `it is on ${live.node}, which is down, so the plan fails`, nextStep)];
+  const { node, type, vmid } = live;
+  const file = `/etc/pve/nodes/${node}/${type === "lxc" ? "lxc" : "qemu-server"}/${vmid}.conf`;
+  const recover = cluster.nodes.has(node)
+    ? `Bring ${node} back or recover the guest onto another node`
+    : `Move ${file} into another node's folder if its disks are on shared storage, or else restore it from a backup`;
+  const message = `it is on ${describeAway(cluster, node)}, so the plan fails`;
+  return [problem("node-down", guest.address, message, cure`${recover}, then run ${tfpx("sync-nodes")}.`)];
 }
 
 /** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
@@ -92,12 +126,13 @@ export function explainObstacles(
   node: string,
   obstacles: readonly Obstacle[],
   mayPin: boolean,
+  rerun: CommandStep,
   fallback?: Span,
 ): Diagnostic {
   const [first, last] = [obstacles[0], obstacles.findLast(({ blocksPin }) => blocksPin) ?? obstacles.at(-1)];
   const reason = first?.reason ?? "its node is not written where it could be changed";
   const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
-  const nextStep = `${mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run \`tfpx sync-nodes\` again.`;
+  const nextStep = cure`${mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run ${rerun} again.`;
   return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, nextStep, first?.at ?? fallback);
 }
 
@@ -105,19 +140,20 @@ export function explainReaders(
   address: string,
   readers: readonly Difference[],
   mayAllow: boolean,
+  rerun: CommandStep,
   at?: Span,
 ): Diagnostic {
   const message = `its node is read by ${listed(readers.map(subjectOf))}, which would change with it`;
   const nextStep = mayAllow
     ? "Pass --allow-side-effects if that is harmless."
-    : "That would move another guest. Give that guest a node of its own, and run `tfpx sync-nodes` again.";
+    : cure`That would move another guest. Give that guest a node of its own, and run ${rerun} again.`;
   return problem("side-effects", address, message, nextStep, at);
 }
 
 export function explainHidden({ guest, pinning, configured }: Drift): Diagnostic[] {
   if (!pinning?.isHiding) return [];
   const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
-  const nextStep = `Run \`tfpx sync-nodes --unpin '${guest.address}'\` to let that value apply.`;
+  const nextStep = cure`Run ${tfpx("sync-nodes", "--unpin", guest.address)} to let that value apply.`;
   return [warning("pin-hides-value", guest.address, message, nextStep, pinning.pin.value.trail?.place)];
 }
 

@@ -13,6 +13,7 @@ import { listed } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { Drift, Pinning } from "./assess.ts";
 import { nodeFrom } from "./configured.ts";
+import { describeAway } from "./explain.ts";
 
 interface ManagedFile {
   readonly state: StateInstance;
@@ -33,6 +34,8 @@ export interface FileDrift extends ManagedFile {
   readonly destination: string | undefined;
   /** The guests that are replaced when the file is. */
   readonly dependents: readonly string[];
+  /** Those, and the guests that are updated in place. */
+  readonly readers: readonly string[];
 }
 
 async function managedFiles(project: Project, clusters: Clusters): Promise<ManagedFile[]> {
@@ -64,12 +67,19 @@ async function managedFiles(project: Project, clusters: Clusters): Promise<Manag
   );
 }
 
-/** By the address of a file's id, the guests that take it in an argument that replaces them. */
-function dependentsByFile(drifts: readonly Drift[]): Map<string, { address: string }[]> {
+interface Use {
+  readonly address: string;
+  readonly replaces: boolean;
+}
+
+/** By the address of a file's id, the guests that take it in an argument. */
+function usesByFile(drifts: readonly Drift[]): Map<string, Use[]> {
   const uses = drifts.flatMap(({ guest: { address, instance, type } }) =>
-    [...(instance?.arguments() ?? [])]
-      .filter(([path]) => type.replacingFileArguments?.test(path) && !instance?.ignores(path))
-      .flatMap(([, value]) => unknownsBehind(value).map(({ label }) => ({ label, address }))),
+    [...(instance?.arguments() ?? [])].flatMap(([path, value]) =>
+      unknownsBehind(value)
+        .filter(() => !instance?.ignores(path))
+        .map(({ label }) => ({ label, address, replaces: !!type.replacingFileArguments?.test(path) })),
+    ),
   );
   return groupBy(uses, ({ label }) => label);
 }
@@ -93,7 +103,7 @@ export async function assessFiles(
   drifts: readonly Drift[],
   pinnings: ReadonlyMap<string, Pinning>,
 ): Promise<FileDrift[]> {
-  let uses: ReturnType<typeof dependentsByFile> | undefined;
+  let uses: Map<string, Use[]> | undefined;
   return (await managedFiles(project, clusters)).flatMap((file) => {
     const { cluster, stored, configured, subject } = file;
     const pinning = pinnings.get(keyOf(subject));
@@ -103,47 +113,54 @@ export async function assessFiles(
     if (!cluster.quorate || (!isDown && named.every((node) => node === stored.node))) return [];
     const choices = isDown ? [...named, ...refugesFrom(stored.node, drifts), ...cluster.nodes.keys()] : named;
     const destination = choices.find((node) => sharesStorage(cluster, node, stored.storage));
-    uses ??= dependentsByFile(drifts);
-    const dependents = unique(uses.get(`${subject.address}.id`)?.map(({ address }) => address) ?? []);
+    uses ??= usesByFile(drifts);
+    const own = uses.get(`${subject.address}.id`) ?? [];
+    const dependents = unique(own.flatMap(({ address, replaces }) => (replaces ? address : [])));
+    const readers = unique(own.map(({ address }) => address));
     // While its node is up, a changed node is the owner's business unless it costs a guest.
     const matters = isDown || (configured === stored.node ? home.includes(destination ?? "") : dependents.length > 0);
-    return matters ? [{ ...file, isDown, destination, dependents }] : [];
+    return matters ? [{ ...file, isDown, destination, dependents, readers }] : [];
   });
 }
 
 /** What the plan does about a file that has not been pointed elsewhere. */
-export function explainFile(
-  { state, instance, type, stored, configured, isDown, dependents }: FileDrift,
-  cure?: Advice,
-): Diagnostic[] {
-  const say = (notice: typeof problem, code: string, message: string, nextStep: string): Diagnostic[] => [
-    notice(code, state.address, message, cure ?? nextStep, instance.block),
+export function explainFile(file: FileDrift, advice?: Advice): Diagnostic[] {
+  const { state, instance, subject, type, cluster, stored, configured, isDown, dependents, readers } = file;
+  const say = (code: "file-replaces-guests" | "file-node-down", message: string, own: Advice): Diagnostic[] => [
+    problem(code, state.address, message, advice ?? own, instance.block),
   ];
+  const { node } = stored;
   const cost = `the plan would replace it, and with it destroy and recreate ${listed(dependents)}`;
   if (!isDown) {
-    if (!configured || configured === stored.node) return [];
-    return say(
-      problem,
-      "file-replaces-guests",
-      `its node is changed from ${stored.node} to ${configured}, so ${cost}`,
-      `Set its ${type.nodeArgument} back to ${stored.node}, apart from the guests' node.`,
-    );
+    if (!configured || configured === node) return [];
+    const back = `Set its ${subject.argument} back to ${node}, apart from the guests' node.`;
+    return say("file-replaces-guests", `its node is changed from ${node} to ${configured}, so ${cost}`, back);
   }
-  const [where, wait] = [`it is on ${stored.node}, which is down`, `Do not apply until ${stored.node} is back`];
+  const where = `it is on ${describeAway(cluster, node)}`;
+  const isRepointed = !!configured && !!cluster.nodes.get(configured)?.online;
+  const edit = `Set its ${subject.argument} to a node that is online, or take this instance out of the configuration`;
+  const wait = cluster.nodes.has(node) && `Do not apply until ${node} is back.`;
   if (type.whenNodeIsDown === "fails") {
-    return say(
-      problem,
-      "file-node-down",
-      `${where}, so the plan fails`,
-      `Bring ${stored.node} back. A file on shared storage would not have to wait.`,
-    );
+    const forget = `${isRepointed ? "Take" : `${edit}, and take`} it out of state with \`state rm\`.`;
+    const risk =
+      dependents.length > 0
+        ? ` First add the argument that takes its id to the ignore_changes of ${listed(dependents)}.`
+        : "";
+    const back = wait && `Bring ${node} back. A file on shared storage would not have to wait.`;
+    return say("file-node-down", `${where}, so the plan fails`, back || forget + risk);
   }
-  if (dependents.length === 0)
-    return say(warning, "file-node-down", `${where}, so the plan would fetch it again, and the apply fail`, `${wait}.`);
-  return say(
-    problem,
-    "file-replaces-guests",
-    `${where}, so ${cost}`,
-    `${wait}, or add the argument that takes its id to those guests' ignore_changes.`,
-  );
+  if (dependents.length > 0) {
+    const ignore = `${wait ? "Or add" : "Add"} the argument that takes its id to those guests' ignore_changes.`;
+    return say("file-replaces-guests", `${where}, so ${cost}`, [
+      wait,
+      wait || isRepointed ? ignore : `${ignore} ${edit}.`,
+    ]);
+  }
+  const updates = readers.length > 0 ? ` and update ${listed(readers)}` : "";
+  if (isRepointed) {
+    const message = `${where}, so the plan would fetch it to ${configured}${updates}`;
+    return [warning("file-node-down", state.address, message, "Read the plan before you apply it.", instance.block)];
+  }
+  const message = `${where}, so the plan would fetch it again${updates}, and the apply would fail and lose it from state`;
+  return say("file-node-down", message, [wait, wait ? `Or ${edit.replace("Set", "set")}.` : `${edit}.`]);
 }

@@ -4,6 +4,7 @@ import { managedGuests } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 
@@ -40,7 +41,7 @@ export async function outdatedMoves(project: Project, clusters: Clusters, change
           "moved-again",
           guest.address,
           `it has moved to ${live?.node} since the change was saved`,
-          "Run `tfpx sync-nodes` again.",
+          cure`Run ${tfpx("sync-nodes")} again.`,
         ),
       ];
     });
@@ -51,7 +52,7 @@ export async function outdatedMoves(project: Project, clusters: Clusters, change
         "cluster-not-asked",
         undefined,
         `the change was not checked against the cluster: ${error.message}`,
-        "Run `tfpx status` before you apply.",
+        cure`Run ${tfpx("status")} before you apply.`,
       ),
     ];
   }

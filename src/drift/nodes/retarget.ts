@@ -7,6 +7,7 @@ import { argumentOf, type Candidate, type Goal, keyOf } from "../../rewrite/goal
 import { findPins } from "../../rewrite/pins/find.ts";
 import { readersOf } from "../../rewrite/proof.ts";
 import { rewrite } from "../../rewrite/rewrite.ts";
+import { type CommandStep, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { explainObstacles, explainReaders } from "./explain.ts";
 
@@ -30,11 +31,12 @@ function isGuestNode({ configuration }: Project, { address, argument = "" }: Dif
   return providerOf(type)?.guestTypes.get(type)?.nodeArguments.includes(argument) ?? false;
 }
 
-/** Makes the configuration give new nodes, all proved together. */
+/** Makes the configuration give new nodes, all proved together. `rerun` is the command that cures name. */
 export async function retarget(
   project: Project,
   targets: readonly Target[],
   allowsSideEffects: boolean,
+  rerun: CommandStep = tfpx("sync-nodes"),
 ): Promise<Retargeting> {
   const { instances } = project.configuration;
   const outcomes = new Map<string, Candidate | Diagnostic>();
@@ -52,7 +54,7 @@ export async function retarget(
       return [{ ...target, goal: { ...target.goal, readers } }];
     outcomes.set(
       target.address,
-      explainReaders(target.address, readers, mayAllow, instances.get(readers[0]?.address ?? "")?.block),
+      explainReaders(target.address, readers, mayAllow, rerun, instances.get(readers[0]?.address ?? "")?.block),
     );
     return [];
   });
@@ -72,6 +74,7 @@ export async function retarget(
           node,
           obstacles.get(goal) ?? [],
           goal.mayPin ?? false,
+          rerun,
           instances.get(goal.address)?.block,
         ),
     );

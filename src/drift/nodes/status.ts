@@ -1,4 +1,5 @@
 import type { Project } from "../../project/project.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Drift } from "./assess.ts";
 import { explainLeft } from "./explain.ts";
@@ -23,7 +24,10 @@ export function statusOf(project: Project, { drifts, files, notices }: Survey): 
   };
   const explained = files.map((file) => ({
     ...file,
-    notices: explainFile(file, file.destination && `Run \`tfpx sync-nodes\`, which points it at ${file.destination}.`),
+    notices: explainFile(
+      file,
+      file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`,
+    ),
   }));
   const doomed = new Set(
     explained.flatMap((file) =>

@@ -26,7 +26,7 @@ function unreadableFiles({ configuration }: Project): Diagnostic[] {
   return unique(configuration.modules.map(({ definition }) => definition))
     .flatMap(({ unreadable }) => unreadable)
     .map(({ error }) =>
-      warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.nextStep),
+      warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.cures),
     );
 }
 
@@ -41,7 +41,7 @@ export async function survey(
   const files = await assessFiles(project, clusters, drifts, pinnings);
   return {
     drifts,
-    files: files.filter(({ dependents }) => addresses.length === 0 || dependents.length > 0),
+    files: files.filter(({ readers }) => addresses.length === 0 || readers.length > 0),
     notices: [
       ...unreadableFiles(project),
       ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),

@@ -2,6 +2,7 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { fromPlain, type Value } from "../../hcl/values.ts";
 import type { Project } from "../../project/project.ts";
 import type { Candidate, Subject } from "../../rewrite/goal.ts";
+import { tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
@@ -17,6 +18,7 @@ export interface SyncOptions {
   readonly prefersCluster: boolean;
   readonly configOnly: boolean;
   readonly pins: boolean;
+  readonly addresses: readonly string[];
   readonly allowsSideEffects: boolean;
 }
 
@@ -123,7 +125,12 @@ export async function planSync(project: Project, found: Survey, options: SyncOpt
   const repairs = needs.filter((need) => "subject" in need);
   const notices = needs.filter((need) => "severity" in need);
   const targets = repairs.flatMap((repair) => targetOf(repair, options.pins));
-  const { files, intents, outcomes, droppedPins } = await retarget(project, targets, options.allowsSideEffects);
+  const { files, intents, outcomes, droppedPins } = await retarget(
+    project,
+    targets,
+    options.allowsSideEffects,
+    tfpx("sync-nodes", ...(options.prefersCluster ? ["--prefer", "cluster"] : []), ...options.addresses),
+  );
 
   const made = repairs.flatMap((repair) => {
     const edit = outcomes.get(repair.state.address);

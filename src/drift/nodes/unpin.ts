@@ -1,4 +1,5 @@
 import type { Project } from "../../project/project.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
@@ -16,12 +17,10 @@ function explainUnpinned(project: Project, drift: Drift): Diagnostic {
       ? "without its pin, only a plan can tell what happens to it"
       : `without its pin the configuration says ${describeNodes(configured)}, and the plan would ${describeForecast(forecast, true)}`;
   if (HARMLESS.has(forecast)) return warning("unpinned", guest.address, message, "Apply when you are ready.");
-  return problem(
-    "unpinned",
-    guest.address,
-    message,
-    "Migrate it in PVE before you apply, or bring the pin back with `tfpx undo`.",
-  );
+  return problem("unpinned", guest.address, message, [
+    "Migrate it in PVE before you apply.",
+    cure`Or bring the pin back with ${tfpx("undo")}.`,
+  ]);
 }
 
 /** Lifts the pins of the surveyed guests, and says what the plan will then do. It is a deliberate move, so state stays. */
@@ -30,13 +29,21 @@ export async function planUnpin(project: Project, { drifts }: Survey, allowsSide
     drift.pinning ? [{ ...drift, configured: drift.pinning.asApplied, value: drift.pinning.value }] : [],
   );
   if (freed.length === 0)
-    throw new UserError(`${drifts[0]?.guest.address} has no pin`, "`tfpx status` marks the guests that have one.");
+    throw new UserError(
+      `${drifts[0]?.guest.address} has no pin`,
+      cure`${tfpx("status")} marks the guests that have one.`,
+    );
   const targets = freed.map(({ subject, guest, configured, value }) => ({
     goal: { ...subject, value, mayPin: true },
     address: guest.address,
     node: describeNodes(configured),
   }));
-  const { files, intents, outcomes, droppedPins } = await retarget(project, targets, allowsSideEffects);
+  const { files, intents, outcomes, droppedPins } = await retarget(
+    project,
+    targets,
+    allowsSideEffects,
+    tfpx("sync-nodes", ...freed.flatMap(({ guest }) => ["--unpin", guest.address])),
+  );
   const lifted = [...outcomes].flatMap(([address, outcome]) => ("severity" in outcome ? [] : [address]));
   return {
     // The plan is meant to change, so --verify must not take that for a fault of the edit.

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { withOptions } from "../../drift/disks/actions.ts";
 import type { Comparison } from "../../drift/disks/compare.ts";
 import { formatDrive, notedSize } from "../../pve/drives.ts";
 import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
@@ -6,7 +7,7 @@ import type { ApiParameters } from "../../pve/session.ts";
 import { formatSize } from "../../pve/sizes.ts";
 import { upidSchema, waitForTask } from "../../pve/tasks.ts";
 import { UserError } from "../../support/errors.ts";
-import { type Step, withOptions } from "./steps.ts";
+import type { Step } from "./steps.ts";
 
 const TASK_TIMEOUT_MS = 600_000;
 
@@ -52,5 +53,8 @@ export class GuestWriter {
 }
 
 function changedMeanwhile(slot: string): UserError {
-  return new UserError(`${slot} changed on the cluster while tfpx was at work`, "Look at it with `tfpx disk diff`.");
+  return new UserError(
+    `${slot} changed on the cluster while tfpx was at work`,
+    "Check that the change is still wanted.",
+  );
 }

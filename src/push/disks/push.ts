@@ -1,11 +1,12 @@
 import type { Comparison } from "../../drift/disks/compare.ts";
-import { type Case, cureOf } from "../../drift/disks/explain.ts";
+import { type Case, commandFor } from "../../drift/disks/explain.ts";
 import { type Patch, planPatch } from "../../drift/disks/patch.ts";
 import { pendingRestarts } from "../../drift/disks/pending.ts";
 import { readDisks } from "../../drift/disks/readings.ts";
 import { compareAll } from "../../drift/disks/survey.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
@@ -24,7 +25,7 @@ function asPush(patch: Patch, summary: string): Patch {
 }
 
 export async function planPush(project: Project, comparisons: readonly Comparison[]): Promise<Push> {
-  const isHiddenGrowth = (each: Case): boolean => each.finding.gap === "smaller" && cureOf(each) === "tfpx disk push";
+  const isHiddenGrowth = (each: Case): boolean => each.finding.gap === "smaller" && commandFor(each) === "push";
   const preparation = asPush(await planPatch(project, comparisons, isHiddenGrowth), "adopt true sizes");
   return { ...planSteps(preparation.comparisons), preparation };
 }
@@ -44,10 +45,9 @@ export async function carryOut(steps: readonly Step[], onDone: (step: Step) => v
         await writer.carryOut(step);
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        const nextStep = `${error.nextStep} \`tfpx disk push\` can be run again, and goes on from what the guest has by then.`;
-        failures.push(
-          problem("push-failed", comparison.guest.address, `${step.slot.slot}: ${error.message}`, nextStep),
-        );
+        const { address } = comparison.guest;
+        const again = cure`${tfpx("disk", "push", address)} can be run again, and goes on from what the guest has by then.`;
+        failures.push(problem("push-failed", address, `${step.slot.slot}: ${error.message}`, [...error.cures, again]));
         break;
       }
       done.push(step);

@@ -21,8 +21,10 @@ test("a slot shows all four places, what an apply would do, and the cure", async
   expect(status).toBe(2);
   expect(stdout).toMatch(/scsi0 +ceph 8G +ceph 8G +ceph 8G +- +100G +unnoticed\n/);
   expect(stdout).toMatch(/scsi1 +- +- +ceph 10G +- +10G +hidden-detach\n/);
-  expect(stdout).toMatch(/notes 8G, but the volume has 100G. The plan does not show this.\n +Run `tfpx disk push`/);
-  expect(stdout).toMatch(/detaches the disk unannounced.\n +Run `tfpx disk patch`/);
+  expect(stdout).toMatch(
+    /notes 8G, but the volume has 100G. The plan does not show this.\n +Run `tfpx disk push \S+\.vm`/,
+  );
+  expect(stdout).toMatch(/detaches the disk unannounced.\n +Run `tfpx disk patch \S+\.vm`/);
 });
 
 test("a CD-ROM, cloud-init, an unused disk and a size between whole GiB are no difference", async () => {

@@ -46,10 +46,10 @@ describe("a file on the dead node", () => {
     expect(await site.json(["status"])).toMatchObject({ status: 2, guests: [{ plan: "replace" }], problems });
   });
 
-  test("is only a warning if the guest ignores it", async () => {
+  test("H9: costs no guest that ignores it, but still fails the apply", async () => {
     const site = await withFile({ storage: "local", lifecycle: "lifecycle { ignore_changes = [operating_system] }" });
     site.cluster.failOver("alder");
-    expect(await site.json(["sync-nodes"])).toMatchObject({ status: 0, warnings: [{ code: "file-node-down" }] });
+    expect(await site.json(["sync-nodes"])).toMatchObject({ status: 2, problems: [{ code: "file-node-down" }] });
   });
 
   test("that was uploaded fails the plan", async () => {

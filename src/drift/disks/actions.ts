@@ -1,0 +1,132 @@
+import type { Plain } from "../../hcl/values.ts";
+import type { DeclaredDisk } from "../../providers/disks/declared.ts";
+import { bytesOf } from "../../providers/disks/fields.ts";
+import type { Field } from "../../providers/disks/form.ts";
+import { type Drive, familyOf } from "../../pve/drives.ts";
+import { formatSize, GIB } from "../../pve/sizes.ts";
+import { type Advice, cure, tfpx } from "../../support/cure.ts";
+import { meant, UNKNOWN, written } from "./attributes.ts";
+import { type Comparison, isInOrder, type SlotComparison } from "./compare.ts";
+import { isForeign } from "./findings.ts";
+
+/** Undefined removes an option. */
+export type OptionChanges = Readonly<Record<string, string | undefined>>;
+
+/** What makes one slot of a guest match its block. */
+export type Action =
+  | { readonly kind: "attach"; readonly drive: Drive }
+  | { readonly kind: "detach" }
+  /** Grows the volume to `bytes` if it is smaller, and then writes the drive back if its options or its note are off. */
+  | {
+      readonly kind: "update";
+      readonly bytes: number | undefined;
+      readonly grows: boolean;
+      readonly options: OptionChanges;
+    };
+
+interface Refusal {
+  readonly kind: "refusal";
+  readonly reason: string;
+  readonly cure: Advice;
+}
+
+function refuse(reason: string, advice: Advice): Refusal {
+  return { kind: "refusal", reason, cure: advice };
+}
+
+function optionsOf(disk: DeclaredDisk, fields: readonly Field[]): OptionChanges {
+  const valued = fields.map((field): [Field, Plain | undefined] => [field, meant(disk, field)]);
+  return Object.assign({}, ...valued.map(([field, value]) => (value === undefined ? {} : field.options?.(value))));
+}
+
+export function withOptions({ volume, options }: Drive, changes: OptionChanges): Drive {
+  const entries = Object.entries({ ...options, ...changes });
+  return {
+    volume,
+    options: Object.fromEntries(entries.filter((entry): entry is [string, string] => entry[1] !== undefined)),
+  };
+}
+
+function wantedBytes({ form, configured }: SlotComparison): number | undefined {
+  const field = form.fields.find(({ role }) => role === "size");
+  // PVE gives an EFI disk and a TPM their own sizes, whatever is asked for.
+  return field ? configured && bytesOf(meant(configured, field)) : GIB;
+}
+
+function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk): Action | Refusal {
+  const { fields } = slot.form;
+  const unknown = fields.find((field) => meant(disk, field) === UNKNOWN);
+  if (unknown) return refuse(`its ${unknown.name} cannot be evaluated`, "Pass any variable that is missing.");
+  const source = fields.find((field) => field.role === "source" && meant(disk, field));
+  if (source)
+    return refuse(
+      `tfpx attaches only empty disks, and this one has ${source.name}`,
+      cure`Import the image in PVE, and run ${tfpx("disk", "patch", comparison.guest.address)}.`,
+    );
+  if (slot.form.isSorted && !isInOrder(comparison))
+    return refuse(
+      "the provider would expect its block elsewhere",
+      "Put the blocks in the order of their slots, with a new mount point last.",
+    );
+  const storage = disk.storage ?? fields.find(({ role }) => role === "placement")?.fallback;
+  const bytes = wantedBytes(slot);
+  const volume = disk.volume ?? (storage && bytes ? `${storage}:${bytes / GIB}` : undefined);
+  if (!volume) return refuse("its block lacks a storage or a size", "Add them to the block.");
+  const holder = [...comparison.disks.slots.values()].find((each) => (each.drive ?? each.inForce)?.volume === volume);
+  if (holder) return refuse(`its volume is attached as ${holder.slot}`, "Detach it there first.");
+  const drive = withOptions({ volume, options: {} }, optionsOf(disk, fields));
+  // A drive string has no quoting, so a comma would start another option.
+  if ([volume, ...Object.values(drive.options)].some((text) => /[,\n]/.test(text)))
+    return refuse("one of its arguments holds a comma", "Remove the comma.");
+  return { kind: "attach", drive };
+}
+
+function detach({ disks, guest: { address } }: Comparison, { slot }: SlotComparison): Action | Refusal {
+  if (!disks.bootSlots.includes(slot) && !["rootfs", "efidisk", "tpmstate"].includes(familyOf(slot)))
+    return { kind: "detach" };
+  return refuse("tfpx never detaches a disk that the guest boots with", [
+    cure`Restore its block with ${tfpx("disk", "patch", "--prefer", "cluster", address)}.`,
+    cure`Or detach it in PVE, and run ${tfpx("disk", "patch", address)}.`,
+  ]);
+}
+
+function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Action | Refusal | undefined {
+  const { findings, configured, seen, live } = slot;
+  if (!seen) return undefined;
+  const own = findings.filter(({ side }) => side === "configuration");
+  const grows = own.some(({ gap }) => gap === "larger");
+  const fields = own.flatMap(({ gap, field }) => (gap === "option" && field) || []);
+  // A true note beside a smaller size in the configuration would make the plan shrink the disk.
+  const size = slot.form.fields.find(({ role }) => role === "size");
+  const isSizeOpen =
+    findings.some(({ field, side }) => field === size && !["configuration", "state", "ignored"].includes(side)) ||
+    (!!size && !!configured && meant(configured, size) === UNKNOWN);
+  const isStale = findings.some(({ gap }) => gap === "stale");
+  if (!(grows || fields.length > 0 || isStale)) return undefined;
+  if (isStale && isSizeOpen)
+    return refuse(
+      "a true note would make the plan shrink the disk",
+      `Make its size ${formatSize(seen.bytes ?? 0)} in the configuration first.`,
+    );
+  if (grows && size && configured && written(configured, size) === undefined)
+    return refuse("the larger size is only the provider's default", "Write the size that you want in its block.");
+  if (grows && isForeign(seen, vmid)) return refuse("the volume belongs to another guest", "Grow it there.");
+  if (grows && live?.inForce?.volume !== seen.drive.volume)
+    return refuse(
+      "the volume is not attached until the next start",
+      cure`Restart the guest, and run ${tfpx("disk", "push", guest.address)}.`,
+    );
+  const options = configured ? optionsOf(configured, fields) : {};
+  if (Object.values(options).some((text) => text?.includes(",")))
+    return refuse("one of its arguments holds a comma", "Remove the comma.");
+  return { kind: "update", grows, bytes: grows ? wantedBytes(slot) : seen.bytes, options };
+}
+
+/** What `disk push` does about a slot, or why it cannot. Undefined if it has nothing to do there. */
+export function actionFor(comparison: Comparison, slot: SlotComparison): Action | Refusal | undefined {
+  const has = (...gaps: string[]): boolean =>
+    slot.findings.some(({ gap, side }) => side === "configuration" && gaps.includes(gap));
+  if (slot.configured && has("appended", "inserted")) return attach(comparison, slot, slot.configured);
+  if (has("dropped")) return detach(comparison, slot);
+  return comparison.unknownReason ? undefined : update(comparison, slot);
+}
