@@ -183,6 +183,34 @@ describe("failures", () => {
     expect(error.message).toContain("timed out");
   });
 
+  test("reads share a connection, and each write gets a new one", async () => {
+    const ports = [];
+    const server = http.createServer((request, response) => {
+      ports.push(request.socket.remotePort);
+      response.end('{"data":null}');
+    });
+    const client = clientFor(await clusterFor(), { flags: { endpoint: [`http://127.0.0.1:${await listen(server)}`] } });
+    for (const method of ["get", "get", "post", "put", "delete", "get"]) await client[method](["x"], z.null());
+    expect(ports.map((port) => ports.indexOf(port))).toEqual([0, 0, 2, 3, 4, 0]);
+  });
+
+  test("more reads than connections all end when the node is down", async () => {
+    const cluster = await clusterFor();
+    cluster.setOffline("cedar");
+    const client = clientFor(cluster);
+    const errors = await Promise.all(Array.from({ length: 12 }, () => failureOf(version(client))));
+    expect(errors.map(({ delivery }) => delivery)).toEqual(Array(12).fill("unsent"));
+  });
+
+  test.each([
+    ["stops half-way", (response) => response.write('{"data":'), "timed out"],
+    ["is cut off", (response) => response.write('{"data":', () => response.destroy()), "connection closed"],
+  ])("a reply that %s is no answer", async (_name, answer, cause) => {
+    const server = http.createServer((_request, response) => answer(response));
+    const flags = { endpoint: [`http://127.0.0.1:${await listen(server)}`] };
+    await expect(version(clientFor(await clusterFor(), { flags, timeoutMs: 1000 }))).rejects.toThrow(cause);
+  });
+
   test("the deadline closes a connection that never shakes hands", async () => {
     const server = net.createServer();
     const closed = new Promise((resolve) => server.on("connection", (socket) => socket.resume().on("close", resolve)));

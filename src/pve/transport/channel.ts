@@ -1,11 +1,11 @@
-import { once } from "node:events";
-import http, { type IncomingMessage } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
+import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import type { Pool } from "undici";
 import { errorCode, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Connection } from "../connection.ts";
 import { UnreachableError } from "../errors.ts";
-import { causeOf, Dialer } from "./dial.ts";
+import { CLOSED, causeOf, Dialer } from "./dial.ts";
+import type { RequestPool } from "./pool.ts";
 
 /** Short, because a dead node says nothing and the next endpoint is waiting. */
 const CONNECT_TIMEOUT_MS = 5_000;
@@ -17,7 +17,7 @@ const SOCKETS = 4;
 
 export interface ChannelOptions {
   readonly env: Environment;
-  /** For connecting and for each reply. */
+  /** For connecting, and for each silence in a reply. */
   readonly timeoutMs?: number;
   /** Ends whatever is under way. */
   readonly deadline?: AbortSignal;
@@ -38,12 +38,11 @@ export interface HttpReply {
   readonly body: string;
 }
 
-/** HTTP to one endpoint, on `node:http` because a larger client would take longer to load than the requests take. */
+/** HTTP to one endpoint. An idle socket does not keep the process alive, so there is nothing to close. */
 export class Channel {
   readonly #url: URL;
-  readonly #reading: http.Agent;
-  /** PVE closes idle connections, and a write that met such a close could not be repeated. */
-  readonly #writing: http.Agent;
+  readonly #dialer: Dialer;
+  #pools: Promise<Record<"reading" | "writing", RequestPool>> | undefined;
 
   constructor(
     readonly endpoint: string,
@@ -51,55 +50,34 @@ export class Channel {
     private readonly options: ChannelOptions,
   ) {
     this.#url = new URL(endpoint);
-    const dialer = new Dialer(this.#url, connection, options.env, () => this.#connectSignal());
-    this.#reading = agentFor(dialer, { keepAlive: true, maxSockets: SOCKETS });
-    this.#writing = agentFor(dialer, { keepAlive: false });
+    this.#dialer = new Dialer(this.#url, connection, options.env, () => this.#connectSignal());
   }
 
   async send({ method, path, query, form, headers }: HttpRequest): Promise<HttpReply> {
-    const request = http.request({
-      method,
-      host: this.#url.hostname,
-      path: `${this.#url.pathname.replace(/\/$/, "")}/api2/json${path}${query ? `?${query}` : ""}`,
-      agent: method === "GET" ? this.#reading : this.#writing,
-      signal: this.options.deadline,
-      headers: {
-        host: this.#url.host,
-        accept: "application/json",
-        "user-agent": "tfpx",
-        ...(form !== undefined && { "content-type": "application/x-www-form-urlencoded" }),
-        ...this.connection.headers,
-        ...headers,
-      },
-    });
-    // The clock starts when the request has a socket, not while it queues for one.
-    let timer: NodeJS.Timeout | undefined;
-    let isLate = false;
-    request.once("socket", () => {
-      timer = setTimeout(() => {
-        isLate = true;
-        request.destroy();
-      }, this.options.timeoutMs ?? REPLY_TIMEOUT_MS);
+    this.#pools ??= this.#openPools();
+    const pool = (await this.#pools)[method === "GET" ? "reading" : "writing"];
+    const all = Object.entries({
+      accept: "application/json",
+      "user-agent": "tfpx",
+      ...(form !== undefined && { "content-type": "application/x-www-form-urlencoded" }),
+      ...this.connection.headers,
+      ...headers,
     });
     try {
-      const [response] = (await once(request.on("error", () => {}).end(form), "response")) as [IncomingMessage];
-      return {
-        status: response.statusCode ?? 0,
-        phrase: response.statusMessage ?? "",
-        body: await this.#read(response),
-      };
+      const { statusCode, statusText, body } = await pool.request({
+        method,
+        path: `${this.#url.pathname.replace(/\/$/, "")}/api2/json${path}${query ? `?${query}` : ""}`,
+        // undici would send both of two names that differ only in case.
+        headers: Object.fromEntries(all.map(([name, value]) => [name.toLowerCase(), value])),
+        body: form,
+        signal: this.options.deadline,
+      });
+      const reply = { status: statusCode, phrase: statusText, body: await body.text() };
+      // undici frees the connection a turn later, and a request made before that would open another.
+      await setImmediate();
+      return reply;
     } catch (error) {
-      if (error instanceof UserError) throw error;
-      const timedOut = isLate || Boolean(this.options.deadline?.aborted);
-      throw new UnreachableError(
-        `${this.endpoint} did not answer ${method} ${path}: ${timedOut ? "timed out" : causeOf(error)}`,
-        method === "GET"
-          ? "Try again, or name another node with --endpoint or TFPX_ENDPOINT."
-          : "The request may have been carried out: look at the node's task log before you repeat it.",
-        !timedOut && ["ECONNRESET", "EPIPE"].includes(errorCode(error) ?? "") ? "interrupted" : "unanswered",
-      );
-    } finally {
-      clearTimeout(timer);
+      throw error instanceof UserError ? error : this.#unanswered(method, path, error);
     }
   }
 
@@ -108,18 +86,40 @@ export class Channel {
     await sleep(ms, undefined, { signal: this.options.deadline }).catch(() => {});
   }
 
-  async #read(response: IncomingMessage): Promise<string> {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    for await (const chunk of response as AsyncIterable<Buffer>) {
-      chunks.push(chunk);
-      size += chunk.length;
-      if (size > REPLY_LIMIT_MIB * 2 ** 20) {
-        const problem = `${this.endpoint} sent more than the limit of ${REPLY_LIMIT_MIB} MiB`;
-        throw new UnreachableError(problem, "Check that the endpoint is a Proxmox VE node.", "unanswered");
-      }
+  /** undici is loaded only now, because many runs make no request. */
+  async #openPools(): Promise<Record<"reading" | "writing", RequestPool>> {
+    const { openPool } = await import("./pool.ts");
+    const { timeoutMs = REPLY_TIMEOUT_MS } = this.options;
+    const options: Pool.Options = {
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+      maxResponseSize: REPLY_LIMIT_MIB * 2 ** 20,
+      connect: (_target, done) =>
+        this.#dialer.dial().then(
+          (socket) => done(null, socket),
+          (error) => done(error, null),
+        ),
+    };
+    return {
+      reading: openPool(this.#url.origin, { ...options, connections: SOCKETS }),
+      // PVE closes idle connections, and a write that met such a close could not be repeated. So each gets a new one.
+      writing: openPool(this.#url.origin, { ...options, pipelining: 0 }),
+    };
+  }
+
+  #unanswered(method: string, path: string, error: unknown): UnreachableError {
+    if (errorCode(error) === "UND_ERR_RES_EXCEEDED_MAX_SIZE") {
+      const problem = `${this.endpoint} sent more than the limit of ${REPLY_LIMIT_MIB} MiB`;
+      return new UnreachableError(problem, "Check that the endpoint is a Proxmox VE node.", "unanswered");
     }
-    return Buffer.concat(chunks).toString();
+    const cause = this.options.deadline?.aborted ? "timed out" : causeOf(error);
+    return new UnreachableError(
+      `${this.endpoint} did not answer ${method} ${path}: ${cause}`,
+      method === "GET"
+        ? "Try again, or name another node with --endpoint or TFPX_ENDPOINT."
+        : "The request may have been carried out: look at the node's task log before you repeat it.",
+      cause === CLOSED ? "interrupted" : "unanswered",
+    );
   }
 
   #connectSignal(): AbortSignal {
@@ -129,13 +129,4 @@ export class Channel {
     setTimeout(() => controller.abort(), timeoutMs).unref();
     return deadline ? AbortSignal.any([controller.signal, deadline]) : controller.signal;
   }
-}
-
-/** An idle socket of an agent does not keep the process alive, so there is nothing to close. */
-function agentFor(dialer: Dialer, options: http.AgentOptions): http.Agent {
-  return Object.assign(new http.Agent(options), {
-    createConnection(_options: unknown, done: (error: unknown, socket?: unknown) => void): void {
-      dialer.dial().then((socket) => done(null, socket), done);
-    },
-  });
 }

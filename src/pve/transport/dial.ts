@@ -9,18 +9,25 @@ import { UnreachableError } from "../errors.ts";
 import { authorities } from "./authorities.ts";
 import { addressOf, proxyFor, proxyHeaders } from "./proxy.ts";
 
+export const CLOSED = "connection closed";
+
 const CAUSES: Readonly<Record<string, string>> = {
   ABORT_ERR: "timed out",
   EAI_AGAIN: "the name could not be looked up",
   ECONNREFUSED: "connection refused",
-  ECONNRESET: "connection closed",
+  ECONNRESET: CLOSED,
   EHOSTUNREACH: "no route to host",
   ENETUNREACH: "network unreachable",
   ENOTFOUND: "no such host",
-  EPIPE: "connection closed",
+  EPIPE: CLOSED,
   ERR_SSL_PACKET_LENGTH_TOO_LONG: "the port does not speak TLS",
   ERR_SSL_WRONG_VERSION_NUMBER: "the port does not speak TLS",
   ETIMEDOUT: "timed out",
+  UND_ERR_BODY_TIMEOUT: "timed out",
+  UND_ERR_HEADERS_TIMEOUT: "timed out",
+  UND_ERR_INVALID_ARG: "a header holds a character that HTTP does not allow",
+  UND_ERR_RES_CONTENT_LENGTH_MISMATCH: CLOSED,
+  UND_ERR_SOCKET: CLOSED,
 };
 
 export function causeOf(error: unknown): string {
