@@ -1,9 +1,8 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { constants } from "node:os";
 import type { Readable, Writable } from "node:stream";
-import { errorCode, UserError } from "../support/errors.ts";
+import type { Subprocess } from "execa";
 import type { Environment, Io } from "../support/io.ts";
+import { cannotStart, launch } from "../support/launch.ts";
 
 const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
 /** Time for the witness to die. Copies of a signal within it, as `npx` and `timeout` send, count as one. */
@@ -40,8 +39,8 @@ export async function supervised<Result>(io: Io, use: (supervisor: Supervisor) =
  */
 export class Supervisor {
   readonly #interruption = new AbortController();
-  #child: ChildProcess | undefined;
-  #witness: ChildProcess | undefined;
+  #child: Subprocess | undefined;
+  #witness: Subprocess | undefined;
   #deciding: NodeJS.Timeout | undefined;
 
   constructor(private readonly io: Io) {}
@@ -54,23 +53,21 @@ export class Supervisor {
   async run([program, ...argv]: readonly [string, ...string[]], { cwd, env, takesInput }: Launch): Promise<number> {
     const { stdin, stdout, stderr } = this.io;
     const stdio = [
-      descriptorOf(stdin) ?? (takesInput ? "pipe" : "ignore"),
-      descriptorOf(stdout) ?? "pipe",
-      descriptorOf(stderr) ?? "pipe",
+      descriptorOf<0>(stdin) ?? (takesInput ? "pipe" : "ignore"),
+      descriptorOf<1>(stdout) ?? "pipe",
+      descriptorOf<2>(stderr) ?? "pipe",
     ] as const;
     this.#witness = startWitness();
-    const child = spawn(program, argv, { cwd, env, stdio: [...stdio] });
+    const child = launch(program, argv, { cwd, env, stdio, buffer: false });
     this.#child = child;
-    if (child.stdin) stdin.pipe(child.stdin.on("error", () => {}));
+    if (child.stdin) stdin.pipe(child.stdin);
     child.stdout?.pipe(stdout, { end: false });
     child.stderr?.pipe(stderr, { end: false });
     try {
-      const [status, signal] = (await once(child, "close")) as [number | null, NodeJS.Signals];
-      return status ?? 128 + constants.signals[signal];
-    } catch (error) {
-      const code = errorCode(error);
-      const problem = code === "ENOENT" ? `${program} was not found` : `${program} cannot be started (${code})`;
-      throw new UserError(problem, "Check its name, and that it is installed and on PATH.");
+      const { exitCode, signal, code } = await child;
+      if (signal) return 128 + constants.signals[signal];
+      if (exitCode !== undefined) return exitCode;
+      throw cannotStart(program, code, "Check its name, and that it is installed and on PATH.");
     } finally {
       clearTimeout(this.#deciding);
       this.#witness?.stdin?.end();
@@ -92,12 +89,11 @@ export class Supervisor {
 }
 
 /** It ends when its input does, so it cannot outlive tfpx. */
-function startWitness(): ChildProcess {
-  const witness = spawn("cat", { stdio: ["pipe", "ignore", "ignore"] }).on("error", () => {});
-  witness.stdin.on("error", () => {});
-  return witness;
+function startWitness(): Subprocess {
+  return launch("cat", { env: process.env, stdout: "ignore", stderr: "ignore" });
 }
 
-function descriptorOf(stream: Readable | Writable): number | undefined {
-  return "fd" in stream && typeof stream.fd === "number" ? stream.fd : undefined;
+/** execa takes any descriptor, although its types know only the standard ones. */
+function descriptorOf<Standard extends 0 | 1 | 2>(stream: Readable | Writable): Standard | undefined {
+  return "fd" in stream && typeof stream.fd === "number" ? (stream.fd as Standard) : undefined;
 }

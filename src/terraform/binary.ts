@@ -1,5 +1,4 @@
 import { basename, join, resolve } from "node:path";
-import { errorCode, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { planArguments, quoteWord, type VariableArgument, variablesIn } from "./arguments.ts";
 import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
@@ -103,9 +102,9 @@ export class Binary {
     const env = { ...Object.fromEntries(inherited), TF_INPUT: "0", ...extra };
     const [program, ...leading] = this.command;
     const words = [...leading, ...subcommand.split(" "), ...argv];
-    const { ending, stdout, stderr } = await runChild(program, words, { cwd: directory, env, ...child }).catch(
-      (error) => Promise.reject(cannotStart(program, error)),
-    );
+    const ifMissing =
+      "Install it, name another binary with --binary or TFPX_BINARY, or name a state file with --state.";
+    const { ending, stdout, stderr } = await runChild(program, words, { cwd: directory, env, ifMissing, ...child });
     if (ending === 0) return stdout;
     const secrets = secretsGiven(given, [...planArguments(given), ...variables]);
     throw explainFailure({ binary: this.name, subcommand, directory, ending, stderr }, secrets);
@@ -116,13 +115,4 @@ export class Binary {
 function throughTerragrunt(command: readonly [string, ...string[]], at: number): [string, ...string[]] {
   const flags = command.slice(at + 1).filter((word) => word !== "run" && word !== "--");
   return [command[0], ...command.slice(1, at + 1), "run", ...flags, "--"];
-}
-
-function cannotStart(program: string, error: unknown): unknown {
-  if (!(error instanceof Error && "spawnargs" in error)) return error;
-  const code = errorCode(error);
-  return new UserError(
-    code === "ENOENT" ? `${program} was not found` : `${program} cannot be started (${code})`,
-    "Install it, name another binary with --binary or TFPX_BINARY, or name a state file with --state.",
-  );
 }

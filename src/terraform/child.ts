@@ -1,14 +1,16 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
+import { STATE_LIMIT_MIB } from "./state.ts";
 
 export interface ChildOptions {
   readonly cwd: string;
   readonly env: Environment;
   readonly input?: string | undefined;
+  /** What to do if the program cannot be started. */
+  readonly ifMissing?: string;
   /** Called before the child is given its input. */
   readonly onStart?: ((pid: number) => void) | undefined;
 }
@@ -42,22 +44,26 @@ function anonymousFile(): Promise<{ readonly writer: number; readonly reader: nu
  * if tfpx dies, a push must still finish and release its lock rather than die of SIGPIPE.
  */
 export async function runChild(program: string, argv: readonly string[], options: ChildOptions): Promise<ChildResult> {
-  const { cwd, env, input, onStart } = options;
+  const { cwd, env, input, onStart, ifMissing = "Install it, and see that it is on PATH." } = options;
+  const { launch, cannotStart } = await import("../support/launch.ts");
   const { writer, reader } = await anonymousFile();
+  // execa takes any descriptor, although its types know only the standard ones.
+  const stderr = writer as 2;
   try {
-    const child = spawn(program, argv, { cwd, env, stdio: ["pipe", input === undefined ? "pipe" : writer, writer] });
-    const chunks: Buffer[] = [];
-    child.stdout?.on("data", (chunk) => chunks.push(chunk));
-    // A child that fails before it has read its input says why itself.
-    child.stdin?.on("error", () => {});
+    const stdout = input === undefined ? "pipe" : stderr;
+    const child = launch(program, argv, { cwd, env, stdout, stderr, maxBuffer: STATE_LIMIT_MIB * 2 ** 20 });
     try {
       if (child.pid !== undefined) onStart?.(child.pid);
-      if (input !== undefined) child.stdin?.write(input);
+      if (input !== undefined) child.stdin.write(input);
     } finally {
-      child.stdin?.end();
+      child.stdin.end();
     }
-    const [status, signal] = await once(child, "close");
-    return { ending: status ?? signal, stdout: Buffer.concat(chunks).toString(), stderr: readFileSync(reader, "utf8") };
+    const result = await child;
+    const ending = result.exitCode ?? result.signal;
+    if (ending === undefined) throw cannotStart(program, result.code, ifMissing);
+    if (result.isMaxBuffer)
+      throw new UserError(`${program} printed more than ${STATE_LIMIT_MIB} MiB`, "Split the root module.");
+    return { ending, stdout: result.stdout ?? "", stderr: readFileSync(reader, "utf8") };
   } finally {
     closeSync(writer);
     closeSync(reader);

@@ -1,9 +1,9 @@
 // A comparison with a time limit runs in a process of its own, which can be ended whatever it is waiting for: the
 // cluster, a state backend, or a name lookup, which Node can neither cancel nor exit without.
-import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
+import type { Subprocess } from "execa";
 import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
@@ -41,7 +41,7 @@ export async function serveProbe(io: Io): Promise<number> {
 }
 
 /** Pulling state takes no lock and writes nothing, so it is safe to end at any moment. */
-function endWithChildren(child: ChildProcess): void {
+function endWithChildren(child: Subprocess): void {
   try {
     if (HAS_PROCESS_GROUPS && child.pid) process.kill(-child.pid, "SIGKILL");
     else child.kill();
@@ -58,22 +58,22 @@ function gaveUp(root: string, isLate: boolean, seconds: number): Report {
   return reportOf({ notes: [{ root, message: `nodes were not compared: ${cause}`, nextStep }] });
 }
 
-/** A report for each root module, in order, within the time. The work starts before this returns. */
+/** A report for each root module, in order, within the time. */
 export async function probe(roots: readonly ProjectOptions[], seconds: number): Promise<Report[]> {
   const [first] = roots;
   if (!first) return [];
-  const child = spawn(process.execPath, [BIN, "check", PROBE_FLAG], {
+  const { launch } = await import("../../support/launch.ts");
+  const child = launch(process.execPath, [BIN, "check", PROBE_FLAG], {
     // An `init` that Terragrunt began by itself could be cut short half-way.
     env: { ...first.env, TG_NO_AUTO_INIT: "true" },
-    stdio: ["pipe", "pipe", "ignore"],
+    input: `${JSON.stringify(roots.map(({ env: _, ...options }) => options))}\n`,
+    stderr: "ignore",
     detached: HAS_PROCESS_GROUPS,
   });
-  child.stdin.on("error", () => {}).end(`${JSON.stringify(roots.map(({ env: _, ...options }) => options))}\n`);
   const [started, limitMs] = [performance.now(), seconds * 1000];
-  let [output, isLate, timer]: [string, boolean, NodeJS.Timeout?] = ["", false];
-  child.stdout.setEncoding("utf8").on("data", (chunk) => {
-    output += chunk;
-    timer ??= setTimeout(
+  let [isLate, timer]: [boolean, NodeJS.Timeout?] = [false];
+  child.stdout.once("data", () => {
+    timer = setTimeout(
       () => {
         isLate = true;
         endWithChildren(child);
@@ -81,8 +81,9 @@ export async function probe(roots: readonly ProjectOptions[], seconds: number): 
       limitMs - Math.min(performance.now() - started, limitMs * START_SHARE),
     );
   });
-  await once(child, "close").finally(() => clearTimeout(timer));
-  const wholeLines = output.split("\n").slice(1, -1);
+  const { stdout = "" } = await child;
+  clearTimeout(timer);
+  const wholeLines = stdout.split("\n").slice(1, -1);
   const reports = new Map(wholeLines.map((line) => JSON.parse(line) as [string, Report]));
   return roots.map(({ directory }) => reports.get(directory) ?? gaveUp(directory, isLate, seconds));
 }
