@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { diskFiles } from "../hcl/files.ts";
+import { describeObstacles, describeThrottle, survey, UNSEEN, USUAL_PARALLELISM } from "../project/gating.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import { scanRepository } from "../project/repository.ts";
 import { attempt, UserError } from "../support/errors.ts";
@@ -9,7 +10,6 @@ import type { VariableArgument } from "../terraform/arguments.ts";
 import { splitOption } from "./apply/arguments.ts";
 import { withGate } from "./gate.ts";
 import type { CopyLimits } from "./scheduling/copies.ts";
-import { describeObstacles, describeThrottle, survey, UNSEEN, USUAL_PARALLELISM } from "./setup/survey.ts";
 import { supervised } from "./supervisor.ts";
 
 interface ExecRequest {

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { createSecureContext, type SecureContext } from "node:tls";
+import type { Survey } from "../project/gating.ts";
 import type { Habits } from "../providers/gating.ts";
 import { addressOf } from "../pve/transport/proxy.ts";
 import { remember } from "../support/collections.ts";
@@ -18,7 +19,6 @@ import type { CopyLimits } from "./scheduling/copies.ts";
 import { Progress, summaryOf } from "./scheduling/progress.ts";
 import { Queue } from "./scheduling/queue.ts";
 import { proxyVariables, trustVariables } from "./setup/environment.ts";
-import type { Survey } from "./setup/survey.ts";
 
 const PROGRESS_EVERY_MS = 500;
 

@@ -7,7 +7,7 @@ import tls from "node:tls";
 import { onTestFinished } from "vitest";
 import { withGate } from "../../src/gate/gate.ts";
 import { parseCopies } from "../../src/gate/scheduling/copies.ts";
-import { survey } from "../../src/gate/setup/survey.ts";
+import { survey } from "../../src/project/gating.ts";
 import { readText } from "../../src/support/files.ts";
 import { startCluster } from "../simulator/index.ts";
 

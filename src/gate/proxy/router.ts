@@ -1,8 +1,8 @@
+import type { Survey } from "../../project/gating.ts";
 import type { Route } from "../../providers/gating.ts";
 import { addressOf } from "../../pve/transport/proxy.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
-import type { Survey } from "../setup/survey.ts";
 import type { Destination } from "./upstream.ts";
 
 const PVE_PORT = 8006;

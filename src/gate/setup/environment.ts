@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Survey } from "../../project/gating.ts";
 import { SYSTEM_BUNDLES } from "../../pve/transport/authorities.ts";
 import { proxyFor } from "../../pve/transport/proxy.ts";
 import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Listener } from "../proxy/listener.ts";
-import type { Survey } from "./survey.ts";
 
 const BUNDLE_LIMIT_MIB = 8;
 const LOOPBACK = /^(localhost|127\.[\d./]+|\[?::1\]?)(:\d+)?$/;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Router } from "../../src/gate/proxy/router.ts";
 import { proxyVariables } from "../../src/gate/setup/environment.ts";
-import { survey } from "../../src/gate/setup/survey.ts";
+import { survey } from "../../src/project/gating.ts";
 import { Project } from "../../src/project/project.ts";
 import { ownDeadlineMs } from "../../src/providers/gating.ts";
 import { BPG, requirementsOf, TELMATE, TELMATE_2 } from "../providers-live/support/providers.ts";
