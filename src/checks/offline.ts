@@ -5,8 +5,8 @@ import { diskFiles } from "../hcl/files.ts";
 import { loadUnit } from "../hcl/terragrunt/unit.ts";
 import type { Project, ProjectOptions } from "../project/project.ts";
 import { attempt, UserError } from "../support/errors.ts";
-import { combine, type Report, reportOf } from "./finding.ts";
 import { lint } from "./lint/lint.ts";
+import type { Report } from "./report/report.ts";
 import type { Selected } from "./selection.ts";
 
 /** As in any fresh checkout, where it is no fault of the text. */
@@ -22,25 +22,16 @@ function lintOrExplain(
 ): Report {
   const report = project instanceof UserError ? project : attempt(() => lint(project, variants));
   if (!(report instanceof UserError)) return report;
-  const remark = {
-    root: options.directory,
-    message: report.message,
-    nextStep: report.nextStep,
-    code: report.code,
-    cures: report.cures,
-  };
-  return reportOf(isExcusable() ? { notes: [remark] } : { errors: [remark] });
+  return [{ ...report.diagnostic, root: options.directory, severity: isExcusable() ? "note" : "error" }];
 }
 
 /** A root module that cannot be loaded is reported, and does not stop the rest. */
 export function checkOffline(roots: readonly Selected[]): Report {
-  return combine(
-    roots.flatMap((root) => [
-      lintOrExplain(root.project, root, () => isUnfetchedUnit(root.options)),
-      // Such a file may be encrypted, or a template, and nothing says that `plan` is given it as it is.
-      ...(root.project instanceof UserError ? [] : root.named).map((project) =>
-        lintOrExplain(project, root, () => true),
-      ),
-    ]),
-  );
+  return roots.flatMap((root) => [
+    ...lintOrExplain(root.project, root, () => isUnfetchedUnit(root.options)),
+    // Such a file may be encrypted, or a template, and nothing says that `plan` is given it as it is.
+    ...(root.project instanceof UserError ? [] : root.named).flatMap((project) =>
+      lintOrExplain(project, root, () => true),
+    ),
+  ]);
 }

@@ -1,22 +1,23 @@
 import { relative, sep } from "node:path";
 import { checkDrift, comparable, type Patience } from "../checks/drift/drift.ts";
 import { PROBE_FLAG, serveProbe } from "../checks/drift/probe.ts";
-import { combine, type Report } from "../checks/finding.ts";
 import { checkOffline } from "../checks/offline.ts";
 import type { PlanCheckOptions } from "../checks/plan/check-plan.ts";
 import { asAnnotations } from "../checks/report/github.ts";
+import { type Paths, type Report, type Sections, sectionsOf } from "../checks/report/report.ts";
 import { asSarif } from "../checks/report/sarif.ts";
-import type { Paths } from "../checks/report/wording.ts";
 import { selectRoots } from "../checks/selection.ts";
 import type { ProjectOptions } from "../project/project.ts";
 import { gitTop } from "../project/repository.ts";
 import { UserError } from "../support/errors.ts";
+import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { parseTarget } from "../terraform/address.ts";
 import { defineCommand } from "./command.ts";
-import { printFindings, printRemarks, reportAsJson, statusOfReport } from "./shared/findings.ts";
+import { printFindings, printRemarks, reportAsJson } from "./shared/findings.ts";
 import { COMMON_FLAGS, repeatableFlag, textFlag } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
+import { exitStatusOf } from "./shared/notices.ts";
 import { shortenPaths } from "./shared/paths.ts";
 import { Terminal } from "./shared/terminal.ts";
 
@@ -25,20 +26,40 @@ interface Checked {
   readonly roots: readonly string[];
   /** Completes "No findings in …". */
   readonly subject: string;
+  /** What that claim covers, and what it does not. */
+  readonly checked: readonly string[];
+  readonly unchecked: readonly string[];
 }
 
 async function checkRoots(options: ProjectOptions, paths: readonly string[], patience?: Patience): Promise<Checked> {
   const selected = selectRoots(options, paths);
   // The comparison is under way while the rules run.
   const drift = patience ? checkDrift(comparable(selected), patience) : [];
-  const report = combine([checkOffline(selected), ...(await drift)]);
+  const [offline, comparisons] = [checkOffline(selected), await drift];
   const roots = selected.map((root) => root.options.directory);
-  return { report, roots, subject: counted(roots.length, "root module") };
+  const compared = comparisons.filter((each) => !each.some(({ code }) => code === "not-compared")).length;
+  const nodes = (count: number): string[] =>
+    count === 0
+      ? []
+      : [`the guests' nodes on the cluster${count < roots.length ? ` for ${counted(count, "root module")}` : ""}`];
+  return {
+    report: [...offline, ...comparisons.flat()],
+    roots,
+    subject: counted(roots.length, "root module"),
+    checked: ["the configuration's rules", ...nodes(compared)],
+    unchecked: [...nodes(roots.length - compared), "disks and other settings on the cluster", "what a plan would do"],
+  };
 }
 
 async function checkPlanFile(options: ProjectOptions, file: string, guard: PlanCheckOptions): Promise<Checked> {
   const { guardSavedPlan } = await import("../checks/saved-plan.ts");
-  return { report: await guardSavedPlan(options, file, guard), roots: [options.directory], subject: "the plan" };
+  return {
+    report: await guardSavedPlan(options, file, guard),
+    roots: [options.directory],
+    subject: "the plan",
+    checked: ["that it loses no guest or volume unasked"],
+    unchecked: ["restarts", "changes in place", "other providers' resources that no guest's drift replaces"],
+  };
 }
 
 function pathsFrom({ directory, cwd }: ProjectOptions): Paths {
@@ -49,7 +70,7 @@ function pathsFrom({ directory, cwd }: ProjectOptions): Paths {
   };
 }
 
-function summaryOf({ findings, errors }: Report, subject: string): string {
+function summaryOf({ findings, errors }: Sections, subject: string): string {
   const problems = findings.filter(({ severity }) => severity === "problem").length;
   const counts = [
     problems > 0 ? counted(problems, "finding") : "No findings",
@@ -106,16 +127,21 @@ export const command = defineCommand({
     if (plan !== undefined && paths.length > 0)
       throw new UserError("--plan checks one plan, and takes no paths", "Name the plan's root module with --chdir.");
     const skipped = flags.skip?.flatMap((rules) => rules.split(",")) ?? [];
-    const { roots, subject, ...checked } = await (plan === undefined
+    const {
+      roots,
+      subject,
+      checked,
+      unchecked: left,
+      report: whole,
+    } = await (plan === undefined
       ? checkRoots(options, paths, offline ? undefined : patienceOf(flags))
       : checkPlanFile(options, plan, {
           allowed: flags.allow?.map((address) => parseTarget(address)),
           isRefreshOnly: flags.refreshOnly,
         }));
-    const report = {
-      ...checked.report,
-      findings: checked.report.findings.filter(({ rule }) => !skipped.includes(rule)),
-    };
+    const sections = sectionsOf(whole);
+    const report = { ...sections, findings: sections.findings.filter(({ code }) => !skipped.includes(code)) };
+    const unchecked = [...skipped.map((rule) => `the rule ${rule}`), ...left];
     const format = flags.json ? "json" : ([flags.format].flat().at(-1) ?? "text");
     const terminal = new Terminal(io, format !== "text");
     if (format === "github") io.stdout.write(asAnnotations(report, pathsFrom(options)));
@@ -123,11 +149,15 @@ export const command = defineCommand({
     if (format === "json")
       terminal.json({
         roots: roots.map((root) => relative(io.cwd, root) || "."),
-        ...reportAsJson(terminal, report, io.cwd),
+        ...reportAsJson(terminal, report),
+        checked,
+        unchecked,
       });
-    if (format === "text") printFindings(terminal, report.findings, io.cwd);
-    if (format !== "github") printRemarks(terminal, report, io.cwd);
-    terminal.print(summaryOf(report, subject));
-    return statusOfReport(report);
+    if (format === "text") printFindings(terminal, report);
+    if (format !== "github") printRemarks(terminal, report);
+    const status = exitStatusOf([...report.findings, ...report.errors]);
+    const scope = ` Checked: ${checked.join("; ")}. Not checked: ${unchecked.join("; ")}.`;
+    terminal.print(summaryOf(report, subject), status === EXIT.needsPerson ? "" : scope);
+    return status;
   },
 });

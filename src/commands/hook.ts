@@ -1,20 +1,21 @@
 import { relative } from "node:path";
 import { checkDrift, comparable } from "../checks/drift/drift.ts";
-import { combine, type Report, reportOf } from "../checks/finding.ts";
+import { type Report, type RootDiagnostic, sectionsOf } from "../checks/report/report.ts";
 import { selectRoots } from "../checks/selection.ts";
 import { Clusters } from "../project/clusters.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
-import { printRemarks, reportAsJson, statusOfReport } from "./shared/findings.ts";
+import { printRemarks, reportAsJson } from "./shared/findings.ts";
 import { COMMON_FLAGS, WRITER_FLAGS } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
-import { describeFailure } from "./shared/report-error.ts";
+import { exitStatusOf } from "./shared/notices.ts";
+import { asUserError } from "./shared/report-error.ts";
 import { syncRoot } from "./shared/sync-root.ts";
 import { Terminal } from "./shared/terminal.ts";
 
-function needsEdit({ findings }: Report): boolean {
-  return findings.some(({ severity, rule }) => severity === "problem" || rule === "file-node-down");
+function needsEdit(report: Report): boolean {
+  return report.some(({ severity, code }) => severity === "problem" || code === "file-node-down");
 }
 
 export const command = defineCommand({
@@ -47,7 +48,7 @@ export const command = defineCommand({
     const looks = await checkDrift(roots, patienceOf(flags));
     const clusters = new Clusters(options);
     const results: { directory: string; needsPerson: boolean; json: object }[] = [];
-    const failures: Report[] = [];
+    const failures: RootDiagnostic[] = [];
     for (const root of roots.filter((_, index) => needsEdit(looks[index] as Report))) {
       const directory = relative(io.cwd, root.directory) || ".";
       if (directory !== ".") terminal.print({ text: `== ${directory}`, style: "bold" });
@@ -64,15 +65,19 @@ export const command = defineCommand({
           json,
         });
       } catch (error) {
-        failures.push(reportOf({ errors: [{ root: root.directory, ...describeFailure(error, io.cwd) }] }));
+        failures.push({ ...asUserError(error).diagnostic, root: root.directory });
       }
     }
-    const remarks = { ...combine([...looks, ...failures]), findings: [] };
-    printRemarks(terminal, remarks, io.cwd);
+    const remarks = sectionsOf([...looks.flat(), ...failures]);
+    printRemarks(terminal, remarks);
     if (results.length + remarks.notes.length + remarks.errors.length === 0)
-      terminal.print(`Nothing to change in ${counted(roots.length, "root module")} with guests.`);
-    const { notes, errors } = reportAsJson(terminal, remarks, io.cwd);
+      terminal.print(
+        `Nothing to change in ${counted(roots.length, "root module")} with guests. Only their nodes were compared.`,
+      );
+    const { notes, errors } = reportAsJson(terminal, remarks);
     terminal.json({ roots: results.map(({ directory, json }) => ({ directory, ...json })), notes, errors });
-    return statusOfReport(remarks) || (results.some(({ needsPerson }) => needsPerson) ? EXIT.needsPerson : EXIT.done);
+    return (
+      exitStatusOf(remarks.errors) || (results.some(({ needsPerson }) => needsPerson) ? EXIT.needsPerson : EXIT.done)
+    );
   },
 });

@@ -1,3 +1,5 @@
+import type { Position } from "./location.ts";
+
 /** A program and its arguments, to be run in the root module. */
 export interface CommandStep {
   readonly kind: "command";
@@ -40,9 +42,22 @@ function shellWord(word: string): string {
   return /^[\w.,:=@/+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
 }
 
+/** Edits that belong together, for a `cure` template. With none, the words around them stand alone. */
+export function editing(edits: readonly (Position & Pick<EditStep, "end" | "text">)[]): Cure {
+  return {
+    text: "",
+    steps: edits.map(({ file, start, end, text }) => ({ kind: "edit", path: file.path, start, end, text })),
+  };
+}
+
 /** As it would be typed into a POSIX shell. */
 export function commandLine({ argv }: CommandStep): string {
   return argv.map(shellWord).join(" ");
+}
+
+/** Names a command that is no step of the cure: one that only shows something, or is for another day. */
+export function mention(step: CommandStep): string {
+  return `\`${commandLine(step)}\``;
 }
 
 /**
@@ -53,7 +68,7 @@ export function cure(words: TemplateStringsArray, ...values: readonly (string | 
   const parts = values.map((value): Cure => {
     if (typeof value !== "object") return { text: String(value), steps: [] };
     if (!("kind" in value)) return value;
-    return { text: value.kind === "command" ? `\`${commandLine(value)}\`` : "", steps: [value] };
+    return { text: value.kind === "command" ? mention(value) : "", steps: [value] };
   });
   return {
     text: words.map((word, index) => word + (parts[index]?.text ?? "")).join(""),

@@ -79,5 +79,8 @@ test("a backend that hangs is ended with its children, and never sees Git's loca
 test("without state or without guests, no binary is run", async () => {
   const cwd = temporaryTree({ "a/main.tf": MAIN, "b/main.tf": 'terraform {\n  backend "http" {}\n}\n' });
   const { status, stdout } = await tfpx(["check", "--binary", "absent", "--require-cluster"], { cwd });
-  expect([status, stdout]).toEqual([0, "No findings in 2 root modules.\n"]);
+  expect([status, stdout]).toEqual([
+    0,
+    expect.stringContaining("No findings in 2 root modules. Checked: the configuration's rules."),
+  ]);
 });

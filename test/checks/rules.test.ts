@@ -1,7 +1,5 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { LINT_RULES } from "../../src/checks/lint/lint.ts";
-import { PLAN_RULES } from "../../src/checks/plan/judge.ts";
 import { estate } from "../support/estate.ts";
 import { BPG_VM } from "../support/states.ts";
 import { writeTree } from "../support/tree.ts";
@@ -184,9 +182,4 @@ test("a pin is stale once no variable file gives its guest", async () => {
   expect(readFileSync(`${top}/tfpx_pins.tf`, "utf8").split("\n")[stale.line - 1]).toContain("birch");
   writeTree(top, { "prod.tfvars": keys("x", "y") });
   expect(await findings()).toEqual([]);
-});
-
-test("the manual has every rule", () => {
-  const manual = readFileSync(new URL("../../docs/rules.md", import.meta.url), "utf8");
-  expect([...LINT_RULES, ...PLAN_RULES].filter(({ id }) => !manual.includes(`\`${id}\``))).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { requiring, vm } from "../checks/support.ts";
-import { AUDITOR } from "../simulator/auth.ts";
+import { AUDITOR } from "../simulator/index.ts";
 import { testWith } from "../support/binaries.ts";
 import { estate } from "../support/estate.ts";
 import { tfpx } from "../support/run.ts";

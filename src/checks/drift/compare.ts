@@ -6,10 +6,10 @@ import { remedyFor } from "../../drift/nodes/three-way.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { cure, tfpx } from "../../support/cure.ts";
-import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { type Diagnostic, note, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
-import { type Report, reportOf } from "../finding.ts";
-import { findingsFrom } from "../notices.ts";
+import { findingsFrom } from "../findings.ts";
+import type { Report } from "../report/report.ts";
 
 /** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
 const ABOUT_THE_TEXT = new Set(["node-drift", "conflict", "deliberate-move", "node-unknown", "file-replaces-guests"]);
@@ -36,24 +36,20 @@ async function compare(options: ProjectOptions, clusters: Clusters, isRequired: 
   const project = await Project.open(options);
   const { repairable, notices } = statusOf(project, await survey(project, clusters));
   const ranked = [...repairable.map(explainMove), ...notices]
-    .filter(({ code }) => code !== "unreadable-file")
+    .filter(({ code }) => code !== "unreadable-file" && code !== "unchecked-type")
     .map((notice) =>
-      isRequired || ABOUT_THE_TEXT.has(notice.code) ? notice : { ...notice, severity: "warning" as const },
+      isRequired || notice.severity !== "problem" || ABOUT_THE_TEXT.has(notice.code)
+        ? notice
+        : { ...notice, severity: "warning" as const },
     );
-  return reportOf({ findings: findingsFrom(project, ranked) });
+  return findingsFrom(project, ranked);
 }
 
 /** One root module's nodes against its cluster. Unless that is required, failing to compare them is only noted. */
 export function compareNodes(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
   return compare(options, clusters, isRequired).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
-    const remark = {
-      root: options.directory,
-      message: `nodes were not compared: ${error.message}`,
-      nextStep: error.nextStep,
-      code: error.code,
-      cures: error.cures,
-    };
-    return reportOf(isRequired ? { errors: [remark] } : { notes: [remark] });
+    const skipped = note("not-compared", undefined, `nodes were not compared: ${error.message}`, error.cures);
+    return [{ ...skipped, root: options.directory, severity: isRequired ? "error" : "note" }];
   });
 }

@@ -4,7 +4,7 @@ import { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
 import { localStatePath } from "../../terraform/workspaces.ts";
-import type { Report } from "../finding.ts";
+import type { Report } from "../report/report.ts";
 import type { Selected } from "../selection.ts";
 import { probe } from "./probe.ts";
 

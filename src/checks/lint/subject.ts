@@ -13,6 +13,7 @@ import type { Forecast, GuestType, Provider } from "../../providers/provider.ts"
 import { providerOf } from "../../providers/registry.ts";
 import type { Version } from "../../providers/version.ts";
 import { unique } from "../../support/collections.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
 /** One instance of a guest's block, as far as the configuration alone tells. */
@@ -36,17 +37,7 @@ export interface Subject {
   variants(): readonly Project[];
 }
 
-export interface Fault {
-  readonly address?: string | undefined;
-  readonly at: Span | undefined;
-  readonly message: string;
-  readonly nextStep: string;
-}
-
-export interface Rule {
-  readonly id: string;
-  check(subject: Subject): Fault[];
-}
+export type Rule = (subject: Subject) => Diagnostic[];
 
 function toJson(value: Value): Json {
   if (isPrimitive(value)) return value.value;

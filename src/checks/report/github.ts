@@ -1,6 +1,6 @@
+import { nextStepOf } from "../../support/cure.ts";
 import { printable } from "../../support/text.ts";
-import type { Report } from "../finding.ts";
-import { type Paths, sentenceOf } from "./wording.ts";
+import { type Paths, type ReportLine, remarkOf, type Sections, sentenceOf } from "./report.ts";
 
 /** The runner reads a command up to the end of its line, and decodes these again. */
 function escaped(text: string, special = /[%\r\n]/g): string {
@@ -15,19 +15,23 @@ function annotation(level: string, properties: Record<string, string | number | 
 }
 
 /** Workflow commands, which GitHub Actions shows beside the lines of a pull request. */
-export function asAnnotations({ findings, notes, errors }: Report, { inRepository, shorten }: Paths): string {
-  const remarks = (level: string, all: Report["notes"]): string[] =>
-    all.map(({ root, message, nextStep }) =>
-      annotation(level, { title: `tfpx: ${inRepository(root)}` }, shorten(`${message}\n${nextStep}`)),
+export function asAnnotations({ findings, notes, errors }: Sections, { inRepository, shorten }: Paths): string {
+  const remarks = (level: string, all: readonly ReportLine[]): string[] =>
+    all.map((each) =>
+      annotation(
+        level,
+        { title: `tfpx: ${inRepository(each.root)}` },
+        shorten(`${remarkOf(each)}\n${nextStepOf(each)}`),
+      ),
     );
   return [
     ...findings.map((finding) => {
-      const { severity, location, rule, nextStep } = finding;
-      const properties = { file: location && inRepository(location.path), line: location?.line, title: `tfpx ${rule}` };
+      const { severity, location, code } = finding;
+      const properties = { file: location && inRepository(location.path), line: location?.line, title: `tfpx ${code}` };
       return annotation(
         severity === "problem" ? "error" : "warning",
         properties,
-        shorten(`${sentenceOf(finding)}\n${nextStep}`),
+        shorten(`${sentenceOf(finding)}\n${nextStepOf(finding)}`),
       );
     }),
     ...remarks("notice", notes),

@@ -1,14 +1,14 @@
 import manifest from "../../../package.json" with { type: "json" };
 import { unique } from "../../support/collections.ts";
-import type { Finding, Report } from "../finding.ts";
-import { type Paths, sentenceOf } from "./wording.ts";
+import { nextStepOf } from "../../support/cure.ts";
+import { type Paths, type ReportLine, remarkOf, type Sections, sentenceOf } from "./report.ts";
 
 /** In a message, braces would be placeholders, and brackets links. */
 function messageOf(text: string): { text: string } {
   return { text: text.replace(/[{}]/g, "$&$&").replace(/[\\[\]]/g, "\\$&") };
 }
 
-function locationOf({ location, root, addresses }: Finding, { inRepository }: Paths): object {
+function locationOf({ location, root, addresses }: ReportLine, { inRepository }: Paths): object {
   const uri = inRepository(location?.path ?? root)
     .split("/")
     .map(encodeURIComponent)
@@ -20,18 +20,20 @@ function locationOf({ location, root, addresses }: Finding, { inRepository }: Pa
 }
 
 /** A SARIF 2.1.0 log, for code scanning. */
-export function asSarif({ findings, notes, errors }: Report, paths: Paths): object {
-  const rules = unique(findings.map(({ rule }) => rule));
-  const notifications = (level: string, remarks: Report["notes"]): object[] =>
-    remarks.map(({ root, message, nextStep }) => ({
+export function asSarif({ findings, notes, errors }: Sections, paths: Paths): object {
+  const rules = unique(findings.map(({ code }) => code));
+  const notifications = (level: string, remarks: readonly ReportLine[]): object[] =>
+    remarks.map((each) => ({
       level,
-      message: messageOf(`${paths.inRepository(root)}: ${paths.shorten(`${message}\n${nextStep}`)}`),
+      message: messageOf(
+        `${paths.inRepository(each.root)}: ${paths.shorten(`${remarkOf(each)}\n${nextStepOf(each)}`)}`,
+      ),
     }));
   const results = findings.map((finding) => ({
-    ruleId: finding.rule,
-    ruleIndex: rules.indexOf(finding.rule),
+    ruleId: finding.code,
+    ruleIndex: rules.indexOf(finding.code),
     level: finding.severity === "problem" ? "error" : "warning",
-    message: messageOf(paths.shorten(`${sentenceOf(finding)} ${finding.nextStep}`)),
+    message: messageOf(paths.shorten(`${sentenceOf(finding)} ${nextStepOf(finding)}`)),
     locations: [locationOf(finding, paths)],
   }));
   const invocation = {

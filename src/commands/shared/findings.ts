@@ -1,43 +1,32 @@
 import { relative } from "node:path";
-import type { Finding, Remark, Report } from "../../checks/finding.ts";
-import { sentenceOf } from "../../checks/report/wording.ts";
+import { type ReportLine, remarkOf, type Sections, sentenceOf } from "../../checks/report/report.ts";
 import { groupBy } from "../../support/collections.ts";
-import { curesFrom } from "../../support/cure.ts";
-import { EXIT } from "../../support/io.ts";
+import { nextStepOf } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
 import { curesAsJson } from "./cures.ts";
 import type { Style, Terminal } from "./terminal.ts";
 
-export function statusOfReport({ findings, errors }: Report): number {
-  if (errors.length > 0) return EXIT.error;
-  return findings.some(({ severity }) => severity === "problem") ? EXIT.needsPerson : EXIT.done;
-}
-
 /** Root modules with the same news share one entry. */
-export function printRemarks(terminal: Terminal, { notes, errors }: Report, cwd: string): void {
-  const print = (label: string, style: Style, remarks: readonly Remark[]): void => {
-    for (const group of groupBy(remarks, ({ message }) => message).values()) {
-      const { message, nextStep } = group[0] as Remark;
-      const roots = group.map(({ root }) => relative(cwd, root) || ".");
+export function printRemarks(terminal: Terminal, { notes, errors }: Sections): void {
+  const print = (label: string, style: Style, remarks: readonly ReportLine[]): void => {
+    for (const [text, group] of groupBy(remarks, (each) => `${remarkOf(each)}\n  ${nextStepOf(each)}`)) {
+      const roots = group.map(({ root }) => relative(terminal.cwd, root) || ".");
       const where = roots.join() === "." ? "" : ` (${listed(roots)})`;
-      terminal.print({ text: `${label}${where}:`, style }, ` ${message}\n  ${nextStep}`);
+      terminal.print({ text: `${label}${where}:`, style }, ` ${text}`);
     }
   };
   print("Note", "dim", notes);
   print("Error", "red", errors);
 }
 
-export function printFindings(terminal: Terminal, findings: readonly Finding[], cwd: string): void {
+export function printFindings(terminal: Terminal, { findings }: Sections): void {
   for (const finding of findings) {
-    const { location, rule, severity, root, nextStep } = finding;
-    const rootName = relative(cwd, root) || ".";
+    const { location, code, severity, root } = finding;
+    const rootName = relative(terminal.cwd, root) || ".";
     terminal.print(
-      { text: location ? `${relative(cwd, location.path)}:${location.line}:` : `${rootName}:`, style: "bold" },
-      {
-        text: severity === "problem" ? ` ${rule}:` : ` warning: ${rule}:`,
-        style: severity === "problem" ? "red" : "yellow",
-      },
-      ` ${sentenceOf(finding)}\n  ${nextStep}`,
+      { text: location ? `${relative(terminal.cwd, location.path)}:${location.line}:` : `${rootName}:`, style: "bold" },
+      severity === "problem" ? { text: ` ${code}:`, style: "red" } : { text: ` warning: ${code}:`, style: "yellow" },
+      ` ${sentenceOf(finding)}\n  ${nextStepOf(finding)}`,
       { text: rootName === "." ? "" : ` (in ${rootName})`, style: "dim" },
     );
   }
@@ -45,25 +34,25 @@ export function printFindings(terminal: Terminal, findings: readonly Finding[], 
 
 export function reportAsJson(
   terminal: Terminal,
-  { findings, notes, errors }: Report,
-  cwd: string,
-): Record<keyof Report, object[]> {
-  const withShortPaths = ({ root, message, nextStep, code, cures }: Remark): object => ({
+  { findings, notes, errors }: Sections,
+): Record<keyof Sections, object[]> {
+  const { cwd } = terminal;
+  const shared = ({ root, code, cures }: ReportLine, message: string): object => ({
     root: relative(cwd, root) || ".",
     message: terminal.shorten(message),
     code,
-    ...curesAsJson(cures ?? curesFrom(nextStep), cwd),
+    ...curesAsJson(cures, cwd),
   });
   return {
     findings: findings.map((finding) => ({
-      rule: finding.rule,
+      rule: finding.code,
       severity: finding.severity,
       path: finding.location ? relative(cwd, finding.location.path) : null,
       line: finding.location?.line ?? null,
       addresses: finding.addresses,
-      ...withShortPaths({ ...finding, code: finding.rule }),
+      ...shared(finding, finding.message),
     })),
-    notes: notes.map(withShortPaths),
-    errors: errors.map(withShortPaths),
+    notes: notes.map((each) => shared(each, remarkOf(each))),
+    errors: errors.map((each) => shared(each, remarkOf(each))),
   };
 }

@@ -5,9 +5,17 @@ import { EXIT } from "../../support/io.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
 import { curesAsJson } from "./cures.ts";
-import type { Terminal } from "./terminal.ts";
+import type { Cell, Terminal } from "./terminal.ts";
+
+const LABELS: Readonly<Record<Diagnostic["severity"], Cell>> = {
+  error: { text: "Error:", style: "red" },
+  problem: { text: "Problem:", style: "red" },
+  warning: { text: "Warning:", style: "yellow" },
+  note: { text: "Note:", style: "dim" },
+};
 
 export function exitStatusOf(notices: readonly Diagnostic[]): number {
+  if (notices.some(({ severity }) => severity === "error")) return EXIT.error;
   return notices.some(({ severity }) => severity === "problem") ? EXIT.needsPerson : EXIT.done;
 }
 
@@ -23,10 +31,7 @@ export function printNotices(terminal: Terminal, notices: readonly Diagnostic[])
       10,
     );
     terminal.print();
-    terminal.print(
-      severity === "problem" ? { text: "Problem:", style: "red" } : { text: "Warning:", style: "yellow" },
-      { text: subjects && ` ${subjects}`, style: "bold" },
-    );
+    terminal.print(LABELS[severity], { text: subjects && ` ${subjects}`, style: "bold" });
     terminal.print(`  ${at ? `${locationOf(at)}: ` : ""}${message}.\n  ${nextStepOf({ cures })}`);
   }
 }
@@ -35,9 +40,9 @@ export function noticesAsJson(
   terminal: Terminal,
   notices: readonly Diagnostic[],
 ): { problems: object[]; warnings: object[] } {
-  const of = (wanted: Diagnostic["severity"]): object[] =>
+  const of = (...wanted: Diagnostic["severity"][]): object[] =>
     notices
-      .filter(({ severity }) => severity === wanted)
+      .filter(({ severity }) => wanted.includes(severity))
       .map(({ code, address = null, location: at, message, cures }) => ({
         code,
         address,
@@ -45,5 +50,5 @@ export function noticesAsJson(
         message: terminal.shorten(message),
         ...curesAsJson(cures, terminal.cwd),
       }));
-  return { problems: of("problem"), warnings: of("warning") };
+  return { problems: of("error", "problem"), warnings: of("warning", "note") };
 }

@@ -3,7 +3,8 @@ import type { Project } from "../../../project/project.ts";
 import { providerInConfiguration } from "../../../project/provider-blocks.ts";
 import { connectionArguments } from "../../../providers/connection/layers.ts";
 import { groupBy } from "../../../support/collections.ts";
-import { type ConfiguredGuest, type Fault, type Rule, sourceOf, surelyExists } from "../subject.ts";
+import { problem } from "../../../support/diagnostic.ts";
+import { type ConfiguredGuest, type Rule, sourceOf, surelyExists } from "../subject.ts";
 
 /** Lower numbers ask the provider to choose. */
 const LOWEST_VMID = 100;
@@ -21,18 +22,18 @@ function clusterOf(project: Project, { instance, provider }: ConfiguredGuest): s
   return url === null || !block ? provider.name : block.address;
 }
 
-export const duplicateVmid: Rule = {
-  id: "duplicate-vmid",
-  check({ project, guests }): Fault[] {
-    const numbered = guests.filter((guest) => surelyExists(guest.instance) && vmidOf(guest) >= LOWEST_VMID);
-    const groups = groupBy(numbered, (guest) => `${vmidOf(guest)} ${clusterOf(project, guest)}`);
-    return [...groups.values()].flatMap(([first, ...others]) =>
-      others.map((guest) => ({
-        address: guest.instance.address,
-        at: sourceOf(guest.instance, guest.type.vmidArgument),
-        message: `VMID ${vmidOf(guest)} is also that of ${first?.instance.address}, so the apply fails, or one takes over the other's guest`,
-        nextStep: `Give each guest its own ${guest.type.vmidArgument}. VMs and containers share one range, across all nodes.`,
-      })),
-    );
-  },
+export const duplicateVmid: Rule = ({ project, guests }) => {
+  const numbered = guests.filter((guest) => surelyExists(guest.instance) && vmidOf(guest) >= LOWEST_VMID);
+  const groups = groupBy(numbered, (guest) => `${vmidOf(guest)} ${clusterOf(project, guest)}`);
+  return [...groups.values()].flatMap(([first, ...others]) =>
+    others.map((guest) =>
+      problem(
+        "duplicate-vmid",
+        guest.instance.address,
+        `VMID ${vmidOf(guest)} is also that of ${first?.instance.address}, so the apply fails, or one takes over the other's guest`,
+        `Give the guest that does not exist yet another ${guest.type.vmidArgument}. VMs and containers share one range, across all nodes.`,
+        sourceOf(guest.instance, guest.type.vmidArgument),
+      ),
+    ),
+  );
 };

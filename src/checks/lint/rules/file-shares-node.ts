@@ -1,11 +1,14 @@
 import type { Instance } from "../../../hcl/configuration/instance.ts";
+import { addIgnored } from "../../../hcl/edit/ignore-changes.ts";
 import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
 import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import type { Value } from "../../../hcl/values.ts";
 import { isTemplate } from "../../../providers/pitfalls.ts";
 import { providerOf } from "../../../providers/registry.ts";
-import { type ConfiguredGuest, type Fault, placeOf, type Rule } from "../subject.ts";
+import { cure, editing } from "../../../support/cure.ts";
+import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
+import { type ConfiguredGuest, placeOf, type Rule } from "../subject.ts";
 
 interface PlacedFile {
   readonly instance: Instance;
@@ -34,7 +37,10 @@ function isOneValue(a: Value, b: Value): boolean {
   return !!first && !!second && (first === second || (first.kind === "traversal" && textOf(first) === textOf(second)));
 }
 
-function faultsOf({ instance, type, nodeArgument }: ConfiguredGuest, files: ReadonlyMap<string, PlacedFile>): Fault[] {
+function faultsOf(
+  { instance, type, nodeArgument }: ConfiguredGuest,
+  files: ReadonlyMap<string, PlacedFile>,
+): Diagnostic[] {
   const node = instance.argument(nodeArgument);
   if (!node || instance.ignores(nodeArgument)) return [];
   return [...instance.arguments()]
@@ -43,22 +49,23 @@ function faultsOf({ instance, type, nodeArgument }: ConfiguredGuest, files: Read
       unknownsBehind(value).flatMap(({ label }) => {
         const file = files.get(label);
         if (!file || !isOneValue(node, file.node)) return [];
-        return {
-          address: instance.address,
-          at: placeOf(instance, path.split(/[[\].]+/)),
-          message: `${file.instance.name} is placed by the same value as the guest, so changing that value to follow a move replaces the file, and with it the guest`,
-          nextStep: `Give the file a ${file.argument} of its own, best with shared storage, or add ${path} to ignore_changes.`,
-        };
+        return problem(
+          "file-shares-node",
+          instance.address,
+          `${file.instance.name} is placed by the same value as the guest, so changing that value to follow a move replaces the file, and with it the guest`,
+          [
+            `Give the file a ${file.argument} of its own, best with shared storage.`,
+            cure`Or add ${path} to ignore_changes.${editing(addIgnored(instance.block, path))}`,
+          ],
+          placeOf(instance, path.split(/[[\].]+/)),
+        );
       }),
     );
 }
 
-export const fileSharesNode: Rule = {
-  id: "file-shares-node",
-  check({ resources, guests }): Fault[] {
-    const files = placedFiles(resources);
-    return files.size === 0
-      ? []
-      : guests.filter(({ attributes }) => !isTemplate(attributes)).flatMap((guest) => faultsOf(guest, files));
-  },
+export const fileSharesNode: Rule = ({ resources, guests }) => {
+  const files = placedFiles(resources);
+  return files.size === 0
+    ? []
+    : guests.filter(({ attributes }) => !isTemplate(attributes)).flatMap((guest) => faultsOf(guest, files));
 };

@@ -1,8 +1,12 @@
 import { describeForecast } from "../../../drift/nodes/explain.ts";
 import type { Instance } from "../../../hcl/configuration/instance.ts";
+import { indentationAt, insertAt } from "../../../hcl/edit/structure.ts";
 import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
-import { enrollingArgument, enrolsItself, migratingArgument } from "../../../providers/pitfalls.ts";
-import { attributesOf, type ConfiguredGuest, type Fault, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
+import { lineEndingOf } from "../../../hcl/source.ts";
+import { enrollingArgument, enrolsItself } from "../../../providers/pitfalls.ts";
+import { type Advice, cure, editing, mention, tfpx } from "../../../support/cure.ts";
+import { warning } from "../../../support/diagnostic.ts";
+import { attributesOf, type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
 
 /** Tells the guests that are under HA, by their own block or by a resource that has their VMID or refers to them. */
 function haTest(resources: readonly Instance[]): (guest: ConfiguredGuest) => boolean {
@@ -27,31 +31,33 @@ function isFixed({ node, instance, nodeArgument }: ConfiguredGuest): boolean {
   return isWritten && !instance.ignores(nodeArgument);
 }
 
-function cureFor(guest: ConfiguredGuest): string {
-  const { typeName, version, nodeArgument } = guest;
-  const migrate = migratingArgument(typeName, version);
-  const follow = "run `tfpx sync-nodes` after each failover and silence this finding";
-  if (migrate) return `Set ${migrate} = true, or take its node from \`tfpx init placement\`, or ${follow}.`;
-  return forecastAfterMove(guest, { isAccepted: true }) === "nothing"
-    ? `Take its ${nodeArgument} from \`tfpx init placement\`, or ${follow}.`
-    : `No setting prevents that: apply with \`tfpx apply\`, which refuses such a plan, ${follow}.`;
+const SILENCER = "# tfpx:ignore ha-fixed-node";
+
+/** Letting the provider migrate is no cure: after a failover it would plan a migration to the node that died. */
+function curesFor(guest: ConfiguredGuest): Advice {
+  const { file, start } = guest.instance.block;
+  const comment = insertAt(file, start, SILENCER + lineEndingOf(file) + indentationAt(file, start));
+  return [
+    cure`Run ${mention(tfpx("sync-nodes"))} after each failover, apply with ${mention(tfpx("apply"))}, which refuses such a plan, and put "${SILENCER}" above the block.${editing([comment])}`,
+    forecastAfterMove(guest, { isAccepted: true }) === "nothing" &&
+      cure`Or run ${tfpx("init", "placement")}, and take its ${guest.nodeArgument} from that module, which follows it.`,
+  ];
 }
 
-export const haFixedNode: Rule = {
-  id: "ha-fixed-node",
-  check({ resources, guests }): Fault[] {
-    const isHa = haTest(resources);
-    return guests
-      .filter((guest) => isHa(guest) && isFixed(guest))
-      .flatMap((guest) => {
-        const forecast = forecastAfterMove(guest, { isAccepted: false });
-        if (forecast !== "replace" && forecast !== "duplicate") return [];
-        return {
-          address: guest.instance.address,
-          at: placeOf(guest.instance, [guest.nodeArgument]),
-          message: `it is under HA but its node is fixed, so after a failover the plan would ${describeForecast(forecast)}`,
-          nextStep: cureFor(guest),
-        };
-      });
-  },
+/** A warning, since a fixed node is sound for whoever follows each failover, and it must not stop the commit that does. */
+export const haFixedNode: Rule = ({ resources, guests }) => {
+  const isHa = haTest(resources);
+  return guests
+    .filter((guest) => isHa(guest) && isFixed(guest))
+    .flatMap((guest) => {
+      const forecast = forecastAfterMove(guest, { isAccepted: false });
+      if (forecast !== "replace" && forecast !== "duplicate") return [];
+      return warning(
+        "ha-fixed-node",
+        guest.instance.address,
+        `it is under HA but its node is fixed, so after a failover the plan would ${describeForecast(forecast)}`,
+        curesFor(guest),
+        placeOf(guest.instance, [guest.nodeArgument]),
+      );
+    });
 };

@@ -1,23 +1,26 @@
 import { describeForecast } from "../../../drift/nodes/explain.ts";
+import { removeIgnored } from "../../../hcl/edit/ignore-changes.ts";
+import { cure, editing, mention, tfpx } from "../../../support/cure.ts";
+import { problem } from "../../../support/diagnostic.ts";
 import { forecastAfterMove, placeOf, type Rule } from "../subject.ts";
 
 /** Only `ignore_changes = all` covers this. */
 const ANY_OTHER_ARGUMENT = "*";
 
-export const ignoredNode: Rule = {
-  id: "ignored-node",
-  check: ({ guests }) =>
-    guests.flatMap((guest) => {
-      const { instance, nodeArgument } = guest;
-      // Whoever ignores everything has other reasons than a move.
-      const isSingledOut = instance.ignores(nodeArgument) && !instance.ignores(ANY_OTHER_ARGUMENT);
-      const forecast = forecastAfterMove(guest, { isAccepted: true });
-      if (!isSingledOut || forecast === "nothing") return [];
-      return {
-        address: instance.address,
-        at: placeOf(instance, ["lifecycle", 0, "ignore_changes"]),
-        message: `ignoring ${nodeArgument} does not protect it: the provider asks only the node in state, so after a move the plan would ${describeForecast(forecast)}`,
-        nextStep: `Take ${nodeArgument} out of ignore_changes, and run \`tfpx sync-nodes\` after each move.`,
-      };
-    }),
-};
+export const ignoredNode: Rule = ({ guests }) =>
+  guests.flatMap((guest) => {
+    const { instance, nodeArgument } = guest;
+    // Whoever ignores everything has other reasons than a move.
+    const isSingledOut = instance.ignores(nodeArgument) && !instance.ignores(ANY_OTHER_ARGUMENT);
+    const forecast = forecastAfterMove(guest, { isAccepted: true });
+    if (!isSingledOut || forecast === "nothing") return [];
+    // While the node was ignored, the block may have fallen behind state. Only state can tell, and no rule reads it.
+    const catchUp = mention(tfpx("sync-nodes", "--prefer", "cluster", instance.module.prefix + instance.name));
+    return problem(
+      "ignored-node",
+      instance.address,
+      `ignoring ${nodeArgument} does not protect it: the provider asks only the node in state, so after a move the plan would ${describeForecast(forecast)}`,
+      cure`Take ${nodeArgument} out of ignore_changes.${editing(removeIgnored(instance.block, nodeArgument))} If the guest has ever moved, run ${catchUp} before the next apply.`,
+      placeOf(instance, ["lifecycle", 0, "ignore_changes"]),
+    );
+  });

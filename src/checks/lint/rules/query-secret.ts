@@ -1,9 +1,12 @@
 import type { Instance } from "../../../hcl/configuration/instance.ts";
+import { removeLines } from "../../../hcl/edit/structure.ts";
 import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
 import { toPlain, type Value } from "../../../hcl/values.ts";
 import { isSecretEntry } from "../../../placement/query.ts";
+import { cure, editing } from "../../../support/cure.ts";
+import { problem } from "../../../support/diagnostic.ts";
 import { looksSecret } from "../../../terraform/secrets.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
@@ -20,20 +23,22 @@ function holdsSecret(key: string, value: Value): boolean {
   return isNamedSo || isSecretEntry(key, value.kind === "string" ? value.value : undefined);
 }
 
-export const querySecret: Rule = {
-  id: "query-secret",
-  check: ({ project }) =>
-    [...project.configuration.instances.values()].filter(runsTfpx).flatMap((instance) => {
-      const query = instance.argument("query");
-      const written = instance.body.attributes.get("query")?.value;
-      const entries = written?.kind === "object" ? written.entries : [];
-      return [...(query?.kind === "map" ? query.entries : [])]
-        .filter(([key, value]) => holdsSecret(key, value))
-        .map(([key]) => ({
-          address: instance.address,
-          at: entries.find((entry) => constantOf(entry.key) === key)?.key ?? placeOf(instance, ["query"]),
-          message: `the query's ${key} holds a secret, which would be stored in clear in state and in every saved plan`,
-          nextStep: "Remove it. tfpx takes credentials from TFPX_API_TOKEN, the provider's variables or its block.",
-        }));
-    }),
-};
+export const querySecret: Rule = ({ project }) =>
+  [...project.configuration.instances.values()].filter(runsTfpx).flatMap((instance) => {
+    const query = instance.argument("query");
+    const written = instance.body.attributes.get("query")?.value;
+    const entries = written?.kind === "object" ? written.entries : [];
+    return [...(query?.kind === "map" ? query.entries : [])]
+      .filter(([key, value]) => holdsSecret(key, value))
+      .map(([key]) => {
+        const entry = entries.find((each) => constantOf(each.key) === key);
+        const removal = entry && removeLines({ ...entry.key, end: entry.value.end });
+        return problem(
+          "query-secret",
+          instance.address,
+          `the query's ${key} holds a secret, which would be stored in clear in state and in every saved plan`,
+          cure`Remove it.${editing(removal ? [removal] : [])} tfpx takes credentials from TFPX_API_TOKEN, the provider's variables or its block.`,
+          entry?.key ?? placeOf(instance, ["query"]),
+        );
+      });
+  });

@@ -1,0 +1,32 @@
+import type { SpanEdit } from "../source.ts";
+import type { Block, Expression } from "../syntax/ast.ts";
+import { blocksOfType, pathOf } from "../syntax/walk.ts";
+import { addToBody, appendItem, removeLines, replace } from "./structure.ts";
+
+function listOf({ body }: Block): Expression | undefined {
+  return blocksOfType(body, "lifecycle")[0]?.body.attributes.get("ignore_changes")?.value;
+}
+
+/** Adds a path such as `disk[0].file_id` to a block's `ignore_changes`. There is no edit for JSON syntax. */
+export function addIgnored(block: Block, path: string): SpanEdit[] {
+  if (block.file.path.endsWith(".json")) return [];
+  const [[lifecycle], list, line] = [
+    blocksOfType(block.body, "lifecycle"),
+    listOf(block),
+    `ignore_changes = [${path}]`,
+  ];
+  if (list) return list.kind === "tuple" ? appendItem(list, path) : [];
+  return lifecycle ? addToBody(lifecycle.body, [line]) : addToBody(block.body, ["", "lifecycle {", `  ${line}`, "}"]);
+}
+
+/** Takes an argument out of a block's `ignore_changes`. */
+export function removeIgnored(block: Block, argument: string): SpanEdit[] {
+  const list = listOf(block);
+  const items = list?.kind === "tuple" ? list.items : [];
+  const index = items.findIndex((item) => pathOf(item)?.join(".") === argument);
+  const item = items[index];
+  if (!item) return [];
+  const comma = /^[ \t]*,[ \t]*/.exec(item.file.text.slice(item.end))?.[0].length ?? 0;
+  const start = comma === 0 && index === items.length - 1 ? (items[index - 1]?.end ?? item.start) : item.start;
+  return [removeLines(item) ?? replace({ file: item.file, start, end: item.end + comma }, "")];
+}
