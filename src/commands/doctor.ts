@@ -1,21 +1,22 @@
 import { diagnose } from "../doctor/doctor.ts";
-import type { Observation } from "../doctor/observation.ts";
-import { curesFrom } from "../support/cure.ts";
-import { EXIT } from "../support/io.ts";
+import { nextStepOf } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { curesAsJson } from "./shared/cures.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
+import { exitStatusOf } from "./shared/notices.ts";
 import { type Style, Terminal } from "./shared/terminal.ts";
 
-const STYLES: Readonly<Record<Observation["verdict"], Style>> = { ok: "green", warning: "yellow", problem: "red" };
+const VERDICTS = { note: "ok", warning: "warning", problem: "problem", error: "problem" };
+const STYLES: Readonly<Record<string, Style>> = { ok: "green", warning: "yellow", problem: "red" };
 const [VERDICT_WIDTH, CHECK_WIDTH] = [11, 14];
 
-function print(terminal: Terminal, { verdict, check, detail, nextStep }: Observation): void {
-  const text = nextStep ? `${detail}\n${nextStep}` : detail;
+function print(terminal: Terminal, line: Diagnostic): void {
+  const [verdict, text] = [VERDICTS[line.severity], `${line.message}\n${nextStepOf(line)}`.trimEnd()];
   terminal.print(
     { text: `  ${verdict}`.padEnd(VERDICT_WIDTH), style: STYLES[verdict] },
-    check.padEnd(CHECK_WIDTH),
+    line.code.padEnd(CHECK_WIDTH),
     text.replaceAll("\n", `\n${" ".repeat(VERDICT_WIDTH + CHECK_WIDTH)}`),
   );
 }
@@ -30,24 +31,25 @@ export const command = defineCommand({
   async run(flags, io, argv) {
     const terminal = new Terminal(io, flags.json);
     const sections = await diagnose(projectOptions(flags, io, argv));
-    for (const { title, observations } of terminal.isJson ? [] : sections) {
+    for (const { title, lines } of terminal.isJson ? [] : sections) {
       terminal.print({ text: title, style: "bold" });
-      for (const observation of observations) print(terminal, observation);
+      for (const line of lines) print(terminal, line);
       terminal.print();
     }
-    const all = sections.flatMap(({ title, observations }) =>
-      observations.map((each) => ({ section: title, ...each })),
-    );
-    const count = (wanted: string): number => all.filter(({ verdict }) => verdict === wanted).length;
+    const all = sections.flatMap(({ title, lines }) => lines.map((each) => ({ section: title, ...each })));
+    const count = (wanted: string): number => all.filter(({ severity }) => severity === wanted).length;
     terminal.print(`${counted(count("problem"), "problem")}, ${counted(count("warning"), "warning")}.`);
     terminal.json({
-      checks: all.map(({ detail, nextStep, ...rest }) => ({
-        ...rest,
-        detail: terminal.shorten(detail),
-        ...curesAsJson(curesFrom(nextStep ?? ""), io.cwd),
-        nextStep: nextStep ?? null,
+      checks: all.map(({ section, code, severity, message, cures }) => ({
+        section,
+        check: code,
+        code,
+        verdict: VERDICTS[severity],
+        detail: terminal.shorten(message),
+        ...curesAsJson(cures, io.cwd),
+        ...(cures.length === 0 && { nextStep: null }),
       })),
     });
-    return count("problem") > 0 ? EXIT.needsPerson : EXIT.done;
+    return exitStatusOf(all);
   },
 });

@@ -4,27 +4,27 @@ import { managedGuests } from "../project/guests.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import { groupBy } from "../support/collections.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { counted, listed } from "../support/text.ts";
-import { observeCluster } from "./cluster.ts";
-import { failed, type Observation, ok, type Section } from "./observation.ts";
-import { observeBackend, observeBinary, observeGate, observeProviders, providersOf } from "./root-module.ts";
+import { checkCluster } from "./cluster.ts";
+import { checkBackend, checkBinary, checkGate, checkProviders, providersOf } from "./root-module.ts";
+import { failed, ok, type Section, warn } from "./section.ts";
 
-/** One way to a cluster. */
-interface CandidateEdit {
+interface NamedConnection {
   readonly name: string;
   readonly connection: ResolvedConnection | UserError;
 }
 
-function waysOf(options: ProjectOptions, project: Project | undefined): CandidateEdit[] {
-  const ways = (project ? providersOf(project) : []).flatMap((provider) => {
+function connectionsOf(options: ProjectOptions, project: Project | undefined): NamedConnection[] {
+  const named = (project ? providersOf(project) : []).flatMap((provider) => {
     const blocks = project?.providers.filter((block) => block.provider === provider) ?? [];
     return (blocks.length > 0 ? blocks : [undefined]).map((block) => ({
       name: block?.instance.address ?? `${provider.name}/proxmox`,
       connection: attempt(() => (project as Project).connectionOf(provider, block)),
     }));
   });
-  if (ways.length > 0) return ways;
+  if (named.length > 0) return named;
   const { connection: flags, env, cwd } = options;
   return [{ name: "the flags and the environment", connection: attempt(() => resolveConnection({ flags, env, cwd })) }];
 }
@@ -38,26 +38,26 @@ function vmidsBehind({ key }: ResolvedConnection, project: Project | undefined):
   return vmids instanceof UserError ? [] : vmids;
 }
 
-async function observeWays(options: ProjectOptions, project: Project | undefined): Promise<Section[]> {
-  const groups = groupBy(waysOf(options, project), ({ connection }) =>
+async function checkConnections(options: ProjectOptions, project: Project | undefined): Promise<Section[]> {
+  const groups = groupBy(connectionsOf(options, project), ({ connection }) =>
     connection instanceof UserError ? connection.message : connection.key,
   );
   return Promise.all(
-    [...groups.values()].map(async (ways) => {
-      const { connection } = ways[0] as CandidateEdit;
+    [...groups.values()].map(async (named) => {
+      const { connection } = named[0] as NamedConnection;
       return {
-        title: `Connection of ${listed(ways.map(({ name }) => name))}`,
-        observations:
+        title: `Connection of ${listed(named.map(({ name }) => name))}`,
+        lines:
           connection instanceof UserError
             ? [failed("settings", connection)]
-            : await observeCluster(connection, options.env, vmidsBehind(connection, project)),
+            : await checkCluster(connection, options.env, vmidsBehind(connection, project)),
       };
     }),
   );
 }
 
 /** A state that cannot be read does not hide what the configuration has to say. */
-async function withState(bare: Project): Promise<[Project, Observation]> {
+async function withState(bare: Project): Promise<[Project, Diagnostic]> {
   try {
     const project = new Project(bare.options, await destinationOf(bare.options).store.read());
     const detail = project.state
@@ -69,10 +69,10 @@ async function withState(bare: Project): Promise<[Project, Observation]> {
   }
 }
 
-async function observeRoot(options: ProjectOptions): Promise<[Project | undefined, Observation[]]> {
+async function checkRoot(options: ProjectOptions): Promise<[Project | undefined, Diagnostic[]]> {
   if (!holdsConfiguration(diskFiles(), options.directory)) {
-    const nextStep = "Run this in a root module, or name one with --chdir, to test its providers and state too.";
-    return [undefined, [{ check: "configuration", verdict: "warning", detail: "there is none here", nextStep }]];
+    const advice = "Run this in a root module, or name one with --chdir, to test its providers and state too.";
+    return [undefined, [warn("configuration", "there is none here", advice)]];
   }
   const bare = attempt(() => new Project(options));
   if (bare instanceof UserError) return [undefined, [failed("configuration", bare)]];
@@ -80,19 +80,19 @@ async function observeRoot(options: ProjectOptions): Promise<[Project | undefine
   const unreadable = project.configuration.root.definition.unreadable.map(({ error }) =>
     failed("configuration", error),
   );
-  const guarded = (check: string, observe: (project: Project) => Observation[]): Observation[] => {
+  const guarded = (check: Diagnostic["code"], observe: (project: Project) => Diagnostic[]): Diagnostic[] => {
     const result = attempt(() => observe(project));
     return result instanceof UserError ? [failed(check, result)] : result;
   };
-  const gate = guarded("gate", (each) => (providersOf(each).length > 0 ? observeGate(each) : []));
-  return [project, [...unreadable, ...guarded("provider", observeProviders), observeBackend(project), state, ...gate]];
+  const gate = guarded("gate", (each) => (providersOf(each).length > 0 ? checkGate(each) : []));
+  return [project, [...unreadable, ...guarded("provider", checkProviders), checkBackend(project), state, ...gate]];
 }
 
 /** Tests all that the other commands depend on. It only reads. */
 export async function diagnose(options: ProjectOptions): Promise<Section[]> {
-  const [binary, [project, observations]] = await Promise.all([
-    observeBinary(options).catch((error) => failed("binary", error)),
-    observeRoot(options),
+  const [binary, [project, lines]] = await Promise.all([
+    checkBinary(options).catch((error) => failed("binary", error)),
+    checkRoot(options),
   ]);
-  return [{ title: "Root module", observations: [binary, ...observations] }, ...(await observeWays(options, project))];
+  return [{ title: "Root module", lines: [binary, ...lines] }, ...(await checkConnections(options, project))];
 }

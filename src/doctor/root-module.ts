@@ -5,11 +5,13 @@ import type { Project, ProjectOptions } from "../project/project.ts";
 import type { Provider } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";
 import { unique } from "../support/collections.ts";
+import { command, cure } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import { runChild } from "../terraform/child.ts";
 import { chooseBinary } from "../terraform/choose-binary.ts";
-import { type Observation, ok } from "./observation.ts";
+import { ok, warn } from "./section.ts";
 
-export async function observeBinary(options: ProjectOptions): Promise<Observation> {
+export async function checkBinary(options: ProjectOptions): Promise<Diagnostic> {
   const [program, ...leading] = chooseBinary(options);
   const { directory: cwd, env, stateFile, binary } = options;
   const words = [...leading.filter((word) => word !== "run" && word !== "--"), "--version"];
@@ -20,13 +22,10 @@ export async function observeBinary(options: ProjectOptions): Promise<Observatio
   const why = binary ? "--binary" : env.TFPX_BINARY ? "TFPX_BINARY" : "this directory's files, or else PATH";
   if (result?.ending === 0)
     return ok("binary", `${stripVTControlCharacters(result.stdout).split(/\r?\n/)[0]} (${program}, chosen by ${why})`);
-  return {
-    check: "binary",
-    verdict: stateFile ? "warning" : "problem",
-    detail: `${program} ${result ? "fails when asked for its version" : "cannot be started"} (chosen by ${why})`,
-    nextStep:
-      "Install it, or name another with --binary or TFPX_BINARY. With --state, only apply and --verify need one.",
-  };
+  const detail = `${program} ${result ? "fails when asked for its version" : "cannot be started"} (chosen by ${why})`;
+  const advice =
+    "Install it, or name another with --binary or TFPX_BINARY. With --state, only apply and --verify need one.";
+  return { ...warn("binary", detail, advice), severity: stateFile ? "warning" : "problem" };
 }
 
 export function providersOf({ providers, configuration, state }: Project): Provider[] {
@@ -37,28 +36,21 @@ export function providersOf({ providers, configuration, state }: Project): Provi
   return unique([...providers.map(({ provider }) => provider), ...types.flatMap((type) => providerOf(type) ?? [])]);
 }
 
-export function observeProviders(project: Project): Observation[] {
-  const nextStep = `Run \`${project.binary.name} init\`, and commit .terraform.lock.hcl.`;
+export function checkProviders(project: Project): Diagnostic[] {
+  const init = cure`Run ${command(project.binary.name, "init")}, and commit .terraform.lock.hcl.`;
   const providers = providersOf(project);
   if (providers.length === 0)
-    return [
-      {
-        check: "provider",
-        verdict: "warning",
-        detail: "the configuration uses no Proxmox provider",
-        nextStep: `If a remote module does: ${nextStep}`,
-      },
-    ];
+    return [warn("provider", "the configuration uses no Proxmox provider", cure`If a remote module does: ${init}`)];
   return providers.map((provider) => {
     const { text, from } = project.versionOf(provider);
     const name = `${provider.name}/proxmox`;
     if (from === "lock file") return ok("provider", `${name} ${text} (from the lock file)`);
     const detail = `${name} is taken to be ${text} (${from === "nothing" ? "nothing names a version" : `from the ${from}`})`;
-    return { check: "provider", verdict: "warning", detail, nextStep };
+    return warn("provider", detail, init);
   });
 }
 
-export function observeBackend({ configuration: { root, working, deployment }, options }: Project): Observation {
+export function checkBackend({ configuration: { root, working, deployment }, options }: Project): Diagnostic {
   if (options.stateFile) return ok("backend", `the file ${options.stateFile} (from --state)`);
   const [block] = ["backend", "cloud"].flatMap((type) => terraformBlocks(root.definition, type));
   const kind = block?.labels[0] ?? block?.type ?? (working.unit ? "as Terragrunt sets it" : "local");
@@ -66,7 +58,7 @@ export function observeBackend({ configuration: { root, working, deployment }, o
 }
 
 /** Whether `apply` and `exec` can put the clone gate before the provider. */
-export function observeGate(project: Project): Observation[] {
+export function checkGate(project: Project): Diagnostic[] {
   const { obstacles, throttles, notes } = survey(project.options, [project]);
   const warnings = [
     ...throttles
@@ -75,14 +67,8 @@ export function observeGate(project: Project): Observation[] {
     ...notes,
   ];
   if (obstacles.length === 0)
-    return [
-      ok("gate", "apply can be gated"),
-      ...warnings.map((detail): Observation => ({ check: "gate", verdict: "warning", detail })),
-    ];
-  return obstacles.map(({ cause, cure }) => ({
-    check: "gate",
-    verdict: "warning",
-    detail: `apply cannot be gated, and runs with -parallelism=1: ${cause}`,
-    nextStep: cure,
-  }));
+    return [ok("gate", "apply can be gated"), ...warnings.map((detail) => warn("gate", detail))];
+  return obstacles.map(({ cause, cure }) =>
+    warn("gate", `apply cannot be gated, and runs with -parallelism=1: ${cause}`, cure),
+  );
 }

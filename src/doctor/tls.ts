@@ -1,8 +1,10 @@
 import { TLSSocket } from "node:tls";
 import type { ResolvedConnection } from "../providers/connection/resolve.ts";
 import { Dialer } from "../pve/transport/dial.ts";
+import { command, mention } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import type { Environment } from "../support/io.ts";
-import { type Observation, ok } from "./observation.ts";
+import { ok, warn } from "./section.ts";
 
 const CONNECT_MS = 5000;
 
@@ -15,26 +17,21 @@ async function fingerprintAt(url: URL, connection: ResolvedConnection, env: Envi
 }
 
 /** Throws if the endpoint cannot be reached, or is not trusted. */
-export async function observeTls(
+export async function checkTls(
   endpoint: string,
   connection: ResolvedConnection,
   env: Environment,
-): Promise<Observation> {
+): Promise<Diagnostic> {
   const { trust, sources } = connection;
   const url = new URL(endpoint);
   const fingerprint = await fingerprintAt(url, connection, env);
-  const warn = (detail: string, nextStep: string): Observation => ({
-    check: "tls",
-    verdict: "warning",
-    detail,
-    nextStep,
-  });
   if (!fingerprint)
-    return warn(`${url.origin} has no TLS, so the credentials travel in clear`, "Use https://HOST:8006.");
+    return warn("tls", `${url.origin} has no TLS, so the credentials travel in clear`, "Use https://HOST:8006.");
   if (trust.insecure) {
     return warn(
+      "tls",
       `${url.origin} is not verified (${sources.insecure})`,
-      `Compare its fingerprint with \`pvenode cert info\` on the node, and pin it:\nexport TFPX_FINGERPRINT=${fingerprint}`,
+      `Compare its fingerprint with ${mention(command("pvenode", "cert", "info"))} on the node, and pin it:\nexport TFPX_FINGERPRINT=${fingerprint}`,
     );
   }
   const authority = `by an authority${sources.caFile ? ` (${sources.caFile}, or the system's)` : ""}`;

@@ -85,5 +85,8 @@ export function curesFrom(advice: Advice): Cure[] {
 
 /** All the cures as one text. */
 export function nextStepOf({ cures }: { readonly cures: readonly Cure[] }): string {
-  return cures.map(({ text }) => text).join(" ");
+  return cures
+    .map(({ text }) => text)
+    .join(" ")
+    .replaceAll(" \n", "\n");
 }

@@ -16,6 +16,7 @@ export const tfpxIn = (site, argv, options) => (site.tfpx ?? site.run)(argv, opt
 export function diagnosticsIn(value) {
   if (typeof value !== "object" || value === null) return [];
   if (!Array.isArray(value.cures)) return Object.values(value).flatMap(diagnosticsIn);
+  if (value.verdict === "ok") return [];
   return [{ ...value, addresses: value.addresses ?? (value.address ? [value.address] : []) }];
 }
 
@@ -26,9 +27,11 @@ function wordsOf(line) {
   return status === 0 ? stdout.split("\0").slice(0, -1) : [];
 }
 
-/** The command in backticks, in both the cure and the output for people, that a shell splits into `argv`. */
+/** The command, in backticks or on a line of its own, in both the cure and the output for people, that a shell splits into `argv`. */
 function asPrinted(argv, { text }, printed) {
-  const lines = [...text.matchAll(/`([^`]+)`/g)].map(([, line]) => line).filter((line) => line.startsWith(argv[0]));
+  const lines = [...text.matchAll(/`([^`]+)`/g), ...text.matchAll(/^(.+)$/gm)]
+    .map(([, line]) => line)
+    .filter((line) => line.startsWith(argv[0]));
   const line = lines.find((each) => JSON.stringify(wordsOf(each)) === JSON.stringify(argv));
   assert(line, `a shell makes ${JSON.stringify(argv)} of no command in: ${text}`);
   assert(printed.includes(line), `\`${line}\` is not in the output:\n${printed}`);

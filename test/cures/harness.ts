@@ -6,11 +6,14 @@ export const CASES = Object.entries(import.meta.glob("./*.cases.ts", { eager: tr
   cases.map((each) => ({ ...each, file: path.slice("./".length, -".cases.ts".length) })),
 );
 
-async function diagnose({ site, argv, env, address }, code) {
+async function diagnose({ site, argv, env, address, about = /./ }, code) {
   const words = typeof argv === "function" ? await argv() : argv;
   const { stdout, stderr } = await tfpxIn(site, [...words, "--json"], { env });
   const all = diagnosticsIn(JSON.parse(stdout));
-  const found = all.filter((each) => each.code === code && (!address || each.addresses.includes(address)));
+  const found = all.filter(
+    (each) =>
+      each.code === code && about.test(each.message ?? each.detail) && (!address || each.addresses.includes(address)),
+  );
   return { words, all, found, error: JSON.parse(stdout).error, stderr, output: stdout + stderr };
 }
 

@@ -68,7 +68,7 @@ test("lacking privileges come with the lines that grant them", async () => {
     2,
     has("lacks Sys.Audit on /, VM.Audit on /vms and Datastore.Audit on /storage"),
   ]);
-  expect(privileges).toContain("pveum acl modify / --roles PVEAuditor --users 'root@pam' --tokens 'root@pam!none'");
+  expect(privileges).toContain("pveum acl modify / --roles PVEAuditor --tokens 'root@pam!none'\n");
 });
 
 test("a wrong token and a lost quorum are problems; one dead endpoint of two is a warning", async () => {
