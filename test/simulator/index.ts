@@ -3,7 +3,7 @@ import { createAuthority } from "../../src/gate/certificates.ts";
 import { createAuth, PASSWORD, TOKEN, USERNAME } from "./auth.ts";
 import { haControls, nodeControls } from "./controls/cluster.ts";
 import { guestControls } from "./controls/guests.ts";
-import { guiControls, storageControls } from "./controls/gui.ts";
+import { guiControls, repeat, storageControls } from "./controls/gui.ts";
 import { createFaults } from "./faults.ts";
 import { serveNode } from "./http.ts";
 import { createModel, nodeNamed, snapshotOf } from "./model.ts";
@@ -57,6 +57,7 @@ export async function startCluster(options = {}) {
     },
     tasks: () => [...model.tasks.values()],
     snapshot: () => snapshotOf(model),
+    repeat: (request) => repeat(api, request),
     gui: guiControls(api),
     ...guests,
     ...storageControls(model),

@@ -4,14 +4,20 @@ import { acquireStorageLock } from "../locks.ts";
 import { isAvailableOn, requireVolume, shelfOf } from "../storage.ts";
 import { existingGuest } from "./guests.ts";
 
+/** Carries out a request as the log lists it, and gives its task, if any, once that has ended. */
+export async function repeat({ model, route }, request) {
+  const task = model.tasks.get(await route(request, { authorization: `PVEAPIToken=${TOKEN}` }));
+  await task?.ended;
+  return task;
+}
+
 /** Changes made by hand. They take the API's own paths, and are left out of the request log. */
 export function guiControls({ model, route }) {
   async function call(vmid, method, action, values = {}) {
     const { node, type } = existingGuest(model, vmid);
     const params = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, String(value)]));
     const request = { method, path: `/nodes/${node}/${type}/${vmid}/${action}`, params, via: node };
-    const task = model.tasks.get(await route(request, { authorization: `PVEAPIToken=${TOKEN}` }));
-    await task?.ended;
+    const task = await repeat({ model, route }, request);
     if (task && !/^(OK|WARNINGS)/.test(task.exitstatus)) throw new Error(task.exitstatus);
   }
   const set = (vmid, settings) => call(vmid, "PUT", "config", settings);
