@@ -2,12 +2,12 @@ import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import { type Import, planAttach } from "../importer/attach.ts";
 import { planGenerate } from "../importer/generate.ts";
 import { updatesIn } from "../importer/inspect.ts";
-import { findMissing } from "../importer/missing.ts";
 import { matchNamed } from "../importer/named-match.ts";
 import { importFile } from "../importer/new-files.ts";
 import { parseSelection, type Selection } from "../importer/selection.ts";
 import { assertCanRequire, chooseTarget, openProject, providersAtHand } from "../importer/target.ts";
 import { findUnmanaged, type Skipped } from "../importer/unmanaged.ts";
+import { matchAbsent } from "../project/absent.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project } from "../project/project.ts";
 import { soleConnection } from "../project/sole-connection.ts";
@@ -130,13 +130,18 @@ async function attach(flags: Flags, { options, destination }: Writer, clusters: 
   const project = await Project.open(options, destination);
   const found =
     flags.to === undefined
-      ? await findMissing(project, clusters)
+      ? await matchAbsent(project, clusters)
       : await matchNamed(project, clusters, Number(vmid), flags.to);
   const planned = await planAttach(project, found.matches, !!flags.allowSideEffects);
   // What `status` only mentions is here a guest that may have been left behind.
   return {
     ...planned,
-    notices: [...found.notices.map((notice) => ({ ...notice, severity: "problem" as const })), ...planned.notices],
+    notices: [
+      ...found.diagnostics.map((each) =>
+        each.code === "cluster-not-asked" ? { ...each, severity: "problem" as const } : each,
+      ),
+      ...planned.notices,
+    ],
   };
 }
 

@@ -4,10 +4,12 @@ import { retarget, type Target } from "../drift/nodes/retarget.ts";
 import { nodesAfterMove } from "../drift/nodes/three-way.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { fromPlain } from "../hcl/values.ts";
-import { describeGuests } from "../placement/existing.ts";
-import { REQUESTS_AT_ONCE } from "../project/locate-guests.ts";
+import type { Match } from "../project/absent.ts";
+import { REQUESTS_AT_ONCE } from "../project/clusters.ts";
+import { describeGuests } from "../project/matching.ts";
 import type { Project } from "../project/project.ts";
 import { providerInConfiguration } from "../project/provider-blocks.ts";
+import { withStoredValues } from "../project/stored-values.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
 import { asAttributes } from "../providers/import/fields.ts";
 import type { ImportType } from "../providers/import/importer.ts";
@@ -16,9 +18,8 @@ import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
 import { type Adoption, adopt, type Imported, intentsOf } from "./adoption.ts";
-import { fieldsOf, ignoredBy, unknownArguments, withStoredValues } from "./declared.ts";
+import { fieldsOf, ignoredBy, unknownArguments } from "./declared.ts";
 import { expression } from "./hcl.ts";
-import type { Match } from "./missing.ts";
 import { readSettled } from "./reading.ts";
 
 export interface Import {

@@ -1,28 +1,12 @@
-import type { Configuration } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { textOf } from "../hcl/source.ts";
 import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
 import { findUnknown, toPlain, type Unknown, type Value } from "../hcl/values.ts";
-import type { Project } from "../project/project.ts";
-import { withAttributes } from "../project/stored-values.ts";
 import { Blocks, type Fields } from "../providers/import/fields.ts";
-import { evaluateDeployment } from "../rewrite/site.ts";
 import { groupBy } from "../support/collections.ts";
-import type { Json, JsonObject } from "../terraform/state.ts";
+import type { Json } from "../terraform/state.ts";
 
 const META = /^(provider|depends_on|lifecycle|provisioner|connection)(\[|$)/;
-
-/** The configuration, with what only a plan would know taken from state, and from `expected` by address. */
-export function withStoredValues(
-  project: Project,
-  expected: ReadonlyMap<string, JsonObject> = new Map(),
-): Configuration {
-  const known = new Map([
-    ...expected,
-    ...(project.state?.instances ?? []).map(({ address, attributes }) => [address, attributes] as const),
-  ]);
-  return evaluateDeployment(project.files, withAttributes(project.configuration.deployment, known));
-}
 
 /** What cannot be evaluated, by path. A `dynamic` block of unknown length appears under its type. */
 export function unknownArguments(instance: Instance): Map<string, Unknown> {

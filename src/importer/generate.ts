@@ -1,5 +1,4 @@
-import type { LiveCluster } from "../project/clusters.ts";
-import { REQUESTS_AT_ONCE } from "../project/locate-guests.ts";
+import { type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import { type Description, describeGuest, IMPORTERS } from "../providers/import/describe.ts";
 import { asAttributes } from "../providers/import/fields.ts";

@@ -1,28 +1,25 @@
-import type { Clusters } from "../project/clusters.ts";
-import { managedGuests } from "../project/guests.ts";
+import { type Absent, absentInstances, clusterOf, findAwaited, type Matching, managedOn } from "../project/absent.ts";
+import { type Clusters, identityOf } from "../project/clusters.ts";
+import { handingOver } from "../project/explain-absent.ts";
+import { type ManagedGuest, managedGuests } from "../project/guests.ts";
+import { kindName } from "../project/matching.ts";
+import { explainRenamed } from "../project/moved-blocks.ts";
+import { ownersElsewhere } from "../project/owners.ts";
 import type { Project } from "../project/project.ts";
+import { attachment, missingFromState, stateRemoval } from "../project/reattach.ts";
+import { cure } from "../support/cure.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
-import { locationOf } from "../support/location.ts";
 import { listed } from "../support/text.ts";
 import { formatAddress, parseAddress } from "../terraform/address.ts";
-import { type Absent, absentInstances, awaitedAs, clusterOf, type Matching, managedOn } from "./missing.ts";
 import { explainUnseen } from "./reading.ts";
 
 function absentAt(project: Project, address: string): Absent {
   const absent = absentInstances(project);
   const found = absent.find(({ instance }) => instance.address === address);
-  if (found?.hasImportBlock)
+  if (found?.importBlock)
     throw new UserError(`${address} has an import block`, "Apply that block, or remove it and run tfpx again.");
   if (found) return found;
-  if (
-    project.state?.instances.some(
-      (each) => each.address === address || project.instanceOf(each.address)?.address === address,
-    )
-  )
-    throw new UserError(
-      `${address} is already in state`,
-      "To attach another guest to it, first take it out with `state rm`.",
-    );
   const others = listed(
     absent.map(({ instance }) => instance.address),
     5,
@@ -33,37 +30,63 @@ function absentAt(project: Project, address: string): Absent {
   );
 }
 
+/** State has the pair already, but the binary's own import leaves out what only creation reads. */
+function explainIncomplete(project: Project, managed: ManagedGuest): Diagnostic[] {
+  const [{ address, stored, instance }, missing] = [managed, missingFromState(managed)];
+  if (!instance || missing.length === 0) return [];
+  const message = `it is in state without ${listed(missing, 8)}, so the plan would replace it`;
+  const advice = cure`Run ${stateRemoval(project, address)} and then ${attachment(stored.vmid, instance.address)}.`;
+  return [problem("state-incomplete", address, message, advice, instance.block)];
+}
+
 /** The pair that `--vmid N --to ADDRESS` names. It is empty if state already has that very pair. */
 export async function matchNamed(project: Project, clusters: Clusters, vmid: number, to: string): Promise<Matching> {
   const address = formatAddress(parseAddress(to));
-  if (managedGuests(project).some((each) => each.address === address && each.stored.vmid === vmid))
-    return { matches: [], notices: [] };
+  const present = managedGuests(project).find((each) => each.address === address || each.instance?.address === address);
+  if (present?.stored.vmid === vmid) return { matches: [], diagnostics: explainIncomplete(project, present) };
+  if (present)
+    throw new UserError(
+      `${address} is already in state, with VMID ${present.stored.vmid}`,
+      `To attach another guest to it, first take it out with \`state rm\`. That leaves ${present.stored.vmid} as it is.`,
+    );
   const absent = absentAt(project, address);
-  const at = locationOf(absent.instance.block);
+  const at = absent.instance.block;
   if (absent.vmid !== undefined && absent.vmid !== vmid)
     throw new UserError(
-      `${at}: ${address} has VMID ${absent.vmid}, so the plan would replace guest ${vmid}`,
+      `${address} has VMID ${absent.vmid}, so the plan would replace guest ${vmid}`,
       `Correct its ${absent.type.vmidArgument}, or --vmid.`,
+      { at },
     );
   const where = await clusterOf(project, clusters, absent);
   const guest = where.cluster.guests.get(vmid);
-  if (!guest) return { matches: [], notices: [await explainUnseen(where, vmid)] };
-  if (guest.type !== absent.type.kind)
+  if (!guest) return { matches: [], diagnostics: [await explainUnseen(where, vmid)] };
+  if (guest.type !== absent.kind)
     throw new UserError(
-      `${at}: guest ${vmid} is a ${guest.type === "lxc" ? "container" : "VM"}, and ${address} is not`,
+      `guest ${vmid} is a ${kindName(guest.type)}, and ${address} is not`,
       "Correct --vmid or --to.",
+      { at },
     );
-  const owner = (await managedOn(project, clusters, where.cluster)).get(vmid);
-  if (owner)
+  const holder = (await managedOn(project, clusters, where.cluster)).get(vmid);
+  if (holder) {
+    const [renamed] = holder.instance ? [] : explainRenamed(project, new Map([[absent.instance, holder]]));
     throw new UserError(
-      `guest ${vmid} is already in state, as ${owner}`,
-      "To give it another address, write a `moved` block.",
+      `guest ${vmid} is already in state, as ${holder.address}`,
+      renamed?.cures ?? "To give it another address, remove its old block and write a `moved` block.",
     );
-  const heir = await awaitedAs(project, clusters, where.cluster, vmid);
+  }
+  const heir = (await findAwaited(project, clusters)).find(
+    (each) => each.guest.vmid === vmid && identityOf(each.cluster) === identityOf(where.cluster),
+  );
   if (heir)
     throw new UserError(
-      `guest ${vmid} has an import block, for ${heir}`,
+      `guest ${vmid} has an import block, for ${heir.instance.address}`,
       "Remove that block and its resource, and run tfpx again.",
     );
-  return { matches: [{ ...absent, ...where, guest }], notices: [] };
+  const { owners, unread } = await ownersElsewhere(project, where, [vmid]);
+  const owner = owners.get(vmid);
+  if (owner)
+    throw new UserError(`guest ${vmid} belongs to ${owner.address} in ${owner.label}`, handingOver(owner), {
+      code: "owned-elsewhere",
+    });
+  return { matches: [{ ...absent, ...where, guest }], diagnostics: unread };
 }

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import type { FileChange, Intent } from "../changes/change-set.ts";
 import { digestOf } from "../changes/file-edits.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
+import { stackOf } from "../hcl/terragrunt/stack.ts";
 import type { Project } from "../project/project.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
 import { describeHarm } from "../rewrite/proof.ts";
@@ -18,7 +19,13 @@ export interface Addition {
   readonly text: string;
 }
 
-export function importFile({ options, configuration }: Project, name = "imported.tf"): string {
+export function importFile({ options, configuration, files }: Project, name = "imported.tf"): string {
+  const stack = stackOf(files, options.directory);
+  if (stack)
+    throw new UserError(
+      `${options.directory}: Terragrunt generates this directory from ${stack}, so new blocks would be lost`,
+      "Write the block in the unit's source, generate the stack again, and attach the guest with --vmid and --to.",
+    );
   const path = resolve(options.directory, name);
   const extension = configuration.deployment.dialect === "tofu" ? /\.(tf|tofu)$/ : /\.tf$/;
   const isLoaded = extension.test(path) && !/^\.|(^|_)override\.\w+$/.test(basename(path));

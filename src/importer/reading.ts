@@ -1,10 +1,13 @@
 import type { LiveCluster } from "../project/clusters.ts";
+import { explainHidden, explainNoQuorum } from "../project/locate-guests.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { readGuestConfig } from "../pve/guest-config.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
+import { type Advice, cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
-import { UserError } from "../support/errors.ts";
-import { orUserError } from "./missing.ts";
+import { orUserError, UserError } from "../support/errors.ts";
+
+export const LISTING = cure`${tfpx("import")} lists the guests that can be imported.`;
 
 /** Under these locks, the config is not yet, or no longer, the whole guest. */
 const UNSETTLED = /^(create|clone|rollback|destroyed)$/;
@@ -16,14 +19,9 @@ export async function readSettled(
   subject: string,
   withPending: boolean,
 ): Promise<{ readonly values: Record<string, string> } | Diagnostic> {
-  const later = (code: string, reason: string, nextStep: string): Diagnostic =>
-    problem(code, subject, `not imported: ${reason}`, nextStep);
-  if (!cluster.quorate)
-    return later(
-      "no-quorum",
-      `${client.endpoint} has no quorum`,
-      "Restore quorum, or name a node of the majority with --endpoint.",
-    );
+  const later = (code: string, reason: string, advice: Advice): Diagnostic =>
+    problem(code, subject, `not imported: ${reason}`, advice);
+  if (!cluster.quorate) return explainNoQuorum({ client, cluster }, subject);
   if (!cluster.nodes.get(guest.node)?.online)
     return later("node-down", `it is on ${guest.node}, which is down`, "Run tfpx again when that node is back.");
   const transit = transitOf(guest) ?? (UNSETTLED.test(guest.lock ?? "") ? `it is locked (${guest.lock})` : undefined);
@@ -31,7 +29,7 @@ export async function readSettled(
   if (guest.status === "unknown")
     return later("unconfirmed", "the cluster cannot say yet whether it runs", "Run tfpx again in a few seconds.");
   const values = await readGuestConfig(client, guest, { withPending }).catch(orUserError);
-  return values instanceof UserError ? later("unreadable", values.message, values.nextStep) : { values };
+  return values instanceof UserError ? later("unreadable", values.message, values.cures) : { values };
 }
 
 /** For a VMID that the cluster does not list. */
@@ -39,11 +37,6 @@ export async function explainUnseen({ client }: LiveCluster, vmid: number): Prom
   const subject = `VMID ${vmid}`;
   // PVE refuses the question for an id below 100.
   return (await vmidExists(client, vmid).catch(orUserError)) === true
-    ? problem(
-        "hidden",
-        subject,
-        "it exists, but these credentials cannot see it",
-        `Grant them VM.Audit on /vms/${vmid}; the role PVEAuditor has it.`,
-      )
-    : problem("gone", subject, "it is not on the cluster", "`tfpx import` lists the guests that can be imported.");
+    ? explainHidden(vmid, subject)
+    : problem("gone", subject, "it is not on the cluster", LISTING);
 }

@@ -7,7 +7,7 @@ import { IMPORTERS } from "../providers/import/describe.ts";
 import type { Fields } from "../providers/import/fields.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Connection } from "../pve/connection.ts";
-import { UserError } from "../support/errors.ts";
+import { orUserError, UserError } from "../support/errors.ts";
 import { parseAddress } from "../terraform/address.ts";
 import { Binary } from "../terraform/binary.ts";
 import { withPrivateDirectory } from "../terraform/child.ts";
@@ -16,7 +16,6 @@ import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
 import { blockLines, requirementLines, resourceLines } from "./hcl.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
-import { orUserError } from "./missing.ts";
 
 /** A block, and the attributes that state should start with for its guest. */
 export interface Trial {

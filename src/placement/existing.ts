@@ -1,3 +1,4 @@
+import { describeGuests, guestsNamed } from "../project/matching.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { transitOf } from "../pve/guests.ts";
 import { groupBy, unique } from "../support/collections.ts";
@@ -26,12 +27,11 @@ export interface Unseen {
 export function findExisting(wanted: readonly GuestIdentity[], cluster: Cluster, unseen: Unseen): Map<string, string> {
   refuseTwins(wanted);
   const claimed = new Set(wanted.map(({ vmid }) => vmid));
-  const byName = groupBy(cluster.guests.values(), ({ name }) => name);
   const nodes = new Map<string, string>();
   for (const { key, vmid, name } of wanted) {
     const subject = guestSubject(key);
     const guest =
-      vmid === undefined ? findByName(subject, name ?? "", byName, claimed, unseen) : cluster.guests.get(vmid);
+      vmid === undefined ? findByName(subject, name ?? "", cluster, claimed, unseen) : cluster.guests.get(vmid);
     if (vmid !== undefined && !guest && unseen.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
     if (guest) nodes.set(key, settledNode(subject, guest));
   }
@@ -56,7 +56,7 @@ function refuseTwins(wanted: readonly GuestIdentity[]): void {
 function findByName(
   subject: string,
   name: string,
-  byName: ReadonlyMap<string | undefined, Guest[]>,
+  cluster: Cluster,
   claimed: ReadonlySet<number | undefined>,
   unseen: Unseen,
 ): Guest | undefined {
@@ -67,8 +67,8 @@ function findByName(
     );
   }
   const isUnclaimed = ({ vmid }: Guest): boolean => !claimed.has(vmid);
-  const named = byName.get(name) ?? [];
-  const [matches, nameless] = [named.filter(isUnclaimed), (byName.get(undefined) ?? []).filter(isUnclaimed)];
+  const named = guestsNamed(cluster, name);
+  const [matches, nameless] = [named.filter(isUnclaimed), guestsNamed(cluster, undefined).filter(isUnclaimed)];
   // The other key may be a new guest that was given this one's VMID by mistake.
   if (matches.length === 0 && named.length > 0) {
     throw new UserError(
@@ -102,13 +102,6 @@ export function settledNode(subject: string, guest: Guest): string {
   const transit = transitOf(guest);
   if (!transit) return guest.node;
   throw new UserError(`${subject}: guest ${guest.vmid} is between nodes: ${transit}`, "Try again when it has arrived.");
-}
-
-export function describeGuests(guests: readonly Guest[]): string {
-  return listed(
-    guests.map(({ vmid, name, node }) => `${vmid}${name ? ` (${name})` : ""} on ${node}`),
-    10,
-  );
 }
 
 export function namesLost(nameless: readonly Guest[]): string {

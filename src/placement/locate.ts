@@ -1,6 +1,7 @@
+import { describeGuests } from "../project/matching.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
-import { describeGuests, namesLost, settledNode } from "./existing.ts";
+import { namesLost, settledNode } from "./existing.ts";
 
 /** A guest must meet every one of these that is set, `preferNode` apart. */
 export interface Search {

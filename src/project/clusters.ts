@@ -11,6 +11,11 @@ export interface LiveCluster {
   readonly cluster: Cluster;
 }
 
+/** Two endpoints may lead to one cluster. */
+export function identityOf({ name, nodes }: Cluster): string {
+  return [name, ...nodes.keys()].join();
+}
+
 /** Asks each cluster once, however many provider blocks and root modules name it. */
 export class Clusters {
   private readonly clients = new Map<string, PveClient>();

@@ -1,8 +1,17 @@
 import { join } from "node:path";
 import type { Configuration } from "../hcl/configuration/configuration.ts";
-import { lineEndingOf } from "../hcl/source.ts";
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { lineEndingOf, textOf } from "../hcl/source.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
+import { groupBy } from "../support/collections.ts";
 import { type Cure, cure, type EditStep } from "../support/cure.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
+import { attempt, UserError } from "../support/errors.ts";
+import { matchesTarget, parseTarget } from "../terraform/address.ts";
+import type { ManagedGuest } from "./guests.ts";
+import { type BlockDescription, compareGuests } from "./matching.ts";
+import type { Project } from "./project.ts";
+import { attachment, stateRemoval } from "./reattach.ts";
 
 export interface Move {
   readonly from: string;
@@ -26,4 +35,46 @@ export function movedBlocksCure({ deployment, working }: Configuration, moves: r
     : blocks;
   const edit: EditStep = { kind: "edit", path: file?.path ?? join(deployment.directory, name), start: end, end, text };
   return cure`Add ${these} to ${name}:${edit}${shown}`;
+}
+
+/** For each block that is not in state, the entry that has left the configuration and is the same guest, if one is. */
+export function findRenamed(
+  blocks: readonly (BlockDescription & { readonly instance: Instance })[],
+  managed: readonly ManagedGuest[],
+): Map<Instance, ManagedGuest> {
+  const leaving = managed.filter(({ instance }) => !instance);
+  const byVmid = groupBy(leaving, ({ stored }) => stored.vmid);
+  const byName = groupBy(leaving, ({ stored }) => stored.name?.toLowerCase());
+  const pairs = blocks.flatMap((block) => {
+    const candidates = block.vmid ? byVmid.get(block.vmid) : block.name && byName.get(block.name.toLowerCase());
+    const same = (candidates || []).filter(({ stored, type }) => {
+      const { verdict } = compareGuests(block, { ...stored, kind: type.kind });
+      return verdict === "same" || (verdict === "unknown" && !(block.name && stored.name));
+    });
+    return same[0] && same.length === 1 ? [[block.instance, same[0]] as const] : [];
+  });
+  return new Map([...groupBy(pairs, ([, guest]) => guest).values()].filter((group) => group.length === 1).flat());
+}
+
+/** A `moved` block cannot change the type, nor start from an address that a `removed` block names. */
+function canMove({ modules }: Configuration, to: Instance, { address, state }: ManagedGuest): boolean {
+  const isRemoved = modules.some(({ prefix, definition }) =>
+    definition.settings.some(({ type, body }) => {
+      const from = type === "removed" && body.attributes.get("from")?.value;
+      const target = from && attempt(() => parseTarget(prefix + textOf(from)));
+      return target && !(target instanceof UserError) && matchesTarget(target, address);
+    }),
+  );
+  return !isRemoved && to.block.labels[0] === state.type;
+}
+
+export function explainRenamed(project: Project, renamed: ReadonlyMap<Instance, ManagedGuest>): Diagnostic[] {
+  return [...renamed].map(([instance, guest]) => {
+    const [from, to, { vmid }] = [guest.address, instance.address, guest.stored];
+    const message = `state has its guest, VMID ${vmid}, as ${from}, so the plan would not keep it`;
+    const advice = canMove(project.configuration, instance, guest)
+      ? movedBlocksCure(project.configuration, [{ from, to }])
+      : cure`Run ${stateRemoval(project, from)} and then ${attachment(vmid, to)}.`;
+    return problem("address-changed", to, message, advice, instance.block);
+  });
 }

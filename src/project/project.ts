@@ -74,7 +74,9 @@ function loadDeployment(files: Files, options: ProjectOptions, state?: State): C
 
 function moduleKeys(state: State | undefined, call: string): InstanceKey[] | undefined {
   const depth = parseTarget(call).module.length;
-  const inside = state?.instances.filter(({ module }) => module.startsWith(`${call}[`)) ?? [];
+  const inside =
+    state?.instances.filter(({ module }) => module.startsWith(call) && /^$|^[.[]/.test(module.slice(call.length))) ??
+    [];
   return inside.length === 0
     ? undefined
     : unique(inside.map(({ module }) => parseTarget(module).module[depth - 1]?.key));

@@ -8,6 +8,7 @@ import { moduleDirectory, recording } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
+import { STACK_DIRECTORY } from "../hcl/terragrunt/stack.ts";
 import { groupBy } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
@@ -38,8 +39,8 @@ function hclFilesBelow(files: Files, top: string): string[] {
     }
     for (const { name, isDirectory, isLink } of files.list(directory)) {
       if (!isDirectory && isHclFile(name)) paths.push(join(directory, name));
-      if (isDirectory && !isLink && !name.startsWith(".") && name !== "node_modules")
-        directories.push(join(directory, name));
+      const isHidden = name.startsWith(".") && name !== STACK_DIRECTORY;
+      if (isDirectory && !isLink && !isHidden && name !== "node_modules") directories.push(join(directory, name));
     }
   }
   return paths;
@@ -72,7 +73,7 @@ function hasOwnState(files: Files, directory: string): boolean {
   );
 }
 
-/** Hidden directories, `node_modules` and linked directories are not searched. */
+/** Hidden directories other than a stack's, `node_modules` and linked directories are not searched. */
 export function scanRepository(files: Files, top: string, env: Environment): Repository {
   const paths = hclFilesBelow(files, top);
   const marks = paths.filter((path) => isConfigurationFile(basename(path)) || basename(path) === UNIT_FILE);

@@ -1,7 +1,9 @@
-import type { Deployment } from "../hcl/configuration/configuration.ts";
+import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { fromPlain } from "../hcl/values.ts";
+import { evaluateDeployment } from "../rewrite/site.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { JsonObject } from "../terraform/state.ts";
+import type { Project } from "./project.ts";
 
 /** A deployment in which what only a plan would know is taken from these attributes, by address. */
 export function withAttributes(deployment: Deployment, known: ReadonlyMap<string, JsonObject>): Deployment {
@@ -12,4 +14,16 @@ export function withAttributes(deployment: Deployment, known: ReadonlyMap<string
     return value === undefined ? undefined : fromPlain(isWrapped ? Reflect.get(value, "value") : value);
   };
   return { ...deployment, stored };
+}
+
+/** The configuration, with what only a plan would know taken from state, and from `expected` by address. */
+export function withStoredValues(
+  project: Project,
+  expected: ReadonlyMap<string, JsonObject> = new Map(),
+): Configuration {
+  const known = new Map([
+    ...expected,
+    ...(project.state?.instances ?? []).map(({ address, attributes }) => [address, attributes] as const),
+  ]);
+  return evaluateDeployment(project.files, withAttributes(project.configuration.deployment, known));
 }

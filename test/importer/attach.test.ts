@@ -104,10 +104,20 @@ test("an unknown creation-only argument keeps a guest out of state, unless the b
   const block = (label, vmid, extra) =>
     containerResource(BPG, { label, vmid, extra }).replace(/"local:vztmpl.*"/, "terraform_data.image.id");
   const main = `resource "terraform_data" "image" {}\n${block("a", 201)}${block("b", 202, "lifecycle { ignore_changes = [operating_system] }")}`;
-  const guests = [201, 202].map((vmid) => ({ vmid, type: "lxc" }));
+  const guests = [201, 202].map((vmid) => ({ vmid, type: "lxc", name: vmid === 201 ? "a" : "b" }));
   const { json } = await site({ provider: BPG, files: { "main.tf": main }, guests });
-  const { status, imported, problems, warnings } = await json(["import", "--missing"]);
+  const { status, imported, problems } = await json(["import", "--missing"]);
   expect([status, vmidsOf(imported), codesOf(problems)]).toEqual([2, [202], ["unknown-argument"]]);
+});
+
+test("H6: a guest of another name is attached only by --to, which says so", async () => {
+  const guests = [{ vmid: 101, name: "payroll-db" }];
+  const { json, resources } = await site({ provider: BPG, files: { "main.tf": vmResource(BPG) }, guests });
+  const { status, missing, problems } = await json(["status"]);
+  expect([status, missing, codesOf(problems)]).toEqual([2, [], ["vmid-taken"]]);
+  expect(problems[0].cures[0]).toMatchObject({ text: /choose another VMID/, steps: [{ kind: "edit", text: "102" }] });
+  expect([(await json(["import", "--missing"])).status, resources()]).toEqual([2, []]);
+  const { warnings } = await json(["import", "--vmid", "101", "--to", `${VM}.vm`]);
   expect(codesOf(warnings)).toContain("name-differs");
 });
 
@@ -116,7 +126,10 @@ test("a clone's source may be another guest that is being attached", async () =>
   const { run, resources } = await site({
     provider: BPG,
     files: { "main.tf": main },
-    guests: [{ vmid: 101 }, { vmid: 9001 }],
+    guests: [
+      { vmid: 101, name: "vm" },
+      { vmid: 9001, name: "base" },
+    ],
   });
   expect((await run(["import", "--missing"])).status).toBe(0);
   expect(resources()[1].instances[0].attributes.clone[0].vm_id).toBe("9001");

@@ -10,6 +10,7 @@ const REASONS: Readonly<Record<Skipped["reason"], string>> = {
   "awaits-apply": "with an import block that awaits apply",
   "has-block": "with a block but no state",
   template: "that --templates would include",
+  "owned-elsewhere": "in the state of",
 };
 
 export function guestAsJson({ vmid, type, name, node, status, template = false, tags, pool }: Guest): object {
@@ -20,8 +21,8 @@ export function importedAsJson({ guest, ...rest }: Imported): object {
   return { ...guestAsJson(guest), ...rest };
 }
 
-export function skippedAsJson({ guest, reason, address }: Skipped): object {
-  return { vmid: guest.vmid, reason, address: address ?? null };
+export function skippedAsJson({ guest, reason, address, owner }: Skipped): object {
+  return { vmid: guest.vmid, reason, address: address ?? null, owner };
 }
 
 export function printUnmanaged(terminal: Terminal, guests: readonly Guest[]): void {
@@ -47,12 +48,12 @@ export function printUnmanaged(terminal: Terminal, guests: readonly Guest[]): vo
 }
 
 export function printSkipped(terminal: Terminal, skipped: readonly Skipped[]): void {
-  for (const [reason, group] of groupBy(skipped, (each) => each.reason)) {
+  for (const [reason, group] of groupBy(skipped, ({ reason, owner }) => REASONS[reason] + (owner ? ` ${owner}` : ""))) {
     const vmids = listed(
       group.map(({ guest }) => String(guest.vmid)),
       10,
     );
-    terminal.print({ text: `Skipped ${counted(group.length, "guest")} ${REASONS[reason]}: ${vmids}.`, style: "dim" });
+    terminal.print({ text: `Skipped ${counted(group.length, "guest")} ${reason}: ${vmids}.`, style: "dim" });
   }
 }
 

@@ -1,10 +1,11 @@
 import { UserError } from "../../support/errors.ts";
 import { locationOf } from "../../support/location.ts";
-import { asNumber, asString } from "../convert.ts";
+import { asBool, asNumber, asString } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { anyElementOf, type Element, elementsOf } from "../evaluate/iteration.ts";
 import { withNames } from "../evaluate/scope.ts";
 import type { Attribute, Block } from "../syntax/ast.ts";
+import { blocksOfType } from "../syntax/walk.ts";
 import { blockedBy, failure, fromPlain, list, map, NULL, number, type Unknown, type Value } from "../values.ts";
 import { Instance } from "./instance.ts";
 import type { Module } from "./module.ts";
@@ -12,7 +13,7 @@ import type { Module } from "./module.ts";
 /** What one block expands to. */
 export interface Expansion {
   readonly instances: readonly Instance[];
-  /** Why the `count` or `for_each` is unknown. The instances are then those in state, or one that stands for any. */
+  /** Why the `count`, `for_each` or `enabled` is unknown. The instances are then those in state, or one that stands for any. */
   readonly blocker?: Unknown;
   /** What a reference to the block gives. */
   value(): Value;
@@ -40,12 +41,21 @@ export function repetitionOf(block: Block): Attribute | undefined {
   return block.body.attributes.get("count") ?? block.body.attributes.get("for_each");
 }
 
+/** OpenTofu's `lifecycle { enabled }` gives a block one instance or none, and makes a reference to none null. */
+function single(module: Module, name: string, block: Block): Expansion {
+  const condition = blocksOfType(block.body, "lifecycle")[0]?.body.attributes.get("enabled");
+  const enabled = condition && asBool(evaluate(condition.value, module.scope));
+  if (enabled?.kind === "bool" && !enabled.value) return { instances: [], value: () => NULL };
+  const blocker = enabled?.kind === "unknown" ? enabled : undefined;
+  const key = blocker && !module.evaluation.knownKeys?.(module.prefix + name) ? "*" : undefined;
+  const only = new Instance(module, name, block, key, module.scope);
+  if (!blocker) return { instances: [only], value: () => only.reference() };
+  return { instances: [only], blocker, value: () => blockedBy(blocker, only.address, [blocker, only.reference()]) };
+}
+
 export function expand(module: Module, name: string, block: Block): Expansion {
   const repetition = repetitionOf(block);
-  if (!repetition) {
-    const only = new Instance(module, name, block, undefined, module.scope);
-    return { instances: [only], value: () => only.reference() };
-  }
+  if (!repetition) return single(module, name, block);
   const isCount = repetition.name === "count";
   const instantiate = ({ key, value }: Element): Instance => {
     const names = new Map([isCount ? ["count", map([["index", key]])] : ["each", map(Object.entries({ key, value }))]]);

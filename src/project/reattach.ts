@@ -1,0 +1,143 @@
+// The cures that part an address from a guest, or join it to another. None of them writes to the cluster.
+
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { NULL, number, toPlain } from "../hcl/values.ts";
+import type { GuestType } from "../providers/provider.ts";
+import type { Cluster, Guest } from "../pve/cluster.ts";
+import { rewrite } from "../rewrite/rewrite.ts";
+import { remember } from "../support/collections.ts";
+import { type CommandStep, type Cure, command, cure, tfpx } from "../support/cure.ts";
+import { orUserError, UserError } from "../support/errors.ts";
+import { locationOf } from "../support/location.ts";
+import { valueAt } from "../terraform/attribute-path.ts";
+import type { LiveCluster } from "./clusters.ts";
+import { type ManagedGuest, managedGuests } from "./guests.ts";
+import { findRestored, type Restored } from "./identities.ts";
+import { describeGuests } from "./matching.ts";
+import { ownersElsewhere } from "./owners.ts";
+import type { Project } from "./project.ts";
+
+/** Each edit is proved by itself against the whole configuration, which a fleet's worth of them would make slow. */
+const MOST_EDITS = 20;
+const offered = new WeakMap<Project, number[]>();
+
+export function stateRemoval({ binary, options }: Project, address: string): CommandStep {
+  return command(
+    ...binary.command,
+    "state",
+    "rm",
+    ...(options.stateFile ? [`-state=${options.stateFile}`] : []),
+    address,
+  );
+}
+
+export function attachment(vmid: number, address: string): CommandStep {
+  return tfpx("import", "--vmid", String(vmid), "--to", address);
+}
+
+/** Undefined if the provider chooses it, and NaN if it cannot be evaluated. */
+export function writtenVmid(instance: Instance, type: GuestType): number | undefined {
+  const value = instance.argument(type.vmidArgument) ?? NULL;
+  return value.kind === "unknown" ? Number.NaN : Math.max(Number(toPlain(value)), 0) || undefined;
+}
+
+/** The words for giving an instance a VMID, with the edit if one is proved to change nothing else. */
+async function settingVmid(project: Project, instance: Instance, type: GuestType, vmid: number): Promise<Cure> {
+  const goal = { address: instance.address, argument: type.vmidArgument, value: number(vmid) };
+  const prove = async (): Promise<ReturnType<typeof rewrite>> =>
+    rewrite(await project.site(), [goal], { keepsPins: true });
+  const proved = remember(offered, project, () => []).push(vmid) <= MOST_EDITS && (await prove().catch(orUserError));
+  const edits = (proved && !(proved instanceof UserError) && proved.reached.get(goal)?.edits) || [];
+  return {
+    text: `set its ${type.vmidArgument} to ${vmid}${edits[0] ? ` at ${locationOf(edits[0])}` : ""}`,
+    steps: edits.map(({ file, start, end, text }) => ({ kind: "edit", path: file.path, start, end, text })),
+  };
+}
+
+/** As `settingVmid`, with the next VMID that no guest in sight and no block has. */
+export function settingFreeVmid(
+  project: Project,
+  { instance, type }: { readonly instance: Instance; readonly type: GuestType },
+  cluster: Cluster,
+  taken: number,
+): Promise<Cure> {
+  const written = [...project.configuration.instances.values()].map((each) => writtenVmid(each, type));
+  const stored = managedGuests(project).map(({ stored }) => stored.vmid);
+  const used = new Set([taken, ...cluster.guests.keys(), ...written, ...stored, ...(offered.get(project) ?? [])]);
+  let vmid = taken;
+  while (used.has(vmid)) vmid++;
+  return settingVmid(project, instance, type, vmid);
+}
+
+/** The words for joining an address that is in state to this guest, in the middle of a sentence. */
+export async function reattaching(project: Project, managed: ManagedGuest, vmid: number): Promise<Cure> {
+  const { address, instance, type } = managed;
+  const commands = cure`run ${stateRemoval(project, address)} and then ${attachment(vmid, instance?.address ?? address)}`;
+  const written = instance && writtenVmid(instance, type);
+  if (!instance || written === undefined || written === vmid || Number.isNaN(written)) return commands;
+  const edit = await settingVmid(project, instance, type, vmid);
+  // Until the block has that VMID, `import` would refuse, and leave the address out of state.
+  return edit.steps.length > 0 ? cure`${edit}, ${commands}` : cure`${edit}, and run tfpx again for the next step`;
+}
+
+/** The guests that a state entry's may have become, and that no state in reach owns. */
+export async function restoredAs(project: Project, managed: ManagedGuest, where: LiveCluster): Promise<Restored[]> {
+  const own = new Set(managedGuests(project).map(({ stored }) => stored.vmid));
+  const found = await findRestored({ ...managed.stored, kind: managed.type.kind }, where, (vmid) => own.has(vmid));
+  const vmids = found.map(({ guest }) => guest.vmid);
+  const { owners } = await ownersElsewhere(project, where, vmids);
+  return found.filter(({ guest }) => !owners.has(guest.vmid));
+}
+
+export interface Lost {
+  readonly restored: readonly Restored[];
+  /** Empty, or a clause to append that names what was restored. */
+  readonly remark: string;
+  readonly cures: readonly Cure[];
+}
+
+/** What to do about a state entry whose VMID is gone from the cluster, or now belongs to `stranger`. */
+export async function explainLost(
+  project: Project,
+  managed: ManagedGuest,
+  where: LiveCluster,
+  stranger?: Guest,
+): Promise<Lost> {
+  const { address, instance, type, stored } = managed;
+  const restored = instance ? await restoredAs(project, managed, where) : [];
+  const cures: Cure[] = [];
+  for (const { guest, verdict } of restored) {
+    const opening = verdict === "same" && restored.length === 1 ? "To keep it" : `If ${guest.vmid} is this guest`;
+    cures.push(cure`${opening}, ${await reattaching(project, managed, guest.vmid)}.`);
+  }
+  const [first] = restored;
+  const guests = describeGuests(restored.map(({ guest }) => guest));
+  const remark = first ? `; it may have been restored as ${guests}, since ${first.evidence}` : "";
+  if (first?.verdict === "same") return { restored, remark, cures };
+  if (!stranger) {
+    cures.push(
+      cure`${first ? "Otherwise restore" : "Restore"} it from a backup, or let the next apply create it anew.`,
+    );
+    return { restored, remark, cures };
+  }
+  const forget = cure`To leave that guest alone, run ${stateRemoval(project, address)}`;
+  const edit =
+    instance && writtenVmid(instance, type) === stored.vmid
+      ? cure`, and ${await settingFreeVmid(project, { instance, type }, where.cluster, stored.vmid)}`
+      : "";
+  cures.push(cure`${forget}${edit}.${instance ? " The next apply then creates a new one." : ""}`);
+  // A guest that kept its name may only have been given a new network card or UUID.
+  if (instance && stranger.type === type.kind && stranger.name === stored.name)
+    cures.push(cure`If it is the same guest after all, ${await reattaching(project, managed, stored.vmid)}.`);
+  return { restored, remark, cures };
+}
+
+/** The arguments that only creation reads, which the block sets and state lacks, as after the binary's own import. */
+export function missingFromState({ instance, type, state }: ManagedGuest): string[] {
+  return [...(instance?.arguments() ?? [])].flatMap(([path, value]) => {
+    const isSet = value.kind === "unknown" || !!toPlain(value);
+    const isBlock = path.endsWith("]");
+    const isMissing = isSet && !isBlock && type.creationOnly.test(path) && !valueAt(state.attributes, path);
+    return isMissing && !instance?.ignores(path) ? path : [];
+  });
+}
