@@ -26,5 +26,7 @@ async function run(argv: readonly string[], io: Io): Promise<number> {
 
 /** Runs tfpx, and resolves to its exit status. */
 export function main(argv: readonly string[], io: Io): Promise<number> {
+  // A copy would open standard input, which most commands never read.
+  Object.assign(io, { argv });
   return run(argv, io).catch((error) => reportError(error, wantsJson(argv), io));
 }

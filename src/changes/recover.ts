@@ -51,12 +51,12 @@ export function unsettled(cause: unknown, entry: Entry, journal: Journal): unkno
   if (!(cause instanceof UserError)) return cause;
   const { backup } = journal.describe(entry, journal.nextNumber());
   const steps = [
-    cause instanceof StaleChange ? "" : cause.nextStep,
+    ...(cause instanceof StaleChange ? [] : cause.cures),
     "The next run tries again to finish or reverse the change.",
     `To settle it by hand instead, compare the files and the state with ${journal.pendingPath}, then delete that file.`,
     backup ? `The state from before the change is in ${backup}.` : "",
   ];
-  return new UserError(`"${entry.summary}" is unfinished: ${cause.message}`, steps.filter(Boolean).join(" "));
+  return new UserError(`"${entry.summary}" is unfinished: ${cause.message}`, steps);
 }
 
 export function stateReplaced(store: StateStore): UserError {

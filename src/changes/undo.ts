@@ -1,7 +1,7 @@
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import type { ChangeSet, Destination } from "./change-set.ts";
-import { describeLocation, type Entry, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
+import { describeLocation, type Entry, forwardOf, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
 import { StaleChange } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { stateReplaced } from "./recover.ts";
@@ -32,6 +32,14 @@ function* history(directory: string): Generator<{ readonly entry: Entry; readonl
 /** Newest first. */
 export function listChanges(directory: string): ListedChange[] {
   return Array.from(history(directory), ({ record }) => record);
+}
+
+/** The files of the last change, if each is still exactly as tfpx wrote it. */
+export function filesJustWritten(directory: string): string[] {
+  const [last] = history(directory);
+  const files = last && !last.record.undone ? last.entry.files : [];
+  const isIntact = files.every((file) => progressOf(file, directory) === "after");
+  return isIntact ? files.map((file) => forwardOf(file, directory).path) : [];
 }
 
 /** An instance whose block the change added may have reached state since, by an `import` block or an apply. */

@@ -95,7 +95,7 @@ export async function writeChange(change: ChangeSet, destination: Destination): 
       throw unsettled(error, entry, journal);
     }
     throw failure instanceof UserError
-      ? new UserError(failure.message, `Nothing was changed. ${failure.nextStep}`)
+      ? new UserError(failure.message, ["Nothing was changed.", ...failure.cures], { code: failure.code })
       : failure;
   });
 }

@@ -14,6 +14,8 @@ import { attempt, UserError } from "../support/errors.ts";
 export interface Selected {
   readonly options: ProjectOptions;
   readonly project: Project | UserError;
+  /** All that the run was given, absolute. */
+  readonly paths: readonly string[];
   /** The same with each variable file among the paths that `plan` would have to be told of. */
   readonly named: readonly (Project | UserError)[];
   /** The same with every such file in the repository. */
@@ -55,7 +57,7 @@ class Selector {
         this.variableFilesOf(directory, this.repository.paths)
           .map((path) => withVariableFile(options, path))
           .filter((each) => each instanceof Project);
-      return [{ options, project, named: named.map((path) => withVariableFile(options, path)), variants }];
+      return [{ options, project, paths, named: named.map((path) => withVariableFile(options, path)), variants }];
     });
   }
 

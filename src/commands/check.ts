@@ -139,11 +139,11 @@ export const command = defineCommand({
           allowed: flags.allow?.map((address) => parseTarget(address)),
           isRefreshOnly: flags.refreshOnly,
         }));
-    const sections = sectionsOf(whole);
-    const report = { ...sections, findings: sections.findings.filter(({ code }) => !skipped.includes(code)) };
-    const unchecked = [...skipped.map((rule) => `the rule ${rule}`), ...left];
     const format = flags.json ? "json" : ([flags.format].flat().at(-1) ?? "text");
     const terminal = new Terminal(io, format !== "text");
+    const sections = sectionsOf(whole.map((each) => terminal.runnable(each, each.root)));
+    const report = { ...sections, findings: sections.findings.filter(({ code }) => !skipped.includes(code)) };
+    const unchecked = [...skipped.map((rule) => `the rule ${rule}`), ...left];
     if (format === "github") io.stdout.write(asAnnotations(report, pathsFrom(options)));
     if (format === "sarif") io.stdout.write(`${JSON.stringify(asSarif(report, pathsFrom(options)), null, 2)}\n`);
     if (format === "json")
@@ -155,6 +155,7 @@ export const command = defineCommand({
       });
     if (format === "text") printFindings(terminal, report);
     if (format !== "github") printRemarks(terminal, report);
+    if (format === "text") terminal.remindOfFlags(report.findings);
     const status = exitStatusOf([...report.findings, ...report.errors]);
     const scope = ` Checked: ${checked.join("; ")}. Not checked: ${unchecked.join("; ")}.`;
     terminal.print(summaryOf(report, subject), status === EXIT.needsPerson ? "" : scope);

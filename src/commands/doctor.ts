@@ -30,7 +30,10 @@ export const command = defineCommand({
 
   async run(flags, io, argv) {
     const terminal = new Terminal(io, flags.json);
-    const sections = await diagnose(projectOptions(flags, io, argv));
+    const sections = (await diagnose(projectOptions(flags, io, argv))).map(({ title, lines }) => ({
+      title,
+      lines: lines.map((line) => terminal.runnable(line)),
+    }));
     for (const { title, lines } of terminal.isJson ? [] : sections) {
       terminal.print({ text: title, style: "bold" });
       for (const line of lines) print(terminal, line);

@@ -1,12 +1,16 @@
 import { execBehindGate } from "../gate/exec.ts";
 import { parseCopies } from "../gate/scheduling/copies.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { defineCommand } from "./command.ts";
 import { projectOptions } from "./shared/flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./shared/gate.ts";
 
 function noCommand(): UserError {
-  return new UserError("exec was given no command after --", "Write it as `tfpx exec -- tofu apply`.");
+  return new UserError(
+    "exec was given no command after --",
+    `Write it as ${mention(tfpx("exec", "--", "tofu", "apply"))}.`,
+  );
 }
 
 export const command = defineCommand({

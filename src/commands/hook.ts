@@ -51,6 +51,7 @@ export const command = defineCommand({
     const failures: RootDiagnostic[] = [];
     for (const root of roots.filter((_, index) => needsEdit(looks[index] as Report))) {
       const directory = relative(io.cwd, root.directory) || ".";
+      terminal.root = root.directory;
       if (directory !== ".") terminal.print({ text: `== ${directory}`, style: "bold" });
       try {
         const { status, json } = await syncRoot(
@@ -68,7 +69,7 @@ export const command = defineCommand({
         failures.push({ ...asUserError(error).diagnostic, root: root.directory });
       }
     }
-    const remarks = sectionsOf([...looks.flat(), ...failures]);
+    const remarks = sectionsOf([...looks.flat(), ...failures].map((each) => terminal.runnable(each, each.root)));
     printRemarks(terminal, remarks);
     if (results.length + remarks.notes.length + remarks.errors.length === 0)
       terminal.print(

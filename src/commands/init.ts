@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import { type HookSource, withHook } from "../checks/hook-config.ts";
 import { gitTop } from "../project/repository.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
+import { mention, command as run } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { EXIT } from "../support/io.ts";
@@ -35,7 +36,7 @@ const TEMPLATES = {
   },
   "pre-commit": {
     summary: "The hook that checks each commit; it is added to an existing configuration",
-    nextStep: "Run `pre-commit install`, and try it with `pre-commit run tfpx-check --all-files`.",
+    nextStep: `Run ${mention(run("pre-commit", "install"))}, and try it with ${mention(run("pre-commit", "run", "tfpx-check", "--all-files"))}.`,
     isForRepository: true,
   },
   github: {

@@ -1,5 +1,6 @@
 import { listChanges, planUndo } from "../changes/undo.ts";
 import { destinationOf } from "../project/project.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
@@ -46,7 +47,10 @@ export const command = defineCommand({
     const isDone = (await settleInterrupted(writer)) === "reversed" && flags.number === undefined;
     const undo = isDone ? undefined : await planUndo(writer.destination, flags.number);
     if (!undo && flags.number !== undefined) {
-      throw new UserError(`there is no change ${flags.number} left to undo`, "`tfpx undo --list` shows the numbers.");
+      throw new UserError(
+        `there is no change ${flags.number} left to undo`,
+        `${mention(tfpx("undo", "--list"))} shows the numbers.`,
+      );
     }
     const { outcome, notices, json } = await previewAndWrite(
       undo?.change ?? { summary: "", files: [], state: [], intents: [] },

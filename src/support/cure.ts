@@ -1,6 +1,6 @@
 import type { Position } from "./location.ts";
 
-/** A program and its arguments, to be run in the root module. */
+/** A program and its arguments, for the root module. Output adds the flags that lead there. */
 export interface CommandStep {
   readonly kind: "command";
   readonly argv: readonly string[];

@@ -11,6 +11,8 @@ export interface Io {
   readonly stderr: Output;
   readonly env: Environment;
   readonly cwd: string;
+  /** The command line, from which printed commands take the flags that they need. */
+  readonly argv?: readonly string[];
 }
 
 /** As `plan -detailed-exitcode`. */

@@ -5,8 +5,8 @@ import { expect, test, vi } from "vitest";
 import { estate } from "../support/estate.ts";
 import { tfpx } from "../support/run.ts";
 import { BPG_VM } from "../support/states.ts";
-import { temporaryTree } from "../support/tree.ts";
-import { vm } from "./support.ts";
+import { temporaryTree, writeTree } from "../support/tree.ts";
+import { block, vm } from "./support.ts";
 
 const A = `${BPG_VM}.a`;
 const MAIN = vm("a", '  node_name = "alder"');
@@ -83,4 +83,18 @@ test("without state or without guests, no binary is run", async () => {
     0,
     expect.stringContaining("No findings in 2 root modules. Checked: the configuration's rules."),
   ]);
+});
+
+test("H17: no standing finding stops the commit that sync-nodes asked for", async () => {
+  const ha = block("proxmox_virtual_environment_haresource", "a", '  resource_id = "vm:100"');
+  const main = vm("a", '  node_name = "alder"\n  vm_id = 100\n  clone { vm_id = 9000 }') + ha;
+  const { json, run, cluster, files, top } = await estate({ files: { "main.tf": main }, guests: { [A]: "alder" } });
+  cluster.failOver("alder", { to: "birch" });
+  await run(["sync-nodes"]);
+  const hook = () => json(["check", "main.tf", ...PATIENT]);
+  const { status, findings } = await hook();
+  expect([status, findings.map(({ rule }) => rule)]).toEqual([0, ["ha-fixed-node", "clone-source-node"]]);
+  expect(findings[0].nextStep).not.toContain("migrate");
+  writeTree(top, { "main.tf": `${files()["main.tf"]}# The owner's next edit.\n` });
+  expect((await hook()).status).toBe(2);
 });

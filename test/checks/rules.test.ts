@@ -183,3 +183,15 @@ test("a pin is stale once no variable file gives its guest", async () => {
   writeTree(top, { "prod.tfvars": keys("x", "y") });
   expect(await findings()).toEqual([]);
 });
+
+test("an edit is offered only if every instance of the block needs it", async () => {
+  const stepsFor = async (iothread) =>
+    (await checked(vm("a", `count = 2\n${SCSI.replace("true", iothread)}`))).findings[0].cures[0].steps;
+  expect(await stepsFor("true")).toMatchObject([{ kind: "edit", path: "main.tf" }]);
+  expect(await stepsFor("count.index == 0")).toEqual([]);
+});
+
+test("H13: a Proxmox type that tfpx does not know is named as unchecked", async () => {
+  const { status, findings } = await checked(block("proxmox_guest", "a", NODE) + block("random_id", "a", ""));
+  expect([status, findings]).toMatchObject([0, [{ rule: "unchecked-type", addresses: ["proxmox_guest.a"] }]]);
+});

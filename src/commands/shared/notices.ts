@@ -21,7 +21,9 @@ export function exitStatusOf(notices: readonly Diagnostic[]): number {
 
 /** Problems come last, where they are seen. Guests with the same news share one entry. */
 export function printNotices(terminal: Terminal, notices: readonly Diagnostic[]): void {
-  const ordered = notices.toSorted((a, b) => Number(a.severity === "problem") - Number(b.severity === "problem"));
+  const ordered = notices
+    .map((each) => terminal.runnable(each))
+    .toSorted((a, b) => Number(a.severity === "problem") - Number(b.severity === "problem"));
   for (const group of groupBy(ordered, (each) =>
     [each.location && locationOf(each.location), each.message, nextStepOf(each)].join(),
   ).values()) {
@@ -34,6 +36,7 @@ export function printNotices(terminal: Terminal, notices: readonly Diagnostic[])
     terminal.print(LABELS[severity], { text: subjects && ` ${subjects}`, style: "bold" });
     terminal.print(`  ${at ? `${locationOf(at)}: ` : ""}${message}.\n  ${nextStepOf({ cures })}`);
   }
+  terminal.remindOfFlags(notices);
 }
 
 export function noticesAsJson(
@@ -43,6 +46,7 @@ export function noticesAsJson(
   const of = (...wanted: Diagnostic["severity"][]): object[] =>
     notices
       .filter(({ severity }) => wanted.includes(severity))
+      .map((each) => terminal.runnable(each))
       .map(({ code, address = null, location: at, message, cures }) => ({
         code,
         address,

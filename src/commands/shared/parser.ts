@@ -1,6 +1,7 @@
 import yargs, { type Argv } from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
 import { groupBy } from "../../support/collections.ts";
+import { mention, tfpx } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
 import { COMMANDS, type CommandEntry, GROUPS } from "../index.ts";
@@ -13,7 +14,11 @@ function withDoubleDashes(argv: readonly string[]): string[] {
 
 function rejectUsage(message: string, error?: unknown): never {
   if (error instanceof Error && error.name !== "YError") throw error;
-  throw new UserError(message, "`tfpx --help` lists the commands, and `tfpx COMMAND --help` their flags.");
+  throw new UserError(
+    message,
+    `${mention(tfpx("--help"))} lists the commands, and ${mention(tfpx("COMMAND", "--help"))} their flags.`,
+    { code: "usage" },
+  );
 }
 
 export async function parseAndRun(words: readonly string[], io: Io): Promise<number> {

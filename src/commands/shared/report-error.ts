@@ -1,7 +1,7 @@
 import { errorCode, UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
 import { printable } from "../../support/text.ts";
-import { type CuresJson, curesAsJson } from "./cures.ts";
+import { type CuresJson, curesAsJson, runnable } from "./cures.ts";
 import { shortenPaths } from "./paths.ts";
 
 export const JSON_VERSION = 1;
@@ -18,13 +18,17 @@ export function asUserError(error: unknown): UserError {
 }
 
 /** The `error` of `--json`. */
-export function describeFailure(error: unknown, cwd: string): { message: string; code: string } & CuresJson {
+export function describeFailure(
+  error: unknown,
+  cwd: string,
+  argv?: readonly string[],
+): { message: string; code: string } & CuresJson {
   const { message, code, cures } = asUserError(error);
-  return { message: shortenPaths(message, cwd), code, ...curesAsJson(cures, cwd) };
+  return { message: shortenPaths(message, cwd), code, ...curesAsJson(runnable(cures, { cwd, argv }), cwd) };
 }
 
 export function reportError(error: unknown, wantsJson: boolean, io: Io): number {
-  const failure = describeFailure(error, io.cwd);
+  const failure = describeFailure(error, io.cwd, io.argv);
   io.stderr.write(printable(`Error: ${failure.message}\n${failure.nextStep}\n`));
   if (io.env.TFPX_DEBUG && error instanceof Error) io.stderr.write(`${error.stack}\n`);
   if (wantsJson) io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, error: failure }, null, 2)}\n`);

@@ -1,6 +1,9 @@
 import { Chalk } from "chalk";
+import { type Cure, nextStepOf } from "../../support/cure.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Io, Output } from "../../support/io.ts";
 import { printable } from "../../support/text.ts";
+import { runnable } from "./cures.ts";
 import { shortenPaths } from "./paths.ts";
 import { JSON_VERSION } from "./report-error.ts";
 
@@ -15,6 +18,8 @@ function textOf(cell: Cell): string {
 
 /** All that a command prints. With `--json`, stdout carries one document, and what is meant for people goes to stderr. */
 export class Terminal {
+  /** The root module that is being reported on, where a command handles several. */
+  root: string | undefined;
   private readonly stream: Output;
   private readonly chalk: InstanceType<typeof Chalk>;
 
@@ -50,6 +55,28 @@ export class Terminal {
   /** Prints the document of `--json`, and nothing without that flag. */
   json(document: object): void {
     if (this.isJson) this.io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, ...document }, null, 2)}\n`);
+  }
+
+  /** The same diagnostic, with commands that can be typed as they are. */
+  runnable<Item extends Pick<Diagnostic, "cures">>(diagnostic: Item, root = this.root): Item {
+    return { ...diagnostic, cures: runnable(diagnostic.cures, this.io, root) };
+  }
+
+  /** A cure's words, for a line that is no diagnostic. */
+  words(advice: Cure): string {
+    return nextStepOf(this.runnable({ cures: [advice] }));
+  }
+
+  /** These flags are not repeated in the commands. */
+  remindOfFlags(diagnostics: readonly Diagnostic[]): void {
+    const flags = ["var", "state"].filter((name) =>
+      this.io.argv?.some((word) => word.replace(/^--?|=.*/gs, "") === name && word[0] === "-"),
+    );
+    const hasCommand = diagnostics.some(({ cures }) =>
+      cures.some(({ steps }) => steps.some(({ kind }) => kind === "command")),
+    );
+    if (flags.length > 0 && hasCommand)
+      this.print({ text: `Give these commands the same --${flags.join(" and --")} as this run.`, style: "dim" });
   }
 
   get cwd(): string {

@@ -7,6 +7,7 @@ import { planUndo } from "../../changes/undo.ts";
 import { checkChange, writeChange } from "../../changes/write.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { planner, verify } from "../../project/verify.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
@@ -100,7 +101,9 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
   if (flags.out) {
     await saveChange(change, resolve(destination.directory, flags.out), destination);
     terminal.print(
-      `Saved to ${flags.out}; nothing else was written. \`tfpx apply-patch ${flags.out}\` makes the change.`,
+      terminal.words(
+        cure`Saved to ${flags.out}; nothing else was written. ${tfpx("apply-patch", flags.out)} makes the change.`,
+      ),
     );
     return { outcome: "saved", notices: [] };
   }
@@ -119,7 +122,7 @@ export async function previewAndWrite(change: ChangeSet, writer: Writer): Promis
   terminal.verbatim([...preview.map(({ kind, text }) => ({ text, style: STYLES[kind] })), ""]);
   const { outcome, notices } = await carryOut(change, writer);
   if (outcome === "written" && !change.undoes) {
-    terminal.print("Written. `tfpx undo` reverses it.");
+    terminal.print(terminal.words(cure`Written. ${tfpx("undo")} reverses it.`));
     const why = change.state.length > 0 ? ": state is shared, and other checkouts lack this edit until then" : "";
     if (files.length > 0) terminal.print(`Commit ${listed(files, 10)}${why}.`);
   }
