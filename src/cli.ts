@@ -1,4 +1,4 @@
-import { COMMANDS } from "./commands/index.ts";
+import { COMMANDS, GROUPS } from "./commands/index.ts";
 import { reportError } from "./commands/shared/report-error.ts";
 import type { Io } from "./support/io.ts";
 
@@ -20,8 +20,11 @@ async function run(argv: readonly string[], io: Io): Promise<number> {
   const position = positionOfCommand(argv);
   if (argv[position] === "help") return run([...argv.toSpliced(position, 1), "--help"], io);
   const entry = COMMANDS.find(({ usage }) => usage.split(" ")[0] === argv[position]);
-  const direct = entry && (await entry.load()).command.runDirectly?.(argv.toSpliced(position, 1), io);
-  return direct ?? (await import("./commands/shared/parser.ts")).parseAndRun(argv, io);
+  const [command, args] = [(await entry?.load())?.command, argv.toSpliced(position, 1)];
+  const direct = command?.runDirectly?.(args, io);
+  if (direct) return direct;
+  const words = command?.prepare ? [argv[position] ?? "", ...command.prepare(args)] : argv;
+  return (await import("./commands/shared/parser.ts")).parseAndRun(words, io, { commands: COMMANDS, groups: GROUPS });
 }
 
 /** Runs tfpx, and resolves to its exit status. */

@@ -4,8 +4,13 @@ import { lineOf } from "../support/location.ts";
 import { counted } from "../support/text.ts";
 import type { TextEdit } from "./change-set.ts";
 import type { ResolvedFile } from "./file-edits.ts";
-import type { PreviewLine } from "./preview.ts";
 import { elide, maskSecrets } from "./redact.ts";
+
+/** `text` is complete, with its `+` or `-`, and safe to print; `kind` chooses the colour. */
+export interface PreviewLine {
+  readonly kind: "header" | "hunk" | "added" | "removed" | "note";
+  readonly text: string;
+}
 
 /** Edits that share lines. */
 interface Group {

@@ -6,14 +6,8 @@ import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { ChangeSet, StateChange } from "./change-set.ts";
 import { resolveFiles } from "./file-edits.ts";
-import { previewFile } from "./preview-file.ts";
+import { type PreviewLine, previewFile } from "./preview-file.ts";
 import { maskValue } from "./redact.ts";
-
-/** `text` is complete, with its `+` or `-`, and safe to print; `kind` chooses the colour. */
-export interface PreviewLine {
-  readonly kind: "header" | "hunk" | "added" | "removed" | "note";
-  readonly text: string;
-}
 
 function shown(value: Plain | undefined, path: AttributePath): string {
   return value === undefined ? "(absent)" : JSON.stringify(maskValue(value, looksSecret(formatPath(path))));

@@ -14,10 +14,10 @@ import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { parseTarget } from "../terraform/address.ts";
 import { defineCommand } from "./command.ts";
+import { exitStatusOf } from "./shared/diagnostics.ts";
 import { printFindings, printRemarks, reportAsJson } from "./shared/findings.ts";
 import { COMMON_FLAGS, repeatableFlag, textFlag } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
-import { exitStatusOf } from "./shared/notices.ts";
 import { shortenPaths } from "./shared/paths.ts";
 import { Terminal } from "./shared/terminal.ts";
 

@@ -8,10 +8,26 @@ export interface Command<Flags = object> {
   /** Resolves to the exit status. `argv` is the whole command line, in which the order of flags can be seen. */
   run(flags: ArgumentsCamelCase<Flags>, io: Io, argv: readonly string[]): Promise<number>;
   /**
-   * Takes the words after the command's name, and the flags before it, without the parser: for a command that passes
-   * arguments on, or cannot afford to load one. Undefined leaves the command line to the parser after all.
+   * Takes the words after the command's name, and the flags before it, without the parser: for a command that
+   * cannot afford to load one. Undefined leaves the command line to the parser after all.
    */
   runDirectly?(args: readonly string[], io: Io): Promise<number> | undefined;
+  /** Rearranges those same words before the parser reads them. */
+  prepare?(args: readonly string[]): readonly string[];
+}
+
+export interface CommandEntry {
+  /** The name, then its positional arguments as yargs declares them. */
+  readonly usage: string;
+  readonly summary: string;
+  /** A command is loaded only to run it or to show its help, which keeps start-up short. */
+  load(): Promise<{ readonly command: Command }>;
+}
+
+export interface CommandTable {
+  readonly commands: readonly CommandEntry[];
+  /** The summaries of the first words of commands that have two. */
+  readonly groups: ReadonlyMap<string, string>;
 }
 
 /** Infers the type of `run`'s flags from their declaration. */

@@ -3,8 +3,7 @@ import yargs from "yargs";
 import { groupBy } from "../support/collections.ts";
 import { EXIT } from "../support/io.ts";
 import { quoteWord } from "../terraform/arguments.ts";
-import { defineCommand } from "./command.ts";
-import { COMMANDS, type CommandEntry, GROUPS } from "./index.ts";
+import { type Command, type CommandEntry, type CommandTable, defineCommand } from "./command.ts";
 
 /** What yargs keeps of the declarations. Its types leave this method out. */
 interface Declarations {
@@ -30,7 +29,7 @@ interface Completable {
   readonly words: readonly string[];
 }
 
-async function describe({ usage, summary, load }: CommandEntry): Promise<Completable> {
+async function describe({ usage, summary, load }: CommandEntry, { groups }: CommandTable): Promise<Completable> {
   const [name = "", ...positionals] = usage.match(/[\w-]+/g) ?? [];
   const parser = (await load()).command.flags(yargs().version(false));
   const { key, boolean, default: defaults, choices } = (parser as unknown as Declarations).getOptions();
@@ -45,16 +44,16 @@ async function describe({ usage, summary, load }: CommandEntry): Promise<Complet
     name,
     summary,
     flags,
-    words: GROUPS.has(name) ? positionals.slice(0, 1) : (choices[positionals[0] ?? ""] ?? []),
+    words: groups.has(name) ? positionals.slice(0, 1) : (choices[positionals[0] ?? ""] ?? []),
   };
 }
 
 /** Commands that share their first word complete as one, with the flags of all. */
-async function describeAll(): Promise<Completable[]> {
-  const byName = groupBy(await Promise.all(COMMANDS.map(describe)), ({ name }) => name);
+async function describeAll(table: CommandTable): Promise<Completable[]> {
+  const byName = groupBy(await Promise.all(table.commands.map((entry) => describe(entry, table))), ({ name }) => name);
   return [...byName].map(([name, group]) => ({
     name,
-    summary: GROUPS.get(name) ?? group[0]?.summary ?? "",
+    summary: table.groups.get(name) ?? group[0]?.summary ?? "",
     flags: [...new Map(group.flatMap(({ flags }) => flags.map((flag) => [flag.name, flag] as const))).values()],
     words: group.flatMap(({ words }) => words),
   }));
@@ -106,20 +105,21 @@ const SHELLS = {
   fish,
 };
 
-export const command = defineCommand({
-  flags: (parser) =>
-    parser
-      .positional("shell", {
-        choices: ["bash", "zsh", "fish"] as const,
-        demandOption: true,
-        describe: "Whose script to print",
-      })
-      .example("$0 completion bash > ~/.local/share/bash-completion/completions/tfpx", "")
-      .example("$0 completion zsh > ~/.tfpx.zsh", "Then source it in ~/.zshrc, after compinit")
-      .example("$0 completion fish > ~/.config/fish/completions/tfpx.fish", ""),
+export const completing = (table: CommandTable): Command =>
+  defineCommand({
+    flags: (parser) =>
+      parser
+        .positional("shell", {
+          choices: ["bash", "zsh", "fish"] as const,
+          demandOption: true,
+          describe: "Whose script to print",
+        })
+        .example("$0 completion bash > ~/.local/share/bash-completion/completions/tfpx", "")
+        .example("$0 completion zsh > ~/.tfpx.zsh", "Then source it in ~/.zshrc, after compinit")
+        .example("$0 completion fish > ~/.config/fish/completions/tfpx.fish", ""),
 
-  async run({ shell }, io) {
-    io.stdout.write(SHELLS[shell](await describeAll()));
-    return EXIT.done;
-  },
-});
+    async run({ shell }, io) {
+      io.stdout.write(SHELLS[shell](await describeAll(table)));
+      return EXIT.done;
+    },
+  });

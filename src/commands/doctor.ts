@@ -4,8 +4,8 @@ import type { Diagnostic } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { curesAsJson } from "./shared/cures.ts";
+import { exitStatusOf } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
-import { exitStatusOf } from "./shared/notices.ts";
 import { type Style, Terminal } from "./shared/terminal.ts";
 
 const VERDICTS = { note: "ok", warning: "warning", problem: "problem", error: "problem" };

@@ -1,12 +1,4 @@
-import type { Command } from "./command.ts";
-
-export interface CommandEntry {
-  /** The name, then its positional arguments as yargs declares them. */
-  readonly usage: string;
-  readonly summary: string;
-  /** A command is loaded only to run it or to show its help, which keeps start-up short. */
-  load(): Promise<{ readonly command: Command }>;
-}
+import type { CommandEntry } from "./command.ts";
 
 /** The first words of commands that have two, with their summaries. */
 export const GROUPS: ReadonlyMap<string, string> = new Map([
@@ -97,6 +89,8 @@ export const COMMANDS: readonly CommandEntry[] = [
   {
     usage: "completion <shell>",
     summary: "Print the completions for bash, zsh or fish",
-    load: () => import("./completion.ts"),
+    load: async () => ({
+      command: (await import("./completion.ts")).completing({ commands: COMMANDS, groups: GROUPS }),
+    }),
   },
 ];

@@ -4,8 +4,8 @@ import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
@@ -59,12 +59,12 @@ export const command = defineCommand({
     if (!undo && !isDone) terminal.print("There is nothing to undo.");
     if (undo && outcome === "written")
       terminal.print(`Undid "${undo.record.summary}". ${undo.record.undoNote ?? ""}`.trimEnd());
-    printNotices(terminal, notices);
+    printDiagnostics(terminal, notices);
     terminal.json({
       ...json,
       number: undo?.record.number ?? null,
       note: undo?.record.undoNote ?? null,
-      ...noticesAsJson(terminal, notices),
+      ...diagnosticsAsJson(terminal, notices),
     });
     return exitStatusOf(notices);
   },

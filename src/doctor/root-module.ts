@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { describeThrottle, survey, USUAL_PARALLELISM } from "../gate/setup/survey.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { describeThrottle, survey, USUAL_PARALLELISM } from "../project/gating.ts";
 import type { Project, ProjectOptions } from "../project/project.ts";
 import type { Provider } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";

@@ -1,20 +1,18 @@
 import { type Configured, nodeArgumentOf, nodeFrom } from "../../drift/nodes/configured.ts";
+import { attributesOf } from "../../hcl/block.ts";
 import { callsTo } from "../../hcl/configuration/configuration.ts";
-import { generatedType } from "../../hcl/configuration/definition.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { nestedBlocks, type ScopedBody } from "../../hcl/configuration/nested-blocks.ts";
-import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
-import { isPrimitive, NULL, type Value } from "../../hcl/values.ts";
+import { NULL } from "../../hcl/values.ts";
 import type { Project } from "../../project/project.ts";
 import { NOT_KNOWN } from "../../providers/pitfalls.ts";
 import type { Forecast, GuestType, Provider } from "../../providers/provider.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { Version } from "../../providers/version.ts";
-import { unique } from "../../support/collections.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
-import type { Json, JsonObject } from "../../terraform/state.ts";
+import type { JsonObject } from "../../terraform/state.ts";
 
 /** One instance of a guest's block, as far as the configuration alone tells. */
 export interface ConfiguredGuest {
@@ -39,25 +37,6 @@ export interface Subject {
 
 export type Rule = (subject: Subject) => Diagnostic[];
 
-function toJson(value: Value): Json {
-  if (isPrimitive(value)) return value.value;
-  if (value.kind === "unknown") return NOT_KNOWN;
-  if (value.kind === "list") return value.items.map(toJson);
-  return Object.fromEntries([...value.entries].map(([key, item]) => [key, toJson(item)]));
-}
-
-/** Shaped as in state. A `dynamic` block that may or may not be generated is not known, whatever it holds. */
-export function attributesOf({ body, scope }: ScopedBody): JsonObject {
-  const written = [...body.attributes.values()].map(({ name, value }) => [name, toJson(evaluate(value, scope))]);
-  const nested = unique(body.blocks.map(generatedType)).map((type) => [
-    type,
-    nestedBlocks({ body, scope }, type).map((block) =>
-      block.collection?.kind === "unknown" ? NOT_KNOWN : attributesOf(block),
-    ),
-  ]);
-  return Object.fromEntries([...written, ...nested]);
-}
-
 export function configuredGuests(project: Project, resources: readonly Instance[]): ConfiguredGuest[] {
   return resources.flatMap((instance) => {
     const [typeName = ""] = instance.block.labels;
@@ -67,7 +46,18 @@ export function configuredGuests(project: Project, resources: readonly Instance[
     const nodeArgument = nodeArgumentOf(instance, type.nodeArguments);
     const node = nodeFrom(instance.argument(nodeArgument), instance, project.configuration);
     const { version } = project.versionOf(provider);
-    return [{ instance, typeName, type, provider, version, attributes: attributesOf(instance), nodeArgument, node }];
+    return [
+      {
+        instance,
+        typeName,
+        type,
+        provider,
+        version,
+        attributes: attributesOf(instance, NOT_KNOWN),
+        nodeArgument,
+        node,
+      },
+    ];
   });
 }
 

@@ -4,7 +4,8 @@ import { groupBy } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
-import { COMMANDS, type CommandEntry, GROUPS } from "../index.ts";
+import type { CommandEntry, CommandTable } from "../command.ts";
+import { COMMANDS, GROUPS } from "../index.ts";
 
 /** Terraform spells its flags with one dash, which yargs would read as a run of letters. */
 function withDoubleDashes(argv: readonly string[]): string[] {
@@ -21,7 +22,11 @@ function rejectUsage(message: string, error?: unknown): never {
   );
 }
 
-export async function parseAndRun(words: readonly string[], io: Io): Promise<number> {
+export async function parseAndRun(
+  words: readonly string[],
+  io: Io,
+  { commands, groups }: CommandTable = { commands: COMMANDS, groups: GROUPS },
+): Promise<number> {
   const argv = withDoubleDashes(words);
   let run = async (): Promise<number> => EXIT.done;
   const parser = yargs()
@@ -47,8 +52,8 @@ export async function parseAndRun(words: readonly string[], io: Io): Promise<num
         run = async (): Promise<number> => (await load()).command.run(flags, io, argv);
       },
     );
-  for (const [name, entries] of groupBy(COMMANDS, ({ usage }) => usage.split(" ")[0] ?? "")) {
-    const summary = GROUPS.get(name);
+  for (const [name, entries] of groupBy(commands, ({ usage }) => usage.split(" ")[0] ?? "")) {
+    const summary = groups.get(name);
     if (!summary) for (const entry of entries) add(parser, entry);
     else {
       parser.command(name, summary, (group) =>

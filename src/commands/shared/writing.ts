@@ -1,6 +1,7 @@
 import { relative, resolve } from "node:path";
 import { type ChangeSet, type Destination, isEmptyChange } from "../../changes/change-set.ts";
-import { type PreviewLine, previewChange } from "../../changes/preview.ts";
+import { previewChange } from "../../changes/preview.ts";
+import type { PreviewLine } from "../../changes/preview-file.ts";
 import { pendingEntry, type Recovery, recoverInterrupted } from "../../changes/recover.ts";
 import { saveChange } from "../../changes/saved.ts";
 import { planUndo } from "../../changes/undo.ts";

@@ -1,17 +1,18 @@
 import { describeForecast } from "../../../drift/nodes/explain.ts";
+import { attributesOf } from "../../../hcl/block.ts";
 import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { indentationAt, insertAt } from "../../../hcl/edit/structure.ts";
 import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
 import { lineEndingOf } from "../../../hcl/source.ts";
-import { enrollingArgument, enrolsItself } from "../../../providers/pitfalls.ts";
+import { enrollingArgument, enrolsItself, NOT_KNOWN } from "../../../providers/pitfalls.ts";
 import { type Advice, cure, editing, mention, tfpx } from "../../../support/cure.ts";
 import { warning } from "../../../support/diagnostic.ts";
-import { attributesOf, type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
+import { type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
 
 /** Tells the guests that are under HA, by their own block or by a resource that has their VMID or refers to them. */
 function haTest(resources: readonly Instance[]): (guest: ConfiguredGuest) => boolean {
   const ids = resources.flatMap((instance) => {
-    const argument = enrollingArgument(instance.block.labels[0] ?? "", () => attributesOf(instance));
+    const argument = enrollingArgument(instance.block.labels[0] ?? "", () => attributesOf(instance, NOT_KNOWN));
     return (argument && instance.argument(argument)) || [];
   });
   const vmids = new Set(ids.flatMap((id) => (id.kind === "string" ? id.value.replace(/^\w+:/, "") : [])));
