@@ -10,8 +10,10 @@ import { findUnmanaged, type Skipped } from "../importer/unmanaged.ts";
 import { matchAbsent } from "../project/absent.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project } from "../project/project.ts";
+import { attachment } from "../project/reattach.ts";
 import { soleConnection } from "../project/sole-connection.ts";
 import { PROVIDERS } from "../providers/registry.ts";
+import { tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import type { Io } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
@@ -132,7 +134,8 @@ async function attach(flags: Flags, { options, destination }: Writer, clusters: 
     flags.to === undefined
       ? await matchAbsent(project, clusters)
       : await matchNamed(project, clusters, Number(vmid), flags.to);
-  const planned = await planAttach(project, found.matches, !!flags.allowSideEffects);
+  const rerun = flags.to === undefined ? tfpx("import", "--missing") : attachment(Number(vmid), flags.to);
+  const planned = await planAttach(project, found.matches, !!flags.allowSideEffects, rerun);
   // What `status` only mentions is here a guest that may have been left behind.
   return {
     ...planned,

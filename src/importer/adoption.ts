@@ -13,6 +13,7 @@ import { listed } from "../support/text.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import { type Plugin, pluginOf, referenceInState } from "./installed.ts";
+import { BY_HAND } from "./reading.ts";
 import { planInTemporaryModule, type Trial, type Verdict } from "./rehearsal.ts";
 
 /** A guest that is about to be put into state under an address. */
@@ -49,14 +50,17 @@ function additionOf(address: string, provider: string, all: JsonObject): StateCh
 /** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
 function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolean): Diagnostic | undefined {
   if (verdict instanceof UserError)
-    return problem("unreadable", address, `not imported: ${verdict.message}`, verdict.nextStep);
+    return problem("unreadable", address, `not imported: ${verdict.message}`, verdict.cures);
   const { action, causes } = verdict;
   if (action === "nothing") return undefined;
   const message = `the plan would ${action} it${causes.length > 0 ? `, because of ${listed(causes, 8)}` : ""}`;
   if (isOwnBlock) {
-    const nextStep =
-      "Restart it if it has pending changes. Otherwise write its block by hand, and attach it with `tfpx import --vmid N --to ADDRESS`.";
-    return problem("would-change", address, `not imported: ${message}`, nextStep);
+    return problem(
+      "would-change",
+      address,
+      `not imported: ${message}`,
+      `Restart it if it has pending changes. Otherwise ${BY_HAND}.`,
+    );
   }
   return action === "replace"
     ? problem(

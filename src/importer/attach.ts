@@ -15,6 +15,7 @@ import { asAttributes } from "../providers/import/fields.ts";
 import type { ImportType } from "../providers/import/importer.ts";
 import { Settings } from "../providers/import/settings.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
+import { type CommandStep, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
 import { type Adoption, adopt, type Imported, intentsOf } from "./adoption.ts";
@@ -70,8 +71,8 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
     ) ?? [];
   if (blocker) {
     const message = `not imported: the plan would replace it unless state has its ${path}, and ${blocker.reason}`;
-    const nextStep = `Supply that value or bring its source into state first, or add ${path} to ignore_changes. Then run tfpx again.`;
-    return problem("unknown-argument", instance.address, message, nextStep, instance.block);
+    const advice = `Supply that value or bring its source into state first, or add ${path} to ignore_changes. Then run tfpx again.`;
+    return problem("unknown-argument", instance.address, message, advice, instance.block);
   }
   const node = { [placed.nodeArgument]: value };
   const attributes = {
@@ -101,7 +102,7 @@ function explainRename({ instance, name, guest }: Match): Diagnostic[] {
       "name-differs",
       instance.address,
       message,
-      "If that is another guest, run `tfpx undo` and correct the VMID.",
+      `If that is another guest, run ${mention(tfpx("undo"))} and correct the VMID.`,
     ),
   ];
 }
@@ -111,6 +112,7 @@ export async function planAttach(
   project: Project,
   matches: readonly Match[],
   allowsSideEffects: boolean,
+  rerun: CommandStep,
 ): Promise<Import> {
   // One guest's block may refer to another's id, as a clone does to its template's.
   const identities = new Map(
@@ -128,7 +130,7 @@ export async function planAttach(
   const { state, notices } = await adopt(project, candidates, false);
   const safe = candidates.filter((each) => state.has(each));
   const corrections = safe.flatMap(({ correction }) => correction ?? []);
-  const edits = corrections.length > 0 ? await retarget(project, corrections, allowsSideEffects) : undefined;
+  const edits = corrections.length > 0 ? await retarget(project, corrections, allowsSideEffects, rerun) : undefined;
   // In state but with another node in its block, a guest would be replaced.
   const declined = new Map(
     [...(edits?.outcomes ?? [])].flatMap(([address, outcome]) =>
@@ -159,7 +161,6 @@ export async function planAttach(
       ...[...declined.values()].map((notice) => ({
         ...notice,
         message: `not imported: ${notice.message}`,
-        cures: notice.cures.map((each) => ({ ...each, text: each.text.replace("sync-nodes", "import") })),
       })),
       ...attached.flatMap(({ match }) => explainRename(match)),
     ],

@@ -14,7 +14,7 @@ import type { Import } from "./attach.ts";
 import { blockLines, commentLines, expression, formatted, resourceLines } from "./hcl.ts";
 import { namer } from "./names.ts";
 import { provedFiles, requirementsFor } from "./new-files.ts";
-import { readSettled } from "./reading.ts";
+import { BY_HAND, readSettled } from "./reading.ts";
 import type { Target } from "./target.ts";
 
 export interface Generation {
@@ -70,13 +70,11 @@ async function blockFor(
   const type = importer.writes[guest.type];
   const subject = `VMID ${guest.vmid}${guest.name ? ` (${guest.name})` : ""}`;
   if (isBefore(version, type.oldest)) {
-    const nextStep =
-      "Upgrade the provider, or write the block by hand and attach the guest with `tfpx import --vmid N --to ADDRESS`.";
     return problem(
       "old-provider",
       subject,
       `not imported: tfpx writes ${type.name} for provider ${type.oldest} and later`,
-      nextStep,
+      `Upgrade the provider, or ${BY_HAND}.`,
     );
   }
   const read = await readSettled(where, guest, subject, !type.readsCurrent);

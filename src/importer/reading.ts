@@ -3,11 +3,13 @@ import { explainHidden, explainNoQuorum } from "../project/locate-guests.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { readGuestConfig } from "../pve/guest-config.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
-import { type Advice, cure, tfpx } from "../support/cure.ts";
+import { type Advice, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 
-export const LISTING = cure`${tfpx("import")} lists the guests that can be imported.`;
+export const LISTING = `${mention(tfpx("import"))} lists the guests that can be imported.`;
+
+export const BY_HAND = `write its block by hand, and attach it with ${mention(tfpx("import", "--vmid", "N", "--to", "ADDRESS"))}`;
 
 /** Under these locks, the config is not yet, or no longer, the whole guest. */
 const UNSETTLED = /^(create|clone|rollback|destroyed)$/;

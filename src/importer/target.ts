@@ -11,7 +11,6 @@ import { PROVIDERS, providerFrom } from "../providers/registry.ts";
 import { parseVersion, type Version } from "../providers/version.ts";
 import { unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
-import { locationOf } from "../support/location.ts";
 import { listed } from "../support/text.ts";
 import type { State } from "../terraform/state.ts";
 
@@ -73,8 +72,9 @@ function chooseBlock(project: Project, provider: Provider, alias: string | undef
   const chosen = blocks.find((each) => each.alias === alias) ?? (!alias && blocks.length === 1 ? blocks[0] : undefined);
   if (chosen?.instance.key !== undefined)
     throw new UserError(
-      `${locationOf(chosen.instance.block)}: tfpx cannot write blocks for a provider block with for_each`,
+      "tfpx cannot write blocks for a provider block with for_each",
       "Add a provider block without it, and name that one with --alias.",
+      { at: chosen.instance.block },
     );
   if (chosen || (blocks.length === 0 && !alias)) return chosen;
   const aliases = listed(unique(blocks.flatMap((each) => each.alias ?? [])), 10);
@@ -106,7 +106,8 @@ export function assertCanRequire({ configuration }: Project, { provider }: Targe
   const [existing] = terraformBlocks(configuration.root.definition, "required_providers");
   if (!existing) return;
   throw new UserError(
-    `${locationOf(existing)}: the root module does not require ${IMPORTERS[provider.name].source}`,
+    `the root module does not require ${IMPORTERS[provider.name].source}`,
     "Add it to this block and run `init`, or import into another directory.",
+    { at: existing },
   );
 }

@@ -76,7 +76,7 @@ function choicesFor({ key, filters }: WantedGuest, landscape: Landscape): string
   try {
     return shortlist(judgeNodes(landscape, filters)).map(({ node }) => node.name);
   } catch (error) {
-    throw error instanceof UserError ? new UserError(`${guestSubject(key)}: ${error.message}`, error.nextStep) : error;
+    throw error instanceof UserError ? new UserError(`${guestSubject(key)}: ${error.message}`, error.cures) : error;
   }
 }
 

@@ -6,20 +6,11 @@ import { parseEndpoint, parseFingerprint, splitValues } from "../providers/conne
 import { splitList } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
-import { looksSecret, withoutUrlSecrets } from "../terraform/secrets.ts";
+import { isSecretEntry } from "../terraform/secrets.ts";
 import type { Filters } from "./eligibility.ts";
 import { guestSubject } from "./existing.ts";
 import type { Search } from "./locate.ts";
 import type { WantedGuest } from "./place.ts";
-
-const LOGIN_KEY = /pass|ticket|otp/i;
-const API_TOKEN = /@[\w.-]+![\w.-]+=|PVEAPIToken|PVEAuthCookie/;
-
-/** Whether an entry of a query is a secret, by its key or by the shape of its value. */
-export function isSecretEntry(key: string, value: unknown): boolean {
-  if (looksSecret(key) || LOGIN_KEY.test(key)) return true;
-  return typeof value === "string" && (API_TOKEN.test(value) || withoutUrlSecrets(value) !== value);
-}
 
 function fromJson(value: unknown): unknown {
   try {

@@ -1,7 +1,7 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { GuestType } from "../providers/provider.ts";
 import type { Guest } from "../pve/cluster.ts";
-import { type Cure, cure } from "../support/cure.ts";
+import { type Cure, cure, mention } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import type { LiveCluster } from "./clusters.ts";
 import type { ManagedGuest } from "./guests.ts";
@@ -32,7 +32,7 @@ function attaching(guest: Guest, { address }: Instance): Cure {
 
 /** Only the owner knows which is meant, so a script must not carry this out. */
 function choosing(guest: Guest, instance: Instance): string {
-  return attaching(guest, instance).text;
+  return `If ${guest.vmid} is the guest that this block is for, run ${mention(attachment(guest.vmid, instance.address))}.`;
 }
 
 export function explainRivals({ instance, guest }: Block & { readonly guest: Guest }): Diagnostic {

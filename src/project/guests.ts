@@ -1,6 +1,7 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { GuestType, Provider, StoredGuest } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { matchesTarget, parseTarget } from "../terraform/address.ts";
 import type { StateInstance } from "../terraform/state.ts";
@@ -44,7 +45,7 @@ export function selectByAddress<Item extends { readonly address: string }>(
     const target = parseTarget(address);
     const matches = items.filter((item) => matchesTarget(target, item.address));
     if (matches.length === 0)
-      throw new UserError(`${address} matches no guest in state`, "`tfpx status` lists the addresses.");
+      throw new UserError(`${address} matches no guest in state`, `${mention(tfpx("status"))} lists the addresses.`);
     for (const item of matches) selected.add(item);
   }
   return items.filter((item) => selected.has(item));

@@ -16,6 +16,7 @@ import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from
 import type { Provider } from "../providers/provider.ts";
 import { EditContext, evaluateDeployment, isInside } from "../rewrite/site.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
+import { command, mention } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { formatAddress, type InstanceKey, parseTarget } from "../terraform/address.ts";
@@ -68,7 +69,7 @@ function loadDeployment(files: Files, options: ProjectOptions, state?: State): C
   if (!unit?.problem) return configuration;
   throw new UserError(
     `${unit.file.path}: ${unit.problem.reason}`,
-    "Run `terragrunt init` there, with the environment that `plan` gets.",
+    `Run ${mention(command("terragrunt", "init"))} there, with the environment that \`plan\` gets.`,
   );
 }
 

@@ -6,7 +6,7 @@ import type { GuestType } from "../providers/provider.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
 import { remember } from "../support/collections.ts";
-import { type CommandStep, type Cure, command, cure, tfpx } from "../support/cure.ts";
+import { type CommandStep, type Cure, command, cure, editing, tfpx } from "../support/cure.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { locationOf } from "../support/location.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
@@ -50,7 +50,7 @@ async function settingVmid(project: Project, instance: Instance, type: GuestType
   const edits = (proved && !(proved instanceof UserError) && proved.reached.get(goal)?.edits) || [];
   return {
     text: `set its ${type.vmidArgument} to ${vmid}${edits[0] ? ` at ${locationOf(edits[0])}` : ""}`,
-    steps: edits.map(({ file, start, end, text }) => ({ kind: "edit", path: file.path, start, end, text })),
+    steps: editing(edits).steps,
   };
 }
 

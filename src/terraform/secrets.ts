@@ -14,3 +14,12 @@ export function withoutUrlSecrets(text: string): string {
     .replace(/(:\/\/[^\s/:"]*:)[^\s/"]*@/g, `$1${HIDDEN}@`)
     .replace(/(:\/\/[^\s?"]{1,2000}\?)[^\s"]+/g, `$1${HIDDEN}`);
 }
+
+const LOGIN_KEY = /pass|ticket|otp/i;
+const API_TOKEN = /@[\w.-]+![\w.-]+=|PVEAPIToken|PVEAuthCookie/;
+
+/** Whether an entry of a query is a secret, by its key or by the shape of its value. */
+export function isSecretEntry(key: string, value: unknown): boolean {
+  if (looksSecret(key) || LOGIN_KEY.test(key)) return true;
+  return typeof value === "string" && (API_TOKEN.test(value) || withoutUrlSecrets(value) !== value);
+}

@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
-import { locationOf } from "../../support/location.ts";
 import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
@@ -59,8 +58,9 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
     const calls = [...callsTo(call.module), call];
     if (calls.length > DEEPEST_MODULE) {
       throw new UserError(
-        `${locationOf(call.block)}: modules are nested more than ${DEEPEST_MODULE} deep`,
+        `modules are nested more than ${DEEPEST_MODULE} deep`,
         "Look for a module that calls itself.",
+        { at: call.block },
       );
     }
     const [caller, source] = [call.module.definition.directory, call.argument("source")];

@@ -82,10 +82,7 @@ function overridden(base: Body, override: Body): Body {
 }
 
 function declaredTwice(name: string, first: Span, second: Span): UserError {
-  return new UserError(
-    `${locationOf(second)}: ${name} is also declared at ${locationOf(first)}`,
-    "Remove one of the two.",
-  );
+  return new UserError(`${name} is also declared at ${locationOf(first)}`, "Remove one of the two.", { at: second });
 }
 
 export function readDefinition(files: Files, directory: string, dialect: Dialect): ModuleDefinition {

@@ -1,5 +1,4 @@
 import { UserError } from "../../support/errors.ts";
-import { locationOf } from "../../support/location.ts";
 import { asBool, asNumber, asString } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { anyElementOf, type Element, elementsOf } from "../evaluate/iteration.ts";
@@ -26,7 +25,7 @@ function counted(count: Value, at: Attribute): Element[] | Unknown {
   if (size.kind === "unknown") return size;
   if (!Number.isInteger(size.value) || size.value < 0) return failure("count must be a whole number", at);
   if (size.value > MOST_INSTANCES) {
-    throw new UserError(`${locationOf(at)}: count is past the limit of ${MOST_INSTANCES}`, "Lower it.");
+    throw new UserError(`count is past the limit of ${MOST_INSTANCES}`, "Lower it.", { at });
   }
   return Array.from({ length: size.value }, (_, index) => ({ key: number(index), value: NULL }));
 }

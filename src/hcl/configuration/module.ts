@@ -1,7 +1,6 @@
 import { relative } from "node:path";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
-import { locationOf } from "../../support/location.ts";
 import type { InstanceKey } from "../../terraform/address.ts";
 import { convert } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
@@ -69,8 +68,8 @@ export class Module {
     const known = this.values.get(name);
     if (known) return known;
     if (this.evaluation.depth >= LONGEST_CHAIN) {
-      const problem = `${at ? `${locationOf(at)}: ` : ""}more than ${LONGEST_CHAIN} references follow one another`;
-      throw new UserError(problem, "Shorten the chain, or look for a module that calls itself.");
+      const problem = `more than ${LONGEST_CHAIN} references follow one another`;
+      throw new UserError(problem, "Shorten the chain, or look for a module that calls itself.", { at });
     }
     this.values.set(name, failure(`${this.prefix}${name} refers to itself`, at));
     this.evaluation.depth++;

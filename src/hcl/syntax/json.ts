@@ -1,6 +1,5 @@
 import { type Node, type ParseError, parseTree } from "jsonc-parser";
 import { UserError } from "../../support/errors.ts";
-import { locationOf } from "../../support/location.ts";
 import type { SourceFile, Span } from "../source.ts";
 import type { Attribute, Block, Body, Expression } from "./ast.ts";
 import { literal } from "./expressions.ts";
@@ -110,6 +109,6 @@ export function parseJson(file: SourceFile): Body {
     return buildBody(file, root, /\.(tf|tofu)\.json$/.test(file.path) ? "" : "tfvars");
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    throw new UserError(`${locationOf({ file, start: 0 })}: nested too deeply`, "Flatten the data.");
+    throw new UserError("nested too deeply", "Flatten the data.", { at: { file, start: 0 } });
   }
 }

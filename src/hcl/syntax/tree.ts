@@ -1,7 +1,6 @@
 import { setFlagsFromString } from "node:v8";
 import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
-import { locationOf } from "../../support/location.ts";
 import { assetPath } from "../assets.ts";
 import type { SourceFile, Span } from "../source.ts";
 
@@ -26,10 +25,7 @@ await Parser.init({ locateFile: () => assetPath("web-tree-sitter.wasm") });
 const parser = new Parser().setLanguage(await Language.load(assetPath("tree-sitter-hcl.wasm")));
 
 export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
-  return new UserError(
-    `${locationOf(at)}: ${problem}`,
-    "Correct the file; `tofu validate` or `terraform validate` says more.",
-  );
+  return new UserError(problem, "Correct the file; the binary's `validate` says more.", { at });
 }
 
 /**
@@ -57,7 +53,7 @@ function firstError(root: SitterNode): number {
 function copy(cursor: TreeCursor, type: string, file: SourceFile, depth: number): Node {
   const children: Node[] = [];
   const node = { type, file, start: cursor.startIndex, end: cursor.endIndex, children };
-  if (depth > DEEPEST) throw new UserError(`${locationOf(node)}: nested too deeply`, "Move the inner parts to locals.");
+  if (depth > DEEPEST) throw new UserError("nested too deeply", "Move the inner parts to locals.", { at: node });
   if (!LEAVES.has(type) && cursor.gotoFirstChild()) {
     do {
       const childType = cursor.nodeType;

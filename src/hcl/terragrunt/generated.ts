@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { UserError } from "../../support/errors.ts";
-import { locationOf } from "../../support/location.ts";
 import { indent } from "../edit/render.ts";
 import { type SourceFile, type Span, textOf } from "../source.ts";
 import type { Body, Expression } from "../syntax/ast.ts";
@@ -25,8 +24,9 @@ export function generatedSource(file: GeneratedFile, directory: string): SourceF
   const [only] = parts;
   if (parts.length === 1 && only?.kind === "unknown") {
     return new UserError(
-      `${locationOf(file.expression)}: ${file.name} cannot be generated, because ${only.reason}`,
+      `${file.name} cannot be generated, because ${only.reason}`,
       "Run tfpx with the environment that `plan` gets.",
+      { at: file.expression },
     );
   }
   const text = parts.reduce((before, part) => {

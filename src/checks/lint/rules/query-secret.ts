@@ -4,10 +4,9 @@ import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
 import { toPlain, type Value } from "../../../hcl/values.ts";
-import { isSecretEntry } from "../../../placement/query.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
-import { looksSecret } from "../../../terraform/secrets.ts";
+import { isSecretEntry, looksSecret } from "../../../terraform/secrets.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
 function runsTfpx(instance: Instance): boolean {
