@@ -1,6 +1,6 @@
 import { meant, UNKNOWN } from "../drift/disks/attributes.ts";
 import type { Comparison, SlotComparison } from "../drift/disks/compare.ts";
-import { type Case, casesOf, cureOf, effectOf } from "../drift/disks/explain.ts";
+import { type Case, casesOf, cureOf, effectOf, ONLY_DISKS } from "../drift/disks/explain.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
@@ -105,6 +105,7 @@ function print(terminal: Terminal, comparisons: readonly Comparison[], showsAll:
   terminal.print(
     `${counted(all.length, "disk")} of ${counted(comparisons.length, "guest")} checked: ${verdict}.${hint}`,
   );
+  terminal.print({ text: ONLY_DISKS, style: "dim" });
 }
 
 export const command = defineCommand({
@@ -127,7 +128,11 @@ export const command = defineCommand({
       const { comparisons, unread, warnings } = await survey(await Project.open(options), clusters, flags, io);
       const notices = [...warnings, ...unread, ...noticesOf(comparisons.flatMap(casesOf))];
       if (terminal.isJson) {
-        const json = { guests: comparisons.map(guestAsJson), unread: unread.map(({ address }) => address) };
+        const json = {
+          compared: ["disks"],
+          guests: comparisons.map(guestAsJson),
+          unread: unread.map(({ address }) => address),
+        };
         return { status: exitStatusOf(notices), json: { ...json, ...noticesAsJson(terminal, notices) } };
       }
       print(terminal, comparisons, !!flags.all);

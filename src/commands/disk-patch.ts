@@ -1,3 +1,4 @@
+import { ONLY_DISKS } from "../drift/disks/explain.ts";
 import { isAdoptable, planPatch } from "../drift/disks/patch.ts";
 import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
@@ -67,11 +68,13 @@ export const command = defineCommand({
       const status = exitStatusOf(notices);
       if (delivery.outcome === "nothing")
         terminal.print(
-          status ? "Nothing was changed." : `Nothing to adopt: ${counted(comparisons.length, "guest")} checked.`,
+          status
+            ? "Nothing was changed."
+            : `Nothing to adopt: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`,
         );
       printNotices(terminal, notices);
       const adopted = patch.adoptions.map((adoption) => adoptionAsJson(terminal, adoption));
-      return { status, json: { ...delivery.json, adopted, ...noticesAsJson(terminal, notices) } };
+      return { status, json: { ...delivery.json, compared: ["disks"], adopted, ...noticesAsJson(terminal, notices) } };
     });
   },
 });

@@ -1,4 +1,4 @@
-import type { Case } from "../drift/disks/explain.ts";
+import { type Case, ONLY_DISKS } from "../drift/disks/explain.ts";
 import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
@@ -6,6 +6,7 @@ import { planner, verify } from "../project/verify.ts";
 import { carryOut, type Push, planPush, type Settlement, settle } from "../push/disks/push.ts";
 import { awaitsRestart, describeStep, type Step } from "../push/disks/steps.ts";
 import { answersYes } from "../support/answer.ts";
+import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
@@ -89,9 +90,12 @@ async function execute(push: Push, writer: Writer, verifies: boolean): Promise<R
   const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
   const settled = await settle(await Project.open(options, destination), push.preparation.comparisons, push.steps);
   const { outcome } = await previewAndWrite(settled.change, writer);
-  if (done.length > 0) terminal.print("`tfpx undo` does not revert the cluster.");
+  if (done.length > 0) terminal.print(cure`${tfpx("undo")} does not revert the cluster.`.text);
   const faults = verifies ? await verifyPush(options, settled, push) : [];
-  if (verifies && faults.length === 0) terminal.print("Verified with a real plan.");
+  if (verifies && faults.length === 0)
+    terminal.print(
+      "Verified with a real plan. It leaves these guests' disks as they are; the rest of it was not judged.",
+    );
   return {
     outcome: done.length > 0 || outcome === "written" ? "pushed" : "nothing",
     done,
@@ -133,7 +137,7 @@ export const command = defineCommand({
     } else if (push.steps.length === 0 || flags.yes || (await isApproved(terminal, io, push.steps))) {
       result = await execute(push, writer, !!flags.verify);
       if (result.outcome === "nothing")
-        terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked.`);
+        terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`);
     } else {
       const refusal = problem("not-approved", undefined, "nothing was changed", 'Answer "yes", or pass --yes.');
       result = { outcome: "declined", done: [], notices: [refusal] };

@@ -1,12 +1,13 @@
 import type { Drift } from "../drift/nodes/assess.ts";
 import type { Configured } from "../drift/nodes/configured.ts";
-import { describeForecast, describeNodes, HARMLESS } from "../drift/nodes/explain.ts";
+import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
 import { type Status, statusOf } from "../drift/nodes/status.ts";
 import { survey } from "../drift/nodes/survey.ts";
 import type { Match } from "../importer/missing.ts";
 import { missingAmong } from "../importer/status.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
+import { cure, tfpx } from "../support/cure.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
@@ -59,11 +60,16 @@ function missingAsJson({ instance, guest }: Match): object {
 
 function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSurveyed: boolean): void {
   if (drifts.length === 0)
-    terminal.print(isSurveyed ? "The state holds no Proxmox guests." : "The state holds none of these.");
+    terminal.print(
+      isSurveyed ? "The state holds no guest of a type that tfpx knows." : "The state holds none of these.",
+    );
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
+  if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
   printNotices(terminal, notices);
   if (repairable.length > 0)
-    terminal.print(`\n${counted(repairable.length, "guest")} moved. Run \`tfpx sync-nodes\` before you apply.`);
+    terminal.print(
+      cure`\n${counted(repairable.length, "guest")} moved. Run ${tfpx("sync-nodes")} before you apply.`.text,
+    );
 }
 
 export const command = defineCommand({
@@ -90,6 +96,7 @@ export const command = defineCommand({
       return {
         status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.notices),
         json: {
+          compared: ["node"],
           guests: status.drifts.map(guestAsJson),
           missing: missing.matches.map(missingAsJson),
           ...noticesAsJson(terminal, status.notices),

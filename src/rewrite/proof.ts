@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { type Difference, differences, type Snapshot, subjectOf, takeSnapshot } from "../hcl/configuration/snapshot.ts";
 import { same, unknownsBehind } from "../hcl/evaluate/fingerprint.ts";
 import { isHclFile, parseFile } from "../hcl/syntax/parse.ts";
@@ -92,6 +93,8 @@ function harmNearby(site: EditContext, draft: Draft, { goals = [], allows }: Exp
 export function prove(site: EditContext, draft: Draft, expectation: Expectation): Harm[] {
   const harms = attempt(() => {
     for (const { path } of draft.changes) {
+      const stack = site.stackOf(dirname(path));
+      if (stack) return [{ effect: `be lost when Terragrunt next generates the unit from ${stack}` }];
       const file = draft.files.read(path);
       if (file && isHclFile(path)) parseFile(file);
     }

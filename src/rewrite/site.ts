@@ -1,4 +1,4 @@
-import { join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import {
   type Configuration,
   type Deployment,
@@ -9,6 +9,9 @@ import type { Evaluation } from "../hcl/configuration/module.ts";
 import { isVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { type Snapshot, takeSnapshot } from "../hcl/configuration/snapshot.ts";
 import type { Files, SourceFile } from "../hcl/source.ts";
+import { isHclFile } from "../hcl/syntax/parse.ts";
+import { stackOf } from "../hcl/terragrunt/stack.ts";
+import { remember } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { evaluatePins, ignorePins, PINS } from "./pins/wrapper.ts";
 
@@ -55,6 +58,7 @@ function baselineOf(configuration: Configuration): Baseline {
 /** A deployment that is about to be edited, as it stands before any edit. */
 export class EditContext {
   readonly deployment: Deployment;
+  private readonly stacks = new Map<string, string>();
   private cached: { own?: Baseline; unpinned?: Configuration; neighbours?: (Neighbour & Baseline)[] } = {};
 
   constructor(
@@ -85,12 +89,19 @@ export class EditContext {
     return this.cached.neighbours;
   }
 
+  /** The Terragrunt stack file that a directory is generated from, if it is. */
+  stackOf(directory: string): string | undefined {
+    return remember(this.stacks, directory, () => stackOf(this.files, directory) ?? "") || undefined;
+  }
+
   /** Why a file must not be edited, if it must not. */
   protects(file: SourceFile): string | undefined {
     const { path } = file;
+    const stack = this.stackOf(dirname(path));
+    if (stack) return `Terragrunt generates it from ${stack}`;
+    if (isHclFile(path) && this.stackOf(this.deployment.directory)) return "every unit made from it would follow";
     const isFetched =
-      isInside(dataDirectoryOf(this.deployment), path) ||
-      /[\\/]\.(terraform|terragrunt-cache|terragrunt-stack)[\\/]/.test(path);
+      isInside(dataDirectoryOf(this.deployment), path) || /[\\/]\.(terraform|terragrunt-cache)[\\/]/.test(path);
     if (isFetched) return "it is in a fetched module";
     if (attempt(() => this.files.read(path)) !== file || GENERATED.test(file.text)) return "its text is generated";
     if (!isInside(this.surroundings.top, path) && !isVariableFile(path)) return "it is outside the repository";

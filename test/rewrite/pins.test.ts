@@ -77,7 +77,7 @@ describe("a pin", () => {
   test("is shown by status, which says when it hides a new value", async () => {
     const site = await pinned();
     expect((await site.run(["status"])).stdout).toMatch(
-      /worker\[2] +102 +birch \(pinned\) +birch +birch +change nothing/,
+      /worker\[2] +102 +birch \(pinned\) +birch +birch +keep its node/,
     );
     site.edit("main.tf", '"alder"', '"cedar"');
     const { guests, warnings } = await site.json(["status"]);

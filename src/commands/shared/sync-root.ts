@@ -1,8 +1,10 @@
+import { ONLY_NODES } from "../../drift/nodes/explain.ts";
 import { survey } from "../../drift/nodes/survey.ts";
 import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
 import { planUnpin } from "../../drift/nodes/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../../project/project.ts";
+import { cure, tfpx } from "../../support/cure.ts";
 import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./notices.ts";
@@ -78,12 +80,25 @@ export async function syncRoot(
   const isStateBehind =
     configOnly && found.drifts.some(({ guest, live, doubt }) => !doubt && live?.node !== guest.stored.node);
   if (isStateBehind)
-    terminal.print("State was left alone. Run `tfpx sync-nodes` after the merge, and before the next apply.");
+    terminal.print(
+      cure`State was left alone. Run ${tfpx("sync-nodes")} after the merge, and before the next apply.`.text,
+    );
   else if (delivery.outcome === "nothing")
     terminal.print(
-      status ? "Nothing was changed." : `Nothing to do: ${counted(found.drifts.length, "guest")} checked.`,
+      status
+        ? "Nothing was changed."
+        : `Nothing to do: ${counted(found.drifts.length, "guest")} checked. ${ONLY_NODES}`,
     );
   printNotices(terminal, notices);
   const fixes = sync.fixes.map((fix) => fixAsJson(terminal, fix));
-  return { status, json: { ...delivery.json, fixes, unpinned: sync.droppedPins, ...noticesAsJson(terminal, notices) } };
+  return {
+    status,
+    json: {
+      ...delivery.json,
+      compared: ["node"],
+      fixes,
+      unpinned: sync.droppedPins,
+      ...noticesAsJson(terminal, notices),
+    },
+  };
 }

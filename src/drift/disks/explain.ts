@@ -44,6 +44,9 @@ const EFFECTS: Readonly<Record<Effect, string>> = {
   replace: "The next apply destroys the guest and its disks, and creates another",
 };
 
+export const ONLY_DISKS =
+  cure`Only data disks were compared. The plan may still change nodes (see ${tfpx("status")}) and other settings.`.text;
+
 const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "attach", "grow", "move"]);
 
 /** The plan compares the configuration with the note, so a stale note hides a size that is too small. */

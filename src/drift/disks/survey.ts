@@ -3,6 +3,7 @@ import { managedGuests, selectByAddress } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
+import { uncheckedTypes } from "../unchecked.ts";
 import { type Comparison, compare } from "./compare.ts";
 import { pendingRestarts } from "./pending.ts";
 import { type Progress, type Reading, readDisks } from "./readings.ts";
@@ -40,5 +41,5 @@ export async function surveyDisks(
     progress,
   );
   const comparisons = readings.flatMap((each) => compare(project, each, each.guest.instance) ?? []);
-  return { comparisons, unread, warnings: [...warnings, ...pendingRestarts(comparisons)] };
+  return { comparisons, unread, warnings: [...uncheckedTypes(project), ...warnings, ...pendingRestarts(comparisons)] };
 }

@@ -4,7 +4,7 @@ import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
-import { type CommandStep, cure, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
@@ -13,7 +13,7 @@ import { type Configured, isComputed } from "./configured.ts";
 
 /** Each completes "the plan would …". */
 const FORECASTS: Readonly<Record<Forecast, string>> = {
-  nothing: "change nothing",
+  nothing: "keep its node",
   update: "update in place",
   migrate: "migrate back",
   "migrate-node-down": "migrate back, and fail: node down",
@@ -28,6 +28,10 @@ const FORECASTS: Readonly<Record<Forecast, string>> = {
 };
 
 const AS_FOR_PLAN = "Give tfpx the files, variables and workspace that `plan` gets, and run it again.";
+
+export const ONLY_NODES =
+  cure`Only nodes were compared. The plan may still change disks (see ${tfpx("disk", "diff")}) and other settings.`
+    .text;
 
 export const HARMLESS: ReadonlySet<Forecast> = new Set(["nothing", "update", "migrate"]);
 
@@ -125,15 +129,13 @@ export function explainObstacles(
   address: string,
   node: string,
   obstacles: readonly Obstacle[],
-  mayPin: boolean,
-  rerun: CommandStep,
+  advice: Advice,
   fallback?: Span,
 ): Diagnostic {
   const [first, last] = [obstacles[0], obstacles.findLast(({ blocksPin }) => blocksPin) ?? obstacles.at(-1)];
   const reason = first?.reason ?? "its node is not written where it could be changed";
   const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
-  const nextStep = cure`${mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run ${rerun} again.`;
-  return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, nextStep, first?.at ?? fallback);
+  return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, advice, first?.at ?? fallback);
 }
 
 export function explainReaders(

@@ -7,7 +7,7 @@ import { argumentOf, type Candidate, type Goal, keyOf } from "../../rewrite/goal
 import { findPins } from "../../rewrite/pins/find.ts";
 import { readersOf } from "../../rewrite/proof.ts";
 import { rewrite } from "../../rewrite/rewrite.ts";
-import { type CommandStep, tfpx } from "../../support/cure.ts";
+import { type CommandStep, cure, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { explainObstacles, explainReaders } from "./explain.ts";
 
@@ -64,6 +64,7 @@ export async function retarget(
     attempted.map(({ goal }) => goal),
   );
   const intents: Intent[] = [];
+  const stack = site.stackOf(site.deployment.directory);
   for (const { goal, address, node } of attempted) {
     const candidate = reached.get(goal);
     outcomes.set(
@@ -73,8 +74,9 @@ export async function retarget(
           address,
           node,
           obstacles.get(goal) ?? [],
-          goal.mayPin ?? false,
-          rerun,
+          stack
+            ? cure`Make the unit's \`values\` in ${stack} give ${node}, generate the stack, and run ${rerun} again.`
+            : cure`${goal.mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run ${rerun} again.`,
           instances.get(goal.address)?.block,
         ),
     );

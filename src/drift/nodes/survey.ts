@@ -4,6 +4,7 @@ import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { unique } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
+import { uncheckedTypes } from "../unchecked.ts";
 import { assess, type Drift, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
 import { explainHidden, explainStranded, explainUnevaluated } from "./explain.ts";
@@ -44,6 +45,7 @@ export async function survey(
     files: files.filter(({ readers }) => addresses.length === 0 || readers.length > 0),
     notices: [
       ...unreadableFiles(project),
+      ...uncheckedTypes(project),
       ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
       ...(await consequencesOf(project, drifts)),
     ],

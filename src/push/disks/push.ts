@@ -13,7 +13,9 @@ import { counted } from "../../support/text.ts";
 import { GuestWriter } from "./execute.ts";
 import { planSteps, type Step, type Steps } from "./steps.ts";
 
-const UNDO_NOTE = "The cluster is not reverted: its disks stay as `disk push` left them. `tfpx disk diff` shows them.";
+const UNDO_NOTE =
+  cure`The cluster is not reverted: its disks stay as \`disk push\` left them. ${tfpx("disk", "diff")} shows them.`
+    .text;
 
 export interface Push extends Steps {
   /** What is written before the cluster is touched: true sizes for the disks whose notes are about to show them. */
