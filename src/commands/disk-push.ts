@@ -6,7 +6,7 @@ import { planner, verify } from "../project/verify.ts";
 import { carryOut, type Push, planPush, type Settlement, settle } from "../push/disks/push.ts";
 import { awaitsRestart, describeStep, type Step } from "../push/disks/steps.ts";
 import { answersYes } from "../support/answer.ts";
-import { cure, tfpx } from "../support/cure.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
@@ -90,7 +90,7 @@ async function execute(push: Push, writer: Writer, verifies: boolean): Promise<R
   const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
   const settled = await settle(await Project.open(options, destination), push.preparation.comparisons, push.steps);
   const { outcome } = await previewAndWrite(settled.change, writer);
-  if (done.length > 0) terminal.print(cure`${tfpx("undo")} does not revert the cluster.`.text);
+  if (done.length > 0) terminal.print(`${mention(tfpx("undo"))} does not revert the cluster.`);
   const faults = verifies ? await verifyPush(options, settled, push) : [];
   if (verifies && faults.length === 0)
     terminal.print(

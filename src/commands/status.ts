@@ -11,6 +11,7 @@ import { cure, tfpx } from "../support/cure.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
+import { curesAsJson } from "./shared/cures.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
@@ -58,6 +59,8 @@ function missingAsJson({ instance, guest }: Match): object {
   return { address: instance.address, vmid: guest.vmid, name: guest.name ?? null, cluster: guest.node };
 }
 
+const SYNC = cure`Run ${tfpx("sync-nodes")} before you apply.`;
+
 function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSurveyed: boolean): void {
   if (drifts.length === 0)
     terminal.print(
@@ -66,10 +69,7 @@ function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSu
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
   if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
   printNotices(terminal, notices);
-  if (repairable.length > 0)
-    terminal.print(
-      cure`\n${counted(repairable.length, "guest")} moved. Run ${tfpx("sync-nodes")} before you apply.`.text,
-    );
+  if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${SYNC.text}`);
 }
 
 export const command = defineCommand({
@@ -98,6 +98,7 @@ export const command = defineCommand({
         json: {
           compared: ["node"],
           guests: status.drifts.map(guestAsJson),
+          cures: curesAsJson(status.repairable.length > 0 ? [SYNC] : [], options.cwd),
           missing: missing.matches.map(missingAsJson),
           ...noticesAsJson(terminal, status.notices),
         },

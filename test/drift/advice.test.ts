@@ -37,7 +37,10 @@ describe("H8: disks whose slots follow from their place in a list", () => {
     ["a last element that goes", generated("[8, 50]")],
     ["one that grows to the size of the next", generated("[8, 100, 100]")],
     ["slots that are keys", generated("{ scsi0 = 8, scsi1 = 100 }", "disk.key")],
-    ["slots in the elements", generated('[["scsi0", 8], ["scsi1", 100]]', "disk.value[0]", "disk.value[1]")],
+    [
+      "slots in the elements",
+      generated('[{ at = "scsi0", gb = 8 }, { at = "scsi1", gb = 100 }]', "disk.value.at", "disk.value.gb"),
+    ],
     ["blocks of their own", vmBlock(diskBlock("scsi0", 8) + diskBlock("scsi1", 100))],
   ])("are pushed for %s", async (_, text) => {
     const place = await diskEstate(text, { sizes });

@@ -4,7 +4,7 @@ import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
 import { planUnpin } from "../../drift/nodes/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../../project/project.ts";
-import { cure, tfpx } from "../../support/cure.ts";
+import { mention, tfpx } from "../../support/cure.ts";
 import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
 import { exitStatusOf, noticesAsJson, printNotices } from "./notices.ts";
@@ -81,7 +81,7 @@ export async function syncRoot(
     configOnly && found.drifts.some(({ guest, live, doubt }) => !doubt && live?.node !== guest.stored.node);
   if (isStateBehind)
     terminal.print(
-      cure`State was left alone. Run ${tfpx("sync-nodes")} after the merge, and before the next apply.`.text,
+      `State was left alone. Run ${mention(tfpx("sync-nodes"))} after the merge, and before the next apply.`,
     );
   else if (delivery.outcome === "nothing")
     terminal.print(

@@ -4,7 +4,7 @@ import { bytesOf } from "../../providers/disks/fields.ts";
 import type { Field } from "../../providers/disks/form.ts";
 import { type Drive, familyOf } from "../../pve/drives.ts";
 import { formatSize, GIB } from "../../pve/sizes.ts";
-import { type Advice, cure, tfpx } from "../../support/cure.ts";
+import { type Advice, cure, mention, tfpx } from "../../support/cure.ts";
 import { meant, UNKNOWN, written } from "./attributes.ts";
 import { type Comparison, isInOrder, type SlotComparison } from "./compare.ts";
 import { isForeign } from "./findings.ts";
@@ -61,7 +61,7 @@ function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk
   if (source)
     return refuse(
       `tfpx attaches only empty disks, and this one has ${source.name}`,
-      cure`Import the image in PVE, and run ${tfpx("disk", "patch", comparison.guest.address)}.`,
+      `Import the image in PVE, and run ${mention(tfpx("disk", "patch", comparison.guest.address))}.`,
     );
   if (slot.form.isSorted && !isInOrder(comparison))
     return refuse(
@@ -86,7 +86,7 @@ function detach({ disks, guest: { address } }: Comparison, { slot }: SlotCompari
     return { kind: "detach" };
   return refuse("tfpx never detaches a disk that the guest boots with", [
     cure`Restore its block with ${tfpx("disk", "patch", "--prefer", "cluster", address)}.`,
-    cure`Or detach it in PVE, and run ${tfpx("disk", "patch", address)}.`,
+    `Or detach it in PVE, and run ${mention(tfpx("disk", "patch", address))}.`,
   ]);
 }
 
@@ -114,7 +114,7 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
   if (grows && live?.inForce?.volume !== seen.drive.volume)
     return refuse(
       "the volume is not attached until the next start",
-      cure`Restart the guest, and run ${tfpx("disk", "push", guest.address)}.`,
+      `Restart the guest, and run ${mention(tfpx("disk", "push", guest.address))}.`,
     );
   const options = configured ? optionsOf(configured, fields) : {};
   if (Object.values(options).some((text) => text?.includes(",")))

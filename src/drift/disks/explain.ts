@@ -6,7 +6,7 @@ import type { Effect } from "../../providers/disks/form.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { GuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
-import { type Advice, type CommandStep, type Cure, command, cure, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, command, cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
@@ -44,8 +44,7 @@ const EFFECTS: Readonly<Record<Effect, string>> = {
   replace: "The next apply destroys the guest and its disks, and creates another",
 };
 
-export const ONLY_DISKS =
-  cure`Only data disks were compared. The plan may still change nodes (see ${tfpx("status")}) and other settings.`.text;
+export const ONLY_DISKS = `Only data disks were compared. The plan may still change nodes (see ${mention(tfpx("status"))}) and other settings.`;
 
 const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "attach", "grow", "move"]);
 
@@ -140,11 +139,11 @@ export function cureOf(each: Case): CommandStep | undefined {
 }
 
 /** tfpx moves no data. PVE does, and a patch then brings state up to date. */
-function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, finding: { field } }: Case): Cure {
+function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, finding: { field } }: Case): Advice {
   const patch = tfpx("disk", "patch", guest.address);
   const storage = configured?.storage;
   if (!storage || !field || meant(configured, field) !== storage)
-    return cure`Move the disk in PVE, and then run ${patch}.`;
+    return `Move the disk in PVE, and then run ${mention(patch)}.`;
   const [vmid, first] = [String(live.vmid), live.type === "lxc" ? "Stop the container, move" : "Move"];
   const move =
     live.type === "lxc"
@@ -167,11 +166,11 @@ function curesOf(each: Case): Advice {
     return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${finding.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
   if (finding.side === "foreign") {
     if (slot.seen && kindOf(slot.seen.drive) === "host")
-      return cure`Write its block by hand, and run ${patch("--state-only")}.`;
+      return `Write its block by hand, and run ${mention(patch("--state-only"))}.`;
     const mayAdopt = !forms.readOnly && !unknownReason;
     return [
       `Keep applies off it with \`ignore_changes = [${slot.form.blocks[0]}]\`.`,
-      mayAdopt && cure`Or adopt it with ${patch("--adopt-foreign")}.`,
+      mayAdopt && `Or adopt it with ${mention(patch("--adopt-foreign"))}.`,
     ];
   }
   if (forms.readOnly) return `${forms.readOnly.reason}. ${forms.readOnly.nextStep}`;

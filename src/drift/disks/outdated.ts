@@ -5,7 +5,7 @@ import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
 import { unique } from "../../support/collections.ts";
-import { cure, tfpx } from "../../support/cure.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
@@ -52,6 +52,6 @@ export async function outdatedDisks(
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     const message = `the change was not checked against the cluster: ${error.message}`;
-    return [warning("cluster-not-asked", undefined, message, cure`Run ${tfpx("disk", "diff")} before you apply.`)];
+    return [warning("cluster-not-asked", undefined, message, `Run ${mention(tfpx("disk", "diff"))} before you apply.`)];
   }
 }

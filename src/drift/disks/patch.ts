@@ -4,7 +4,7 @@ import type { Span } from "../../hcl/source.ts";
 import type { Project } from "../../project/project.ts";
 import { kindOf } from "../../pve/drives.ts";
 import { groupBy } from "../../support/collections.ts";
-import { type Advice, cure, tfpx } from "../../support/cure.ts";
+import { type Advice, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
@@ -76,13 +76,13 @@ function isSayable(wish: EditRequest): boolean {
 }
 
 function byHand(wish: EditRequest, { slot: { form }, comparison }: Case): Advice {
-  const then = cure`and run ${tfpx("disk", "patch", "--state-only", comparison.guest.address)}`;
+  const then = `and run ${mention(tfpx("disk", "patch", "--state-only", comparison.guest.address))}`;
   if (!isSayable(wish))
     return "This version of the provider cannot declare its size. Grow it to 1 GiB, or upgrade the provider.";
-  if (wish.kind === "remove") return cure`Remove its block by hand, ${then}.`;
-  if (wish.kind === "set") return cure`Make ${wish.field.name} = ${renderValue(wish.value)} for this guest, ${then}.`;
+  if (wish.kind === "remove") return `Remove its block by hand, ${then}.`;
+  if (wish.kind === "set") return `Make ${wish.field.name} = ${renderValue(wish.value)} for this guest, ${then}.`;
   const order = form.isSorted ? ", in the order of the slots" : "";
-  return cure`Add this for this guest${order}, ${then}:\n\n${indent(newBlock(form.blocks, wish.arguments), "    ").join("\n")}`;
+  return `Add this for this guest${order}, ${then}:\n\n${indent(newBlock(form.blocks, wish.arguments), "    ").join("\n")}`;
 }
 
 function refusal(each: Case, wish: EditRequest, edits: Edits | undefined): Diagnostic {

@@ -4,7 +4,7 @@ import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
-import { type Advice, type CommandStep, cure, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
@@ -29,9 +29,7 @@ const FORECASTS: Readonly<Record<Forecast, string>> = {
 
 const AS_FOR_PLAN = "Give tfpx the files, variables and workspace that `plan` gets, and run it again.";
 
-export const ONLY_NODES =
-  cure`Only nodes were compared. The plan may still change disks (see ${tfpx("disk", "diff")}) and other settings.`
-    .text;
+export const ONLY_NODES = `Only nodes were compared. The plan may still change disks (see ${mention(tfpx("disk", "diff"))}) and other settings.`;
 
 export const HARMLESS: ReadonlySet<Forecast> = new Set(["nothing", "update", "migrate"]);
 
@@ -77,7 +75,7 @@ export function explainLeft(drift: Drift): Diagnostic[] {
     return [
       problem("not-configured", address, message, [
         AS_FOR_PLAN,
-        cure`If you did remove it, ${preferCluster} repairs its state.`,
+        `If you did remove it, ${mention(preferCluster)} repairs its state.`,
       ]),
     ];
   }
@@ -106,7 +104,7 @@ function explainGone(drift: Drift, reason: string): Diagnostic | undefined {
   const edit = isNamedGone ? `set its ${subject.argument} to one of ${[...cluster.nodes.keys()].join(", ")}, and ` : "";
   const message = `${reason}, and neither is the node ${isNamedGone ? listed(named) : guest.stored.node} any longer`;
   const cures = [
-    cure`Restore it from a backup onto another node, then run ${tfpx("sync-nodes")}.`,
+    `Restore it from a backup onto another node, then run ${mention(tfpx("sync-nodes"))}.`,
     `To create it anew instead, ${edit}take it out of state with \`state rm\`.`,
   ];
   return problem("gone", guest.address, message, cures, whereConfigured(drift));
@@ -121,7 +119,7 @@ export function explainStranded({ guest, live, doubt, cluster }: Drift): Diagnos
     ? `Bring ${node} back or recover the guest onto another node`
     : `Move ${file} into another node's folder if its disks are on shared storage, or else restore it from a backup`;
   const message = `it is on ${describeAway(cluster, node)}, so the plan fails`;
-  return [problem("node-down", guest.address, message, cure`${recover}, then run ${tfpx("sync-nodes")}.`)];
+  return [problem("node-down", guest.address, message, `${recover}, then run ${mention(tfpx("sync-nodes"))}.`)];
 }
 
 /** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
@@ -148,7 +146,7 @@ export function explainReaders(
   const message = `its node is read by ${listed(readers.map(subjectOf))}, which would change with it`;
   const nextStep = mayAllow
     ? "Pass --allow-side-effects if that is harmless."
-    : cure`That would move another guest. Give that guest a node of its own, and run ${rerun} again.`;
+    : `That would move another guest. Give that guest a node of its own, and run ${mention(rerun)} again.`;
   return problem("side-effects", address, message, nextStep, at);
 }
 

@@ -4,7 +4,7 @@ import { managedGuests } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
-import { cure, tfpx } from "../../support/cure.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 
@@ -52,7 +52,7 @@ export async function outdatedMoves(project: Project, clusters: Clusters, change
         "cluster-not-asked",
         undefined,
         `the change was not checked against the cluster: ${error.message}`,
-        cure`Run ${tfpx("status")} before you apply.`,
+        `Run ${mention(tfpx("status"))} before you apply.`,
       ),
     ];
   }

@@ -7,7 +7,7 @@ import { argumentOf, type Candidate, type Goal, keyOf } from "../../rewrite/goal
 import { findPins } from "../../rewrite/pins/find.ts";
 import { readersOf } from "../../rewrite/proof.ts";
 import { rewrite } from "../../rewrite/rewrite.ts";
-import { type CommandStep, cure, tfpx } from "../../support/cure.ts";
+import { type CommandStep, mention, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { explainObstacles, explainReaders } from "./explain.ts";
 
@@ -75,8 +75,8 @@ export async function retarget(
           node,
           obstacles.get(goal) ?? [],
           stack
-            ? cure`Make the unit's \`values\` in ${stack} give ${node}, generate the stack, and run ${rerun} again.`
-            : cure`${goal.mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run ${rerun} again.`,
+            ? `Make the unit's \`values\` in ${stack} give ${node}, generate the stack, and run ${mention(rerun)} again.`
+            : `${goal.mayPin ? "Make" : "Leave out --no-pins, or make"} the configuration give ${node} for it by hand, and run ${mention(rerun)} again.`,
           instances.get(goal.address)?.block,
         ),
     );

@@ -1,5 +1,5 @@
 import type { Project } from "../../project/project.ts";
-import { cure, tfpx } from "../../support/cure.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
@@ -31,7 +31,7 @@ export async function planUnpin(project: Project, { drifts }: Survey, allowsSide
   if (freed.length === 0)
     throw new UserError(
       `${drifts[0]?.guest.address} has no pin`,
-      cure`${tfpx("status")} marks the guests that have one.`,
+      `${mention(tfpx("status"))} marks the guests that have one.`,
     );
   const targets = freed.map(({ subject, guest, configured, value }) => ({
     goal: { ...subject, value, mayPin: true },

@@ -6,16 +6,14 @@ import { readDisks } from "../../drift/disks/readings.ts";
 import { compareAll } from "../../drift/disks/survey.ts";
 import type { Project } from "../../project/project.ts";
 import { groupBy } from "../../support/collections.ts";
-import { cure, tfpx } from "../../support/cure.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
 import { GuestWriter } from "./execute.ts";
 import { planSteps, type Step, type Steps } from "./steps.ts";
 
-const UNDO_NOTE =
-  cure`The cluster is not reverted: its disks stay as \`disk push\` left them. ${tfpx("disk", "diff")} shows them.`
-    .text;
+const UNDO_NOTE = `The cluster is not reverted: its disks stay as \`disk push\` left them. ${mention(tfpx("disk", "diff"))} shows them.`;
 
 export interface Push extends Steps {
   /** What is written before the cluster is touched: true sizes for the disks whose notes are about to show them. */
