@@ -37,7 +37,11 @@ class Driver {
   async drive() {
     for (let turn = 0; turn < MOST_TURNS; turn++) {
       const { stdout } = await this.#tfpx(["status", "--json"]);
-      if (!(await this.#follow(problemsIn(stdout)))) await this.#apply();
+      const { cures = [] } = JSON.parse(stdout);
+      const problems = problemsIn(stdout);
+      // What `status` advises for the guests that moved comes first. It belongs to no problem.
+      const moved = cures.length > 0 && [{ code: "moved", addresses: [], message: "guests moved", cures }];
+      if (!(await this.#follow(moved || problems))) await this.#apply();
     }
     throw new Ending("circle", `still advising after ${MOST_TURNS} turns`);
   }
