@@ -5,6 +5,7 @@ import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { listed } from "../support/text.ts";
 import { Binary, type BinaryOptions } from "./binary.ts";
+import { withoutNeedlessPulls } from "./local-state.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "./state.ts";
 import { type StateBackend, StateStore } from "./state-store.ts";
 import { currentWorkspace, DEFAULT_WORKSPACE, localStatePath } from "./workspaces.ts";
@@ -39,18 +40,23 @@ function binaryBackend(options: StateOptions): StateBackend {
   const binary = new Binary(options);
   const workspace = currentWorkspace(directory, env);
   let checked: Promise<void> | undefined;
-  return {
-    location: { workspace },
-    name: `the state of workspace "${workspace}"`,
-    isEncrypted: () =>
-      Boolean(env.TF_ENCRYPTION || (typeof encrypted === "function" ? encrypted() : encrypted)) ||
-      isEncryptedState(readText(localStatePath(directory, env), STATE_LIMIT_MIB) ?? ""),
+  const transfers: Pick<StateBackend, "pull" | "push"> = {
     async pull(): Promise<string> {
       checked ??= assertWorkspace(binary, workspace);
       await checked;
       return binary.statePull();
     },
     push: (text, onStart) => binary.statePush(text, onStart),
+  };
+  // Terragrunt or a wrapper may run the binary in another directory.
+  const isPlain = binary.command.length === 1 && /^(tofu|terraform)$/.test(binary.name);
+  return {
+    location: { workspace },
+    name: `the state of workspace "${workspace}"`,
+    isEncrypted: () =>
+      Boolean(env.TF_ENCRYPTION || (typeof encrypted === "function" ? encrypted() : encrypted)) ||
+      isEncryptedState(readText(localStatePath(directory, env), STATE_LIMIT_MIB) ?? ""),
+    ...(isPlain ? withoutNeedlessPulls(transfers, directory, env) : transfers),
   };
 }
 

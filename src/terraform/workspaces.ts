@@ -7,9 +7,13 @@ import { byteOrder } from "../support/text.ts";
 export const DEFAULT_WORKSPACE = "default";
 const WORKSPACES = "terraform.tfstate.d";
 
+/** A file that `init` or `workspace` keeps. */
+export function dataPath(directory: string, env: Environment, name: string): string {
+  return resolve(directory, env.TF_DATA_DIR || ".terraform", name);
+}
+
 export function currentWorkspace(directory: string, env: Environment): string {
-  const selection = resolve(directory, env.TF_DATA_DIR || ".terraform", "environment");
-  return env.TF_WORKSPACE || readText(selection, 1)?.trim() || DEFAULT_WORKSPACE;
+  return env.TF_WORKSPACE || readText(dataPath(directory, env, "environment"), 1)?.trim() || DEFAULT_WORKSPACE;
 }
 
 /** The workspaces of the local backend. `default` always exists, and comes first. */
