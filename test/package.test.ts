@@ -40,6 +40,6 @@ testWith("git")("an install from git builds itself", { timeout: 600_000 }, async
 test("the demo follows a failover", async () => {
   const { stdout } = await inside(CHECKOUT)`npm run demo`;
   expect(stdout).toMatch(
-    /fail: node down.*\+ {2}node_name {4}= "birch".*birch +birch +birch +change nothing.*your own cluster/s,
+    /fail: node down.*\+ {2}node_name {4}= "birch".*birch +birch +birch +keep its node.*your own cluster/s,
   );
 });
