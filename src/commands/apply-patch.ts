@@ -10,8 +10,8 @@ import { proveChange } from "../rewrite/saved-proof.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
@@ -44,8 +44,8 @@ export const command = defineCommand({
     const delivery = await previewAndWrite(isRefused ? { ...change, files: [], state: [] } : change, writer);
     const notices = [...objections, ...delivery.notices];
     if (isRefused) terminal.print("Nothing was changed.");
-    printNotices(terminal, notices);
-    terminal.json({ ...delivery.json, ...noticesAsJson(terminal, notices) });
+    printDiagnostics(terminal, notices);
+    terminal.json({ ...delivery.json, ...diagnosticsAsJson(terminal, notices) });
     return exitStatusOf(notices);
   },
 });

@@ -10,9 +10,9 @@ import { formatSize } from "../pve/sizes.ts";
 import { commandLine } from "../support/cure.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { ADDRESSES, noticesOf, survey } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import { type Cell, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
@@ -133,10 +133,10 @@ export const command = defineCommand({
           guests: comparisons.map(guestAsJson),
           unread: unread.map(({ address }) => address),
         };
-        return { status: exitStatusOf(notices), json: { ...json, ...noticesAsJson(terminal, notices) } };
+        return { status: exitStatusOf(notices), json: { ...json, ...diagnosticsAsJson(terminal, notices) } };
       }
       print(terminal, comparisons, !!flags.all);
-      printNotices(terminal, notices);
+      printDiagnostics(terminal, notices);
       return { status: exitStatusOf(notices), json: {} };
     });
   },

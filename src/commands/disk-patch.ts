@@ -6,9 +6,9 @@ import { destinationOf, Project } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { ADDRESSES, adoptionAsJson, describeAdoption, noticesOf, survey } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
@@ -72,9 +72,12 @@ export const command = defineCommand({
             ? "Nothing was changed."
             : `Nothing to adopt: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`,
         );
-      printNotices(terminal, notices);
+      printDiagnostics(terminal, notices);
       const adopted = patch.adoptions.map((adoption) => adoptionAsJson(terminal, adoption));
-      return { status, json: { ...delivery.json, compared: ["disks"], adopted, ...noticesAsJson(terminal, notices) } };
+      return {
+        status,
+        json: { ...delivery.json, compared: ["disks"], adopted, ...diagnosticsAsJson(terminal, notices) },
+      };
     });
   },
 });

@@ -12,9 +12,9 @@ import { UserError } from "../support/errors.ts";
 import { EXIT, type Io } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { ADDRESSES, describeAdoption, noticesOf, survey } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
@@ -146,7 +146,7 @@ export const command = defineCommand({
     const all = [...warnings, ...unread, ...push.refusals, ...result.notices];
     // What was pending before the push is found again after it.
     const notices = [...new Map(all.map((notice) => [`${notice.address} ${notice.message}`, notice])).values()];
-    printNotices(terminal, notices);
+    printDiagnostics(terminal, notices);
     const steps = push.steps.map((step) => ({
       address: step.comparison.guest.address,
       slot: step.slot.slot,
@@ -154,7 +154,7 @@ export const command = defineCommand({
       description: describeStep(step),
       done: result.done.includes(step),
     }));
-    terminal.json({ outcome: result.outcome, steps, ...noticesAsJson(terminal, notices) });
+    terminal.json({ outcome: result.outcome, steps, ...diagnosticsAsJson(terminal, notices) });
     return notices.some(({ code }) => code === "push-failed") ? EXIT.error : exitStatusOf(notices);
   },
 });

@@ -3,8 +3,7 @@ import type { Configured } from "../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
 import { type Status, statusOf } from "../drift/nodes/status.ts";
 import { survey } from "../drift/nodes/survey.ts";
-import type { Match } from "../importer/missing.ts";
-import { missingAmong } from "../importer/status.ts";
+import { findAbsent, type Match } from "../project/absent.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import { cure, tfpx } from "../support/cure.ts";
@@ -12,13 +11,13 @@ import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { curesAsJson } from "./shared/cures.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import { type Cell, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
 
-function rowOf({ guest, configured, live, cluster, doubt, forecast, condition, pinning, isIgnored }: Drift): Cell[] {
+function rowOf({ guest, configured, live, cluster, problem, forecast, condition, pinning, isIgnored }: Drift): Cell[] {
   const node = (name: string): Cell =>
     cluster.nodes.get(name)?.online ? name : { text: `${name} (down)`, style: "red" };
   const mark = pinning ? " (pinned)" : isIgnored ? " (ignored)" : "";
@@ -30,7 +29,7 @@ function rowOf({ guest, configured, live, cluster, doubt, forecast, condition, p
     String(guest.stored.vmid),
     describeNodes(configured) + mark,
     guest.stored.node,
-    live && !doubt ? node(live.node) : { text: `(${doubt?.kind.replace("-", " ")})`, style: "yellow" },
+    live && !problem ? node(live.node) : { text: `(${problem?.code.replace("-", " ")})`, style: "yellow" },
     { text: plan, style: forecast === "nothing" ? "green" : HARMLESS.has(forecast) ? "yellow" : "red" },
   ];
 }
@@ -40,7 +39,7 @@ function nodesAsJson(configured: Configured): string | readonly string[] | null 
   return configured.isList ? configured.nodes : (configured.nodes[0] ?? null);
 }
 
-function guestAsJson({ guest, configured, live, doubt, condition, forecast, pinning, isIgnored }: Drift): object {
+function guestAsJson({ guest, configured, live, problem, condition, forecast, pinning, isIgnored }: Drift): object {
   return {
     address: guest.address,
     vmid: guest.stored.vmid,
@@ -48,7 +47,7 @@ function guestAsJson({ guest, configured, live, doubt, condition, forecast, pinn
     configuration: nodesAsJson(configured),
     state: guest.stored.node,
     cluster: live?.node ?? null,
-    condition: condition ?? doubt?.kind,
+    condition: condition ?? problem?.code,
     plan: forecast,
     ignored: isIgnored,
     pin: pinning ? { underneath: nodesAsJson(pinning.underneath), hidesChange: pinning.isHiding } : null,
@@ -68,8 +67,8 @@ function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSu
     );
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
   if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
-  printNotices(terminal, notices);
-  if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${SYNC.text}`);
+  printDiagnostics(terminal, notices);
+  if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${terminal.words(SYNC)}`);
 }
 
 export const command = defineCommand({
@@ -86,21 +85,24 @@ export const command = defineCommand({
     return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
       mentionInterrupted(options.directory, terminal);
       const project = await Project.open(options);
-      const missing = await missingAmong(project, clusters, flags.addresses ?? []);
+      const missing = await findAbsent(project, clusters, flags.addresses ?? []);
       const found =
         missing.addressesInState &&
         (await survey(project, clusters, { addresses: missing.addressesInState, waitSeconds: flags.wait }));
       const inState = statusOf(project, found ?? { drifts: [], files: [], notices: [] });
-      const status = { ...inState, notices: [...inState.notices, ...missing.notices] };
+      const status = { ...inState, notices: [...inState.notices, ...missing.diagnostics] };
       if (!terminal.isJson) print(terminal, status, !!found);
       return {
         status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.notices),
         json: {
           compared: ["node"],
           guests: status.drifts.map(guestAsJson),
-          cures: curesAsJson(status.repairable.length > 0 ? [SYNC] : [], options.cwd),
+          cures: curesAsJson(
+            terminal.runnable({ cures: status.repairable.length > 0 ? [SYNC] : [] }).cures,
+            options.cwd,
+          ),
           missing: missing.matches.map(missingAsJson),
-          ...noticesAsJson(terminal, status.notices),
+          ...diagnosticsAsJson(terminal, status.notices),
         },
       };
     });

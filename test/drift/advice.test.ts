@@ -149,3 +149,38 @@ describe.each([[["status"]], [["sync-nodes"]], [DIFF], [PATCH]])("%j", (argv) =>
     ]);
   });
 });
+
+describe("H16: a guest that moves while its import block waits", () => {
+  async function awaited(id, node = '"alder"') {
+    const main = `locals {\n  node = "alder"\n}\nimport {\n  to = ${VM}\n  id = ${id}\n}\n${vmBlock("").replace('"alder"', node)}`;
+    const site = await estate({ files: { "main.tf": main }, guests: {}, cluster: { guests: [{ vmid: 101 }] } });
+    site.cluster.move(101, "birch");
+    return { ...site, main };
+  }
+
+  test.for([[[]], [[VM]]])("is followed in both blocks, by one change, for the addresses %j", async ([addresses]) => {
+    const site = await awaited('"alder/101"', "local.node");
+    expect(codes(await site.json(["status"]))).toEqual(["moved-before-import"]);
+    const fixes = [{ address: VM, from: "alder", to: "birch", state: false }];
+    expect(await site.json(["sync-nodes", ...addresses])).toMatchObject({ status: 0, fixes });
+    expect(site.files()["main.tf"]).toBe(site.main.replaceAll("alder", "birch"));
+    expect(await site.json(["sync-nodes", ...addresses])).toMatchObject({ status: 0, outcome: "nothing" });
+    await site.run(["undo"]);
+    expect(site.files()["main.tf"]).toBe(site.main);
+  });
+
+  test("has only its id changed if its node is right already", async () => {
+    const site = await awaited('"alder/101"', '"birch"');
+    expect((await site.run(["sync-nodes"])).status).toBe(0);
+    expect(site.files()["main.tf"]).toBe(site.main.replace("alder/", "birch/"));
+  });
+
+  test.each([
+    ["local.node", []],
+    ['"alder"', ["no-safe-edit"]],
+  ])("keeps a computed id, with the node %s", async (node, problems) => {
+    const site = await awaited('"${local.node}/101"', node);
+    expect(codes(await site.json(["sync-nodes"]))).toEqual(problems);
+    expect(site.files()["main.tf"]).toContain('"${local.node}/101"');
+  });
+});

@@ -83,3 +83,14 @@ test.for([BPG, TELMATE])(
     expect((await root.plan()).actions).toEqual({});
   },
 );
+
+test.for([BPG, TELMATE])("H16, $label: a guest moves between import and apply", async (provider, context) => {
+  const root = await liveRoot(context, provider, { cluster: { guests: [{ vmid: 101, name: "web" }] } });
+  expect(await report(root, ["import", "--vmid", "101"])).toMatchObject({ status: 0 });
+  root.cluster.move(101, "birch");
+  expect((await report(root, ["status"])).status).toBe(2);
+  expect(await report(root, ["sync-nodes"])).toMatchObject({ status: 0, fixes: [{ to: "birch" }] });
+  expect((await root.tfpx(["apply", "-auto-approve"])).status).toBe(0);
+  expect([root.cluster.guest(101).node, (await root.plan()).actions]).toEqual(["birch", {}]);
+  expect(root.cluster.record).toMatchObject(UNHARMED);
+});

@@ -1,5 +1,5 @@
 import { ONLY_NODES } from "../../drift/nodes/explain.ts";
-import { survey } from "../../drift/nodes/survey.ts";
+import { selectImports, survey } from "../../drift/nodes/survey.ts";
 import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
 import { planUnpin } from "../../drift/nodes/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
@@ -7,7 +7,7 @@ import { destinationOf, Project, type ProjectOptions } from "../../project/proje
 import { mention, tfpx } from "../../support/cure.ts";
 import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./notices.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./diagnostics.ts";
 import type { RootResult } from "./roots.ts";
 import type { Terminal } from "./terminal.ts";
 import { previewAndWrite, settleInterrupted, type Writer } from "./writing.ts";
@@ -30,8 +30,8 @@ const EDITS = {
   unpin: "pin removed",
 };
 
-function describeFix({ address, from, to, edit }: Fix): string {
-  const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : "state only";
+function describeFix({ address, from, to, edit, changesState }: Fix): string {
+  const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : changesState ? "state only" : "import id";
   return `${address}: ${from === to ? `stays on ${to}` : `${from} -> ${to}`} (${how})`;
 }
 
@@ -61,11 +61,15 @@ export async function syncRoot(
   const writer = { flags, options, terminal, destination: destinationOf(options) };
   await settleInterrupted(writer);
   const project = await Project.open(options, writer.destination);
-  const found = await survey(project, clusters, { addresses: flags.unpin ?? flags.addresses, waitSeconds: flags.wait });
+  const addresses = flags.unpin ?? flags.addresses ?? [];
+  const { imports, inState } = await selectImports(project, clusters, addresses);
+  const found = inState
+    ? await survey(project, clusters, { addresses: inState, waitSeconds: flags.wait })
+    : { drifts: [], files: [], notices: [] };
   const { configOnly = false, pins = true, allowSideEffects: allowsSideEffects = false } = flags;
   const sync = flags.unpin
     ? await planUnpin(project, found, allowsSideEffects)
-    : await planSync(project, found, {
+    : await planSync(project, found, imports, {
         prefersCluster: flags.prefer === "cluster",
         configOnly,
         pins,
@@ -78,7 +82,7 @@ export async function syncRoot(
   const notices = [...sync.notices, ...delivery.notices];
   const status = exitStatusOf(notices);
   const isStateBehind =
-    configOnly && found.drifts.some(({ guest, live, doubt }) => !doubt && live?.node !== guest.stored.node);
+    configOnly && found.drifts.some(({ guest, live, problem }) => !problem && live?.node !== guest.stored.node);
   if (isStateBehind)
     terminal.print(
       `State was left alone. Run ${mention(tfpx("sync-nodes"))} after the merge, and before the next apply.`,
@@ -89,7 +93,7 @@ export async function syncRoot(
         ? "Nothing was changed."
         : `Nothing to do: ${counted(found.drifts.length, "guest")} checked. ${ONLY_NODES}`,
     );
-  printNotices(terminal, notices);
+  printDiagnostics(terminal, notices);
   const fixes = sync.fixes.map((fix) => fixAsJson(terminal, fix));
   return {
     status,
@@ -98,7 +102,7 @@ export async function syncRoot(
       compared: ["node"],
       fixes,
       unpinned: sync.droppedPins,
-      ...noticesAsJson(terminal, notices),
+      ...diagnosticsAsJson(terminal, notices),
     },
   };
 }

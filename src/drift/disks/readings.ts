@@ -1,4 +1,5 @@
-import { type LocatedGuest, REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
+import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { kindOf, storageOf } from "../../pve/drives.ts";
 import { PveError, UnreachableError } from "../../pve/errors.ts";
@@ -59,8 +60,8 @@ class Nodes {
 type Reached = Omit<Reading, "trueSizes">;
 
 async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Diagnostic> {
-  const { guest, live, doubt, client } = each;
-  if (doubt || !live) return problem(doubt?.kind ?? "gone", guest.address, doubt?.reason ?? "", doubt?.nextStep ?? "");
+  const { guest, live, client } = each;
+  if (each.problem || !live) return each.problem as Diagnostic;
   const unread = (why: string, advice: Advice): Diagnostic =>
     problem("unread", guest.address, `its disks are unread, because ${why}`, advice);
   const disks = await nodes.ask(each, live.node, () => readGuestDisks(client, live));

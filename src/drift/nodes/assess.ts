@@ -30,16 +30,16 @@ export interface Drift extends LocatedGuest {
   readonly configured: Configured;
   readonly isIgnored: boolean;
   readonly pinning?: Pinning | undefined;
-  /** Absent while there is a doubt. */
+  /** Absent while the guest is not located. */
   readonly condition?: Condition | undefined;
   readonly forecast: Forecast;
 }
 
 /** What the next plan does to a guest. A node that is unknown is taken to be the one that was last applied. */
 export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Forecast {
-  const { guest, live, doubt, cluster, isIgnored, configured } = drift;
-  if (doubt?.kind === "gone") return configured.kind === "absent" ? "nothing" : "create";
-  if (doubt || !live) return "unknown";
+  const { guest, live, problem, cluster, isIgnored, configured } = drift;
+  if (problem?.code === "gone") return configured.kind === "absent" ? "nothing" : "create";
+  if (problem || !live) return "unknown";
   const isOnline = (node: string): boolean => cluster.nodes.get(node)?.online ?? false;
   if (!isOnline(live.node)) return "fail-node-down";
   const stored = guest.stored.node;
@@ -91,7 +91,7 @@ export function assess(
 ): Drift[] {
   const { configuration } = project;
   return located.map((each) => {
-    const { guest, live, doubt } = each;
+    const { guest, live, problem } = each;
     const { instance } = guest;
     const subject = {
       address: instance?.address ?? guest.address,
@@ -102,7 +102,7 @@ export function assess(
       : withoutInstance(guest.address, configuration);
     const isIgnored = instance?.ignores(subject.argument) ?? false;
     const condition =
-      live && !doubt ? conditionOf({ configured, stored: guest.stored.node, live: live.node, isIgnored }) : undefined;
+      live && !problem ? conditionOf({ configured, stored: guest.stored.node, live: live.node, isIgnored }) : undefined;
     const drift = { ...each, subject, configured, isIgnored, condition, pinning: pinnings.get(keyOf(subject)) };
     return { ...drift, forecast: forecastOf(project, drift) };
   });

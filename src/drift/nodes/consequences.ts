@@ -1,5 +1,5 @@
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
-import { REQUESTS_AT_ONCE } from "../../project/locate-guests.ts";
+import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import type { Project } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
@@ -119,7 +119,7 @@ function outputReaders({ configuration }: Project, moves: readonly Move[]): Diag
 /** What else the moves affect. None of it is tfpx's to change. */
 export async function consequencesOf(project: Project, drifts: readonly Drift[]): Promise<Diagnostic[]> {
   const moves = drifts.filter(
-    (drift): drift is Move => !drift.doubt && !!drift.live && drift.live.node !== drift.guest.stored.node,
+    (drift): drift is Move => !drift.problem && !!drift.live && drift.live.node !== drift.guest.stored.node,
   );
   const lookups = new Lookups();
   const notices = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [

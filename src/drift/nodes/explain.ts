@@ -4,7 +4,7 @@ import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import type { Obstacle } from "../../rewrite/goal.ts";
-import { type Advice, type CommandStep, cure, mention, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
@@ -50,7 +50,7 @@ export function whereConfigured({ guest: { instance }, subject }: Drift): Span |
 
 /** Why a guest that tfpx leaves alone needs a person, if it does. */
 export function explainLeft(drift: Drift): Diagnostic[] {
-  const { guest, configured, condition, forecast, doubt, live, cluster } = drift;
+  const { guest, configured, condition, forecast, problem: unlocated, live, cluster } = drift;
   const { address } = guest;
   const [wanted, stored] = [describeNodes(configured), guest.stored.node];
   const preferCluster = tfpx("sync-nodes", "--prefer", "cluster", address);
@@ -59,13 +59,8 @@ export function explainLeft(drift: Drift): Diagnostic[] {
   const migrate = isReachable
     ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
     : `${wanted} ${configured.kind === "known" && configured.nodes.some((node) => cluster.nodes.has(node)) ? "is down" : "is not in the cluster"}, so write another node.`;
-  if (doubt)
-    return doubt.kind === "gone" && configured.kind === "absent"
-      ? []
-      : [
-          (doubt.kind === "gone" && explainGone(drift, doubt.reason)) ||
-            problem(doubt.kind, address, doubt.reason, doubt.nextStep),
-        ];
+  if (unlocated?.code === "gone") return configured.kind === "absent" ? [] : [explainGone(drift, unlocated)];
+  if (unlocated) return [unlocated];
   if (condition === "conflict") {
     const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
     return [problem("conflict", address, message, [migrate, keep], whereConfigured(drift))];
@@ -95,24 +90,16 @@ export function describeAway({ nodes }: Cluster, node: string): string {
 }
 
 /** The next apply creates a guest that is gone, but not on a node that is gone too. */
-function explainGone(drift: Drift, reason: string): Diagnostic | undefined {
-  const { guest, configured, cluster, subject } = drift;
-  const named = configured.kind === "known" ? configured.nodes : [];
-  const isNamedGone = named.length > 0 && !named.some((node) => cluster.nodes.has(node));
-  const isStoredGone = !cluster.nodes.has(guest.stored.node);
-  if (!isNamedGone && !isStoredGone) return undefined;
-  const edit = isNamedGone ? `set its ${subject.argument} to one of ${[...cluster.nodes.keys()].join(", ")}, and ` : "";
-  const message = `${reason}, and neither is the node ${isNamedGone ? listed(named) : guest.stored.node} any longer`;
-  const cures = [
-    `Restore it from a backup onto another node, then run ${mention(tfpx("sync-nodes"))}.`,
-    `To create it anew instead, ${edit}take it out of state with \`state rm\`.`,
-  ];
-  return problem("gone", guest.address, message, cures, whereConfigured(drift));
+function explainGone({ configured, cluster, subject }: Drift, gone: Diagnostic): Diagnostic {
+  if (configured.kind !== "known" || configured.nodes.some((node) => cluster.nodes.has(node))) return gone;
+  const message = `${gone.message}, and its node ${listed(configured.nodes)} is no longer in the cluster`;
+  const edit = `Before any apply, set its ${subject.argument} to one of ${[...cluster.nodes.keys()].join(", ")}.`;
+  return { ...gone, message, cures: [...gone.cures, ...curesFrom(edit)] };
 }
 
 /** For a guest whose own node is down, which no edit can help. */
-export function explainStranded({ guest, live, doubt, cluster }: Drift): Diagnostic[] {
-  if (doubt || !live || cluster.nodes.get(live.node)?.online) return [];
+export function explainStranded({ guest, live, problem: unlocated, cluster }: Drift): Diagnostic[] {
+  if (unlocated || !live || cluster.nodes.get(live.node)?.online) return [];
   const { node, type, vmid } = live;
   const file = `/etc/pve/nodes/${node}/${type === "lxc" ? "lxc" : "qemu-server"}/${vmid}.conf`;
   const recover = cluster.nodes.has(node)

@@ -33,8 +33,8 @@ export async function outdatedMoves(project: Project, clusters: Clusters, change
     }),
   );
   try {
-    return (await findGuests(project, [...moves.keys()], clusters)).flatMap(({ guest, live, doubt }) => {
-      if (doubt) return [problem(doubt.kind, guest.address, doubt.reason, doubt.nextStep)];
+    return (await findGuests(project, [...moves.keys()], clusters)).flatMap(({ guest, live, problem: unlocated }) => {
+      if (unlocated) return [unlocated];
       if (live && moves.get(guest)?.includes(live.node)) return [];
       return [
         problem(

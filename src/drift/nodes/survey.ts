@@ -1,9 +1,11 @@
+import { findAwaited, findMovedImports, type MovedImport } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { managedGuests, selectByAddress } from "../../project/guests.ts";
 import { findGuests } from "../../project/locate-guests.ts";
 import type { Project } from "../../project/project.ts";
 import { unique } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
+import { matchesTarget, parseTarget } from "../../terraform/address.ts";
 import { uncheckedTypes } from "../unchecked.ts";
 import { assess, type Drift, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
@@ -49,5 +51,28 @@ export async function survey(
       ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
       ...(await consequencesOf(project, drifts)),
     ],
+  };
+}
+
+/** The moved guests that `import` blocks await, and the addresses left for state: undefined if only those were named. */
+export async function selectImports(
+  project: Project,
+  clusters: Clusters,
+  addresses: readonly string[],
+): Promise<{ imports: MovedImport[]; inState: readonly string[] | undefined }> {
+  const selects = (text: string, { address }: { address: string }): boolean =>
+    matchesTarget(parseTarget(text), address);
+  const awaited = addresses.length > 0 ? await findAwaited(project, clusters) : [];
+  const left = addresses.filter(
+    (text) =>
+      !awaited.some(({ instance }) => selects(text, instance)) ||
+      managedGuests(project).some((guest) => selects(text, guest)),
+  );
+  const moved = await findMovedImports(project, clusters);
+  return {
+    imports: moved.filter(
+      ({ instance }) => addresses.length === 0 || addresses.some((text) => selects(text, instance)),
+    ),
+    inState: left.length === 0 && addresses.length > 0 ? undefined : left,
   };
 }

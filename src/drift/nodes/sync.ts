@@ -1,12 +1,18 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
+import type { SpanEdit } from "../../hcl/source.ts";
 import { fromPlain, type Value } from "../../hcl/values.ts";
+import type { MovedImport } from "../../project/absent.ts";
+import { importBlockFinder, importIdEdit } from "../../project/import-blocks.ts";
 import type { Project } from "../../project/project.ts";
+import { draftOf } from "../../rewrite/draft.ts";
 import type { Candidate, Subject } from "../../rewrite/goal.ts";
+import { Revision } from "../../rewrite/revision.ts";
 import { tfpx } from "../../support/cure.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { Drift } from "./assess.ts";
+import { nodeArgumentOf, nodeFrom } from "./configured.ts";
 import { explainLeft } from "./explain.ts";
 import { explainFile, type FileDrift } from "./files.ts";
 import { retarget, type Target } from "./retarget.ts";
@@ -41,7 +47,7 @@ export interface Sync {
 
 /** What one guest or file needs. */
 interface Repair {
-  readonly state: StateInstance;
+  readonly state: Pick<StateInstance, "address" | "sensitive">;
   readonly subject: Subject;
   readonly from: string;
   readonly to: string;
@@ -110,6 +116,43 @@ function fileRepair(file: FileDrift): (Repair | Diagnostic)[] {
   ];
 }
 
+/** State does not have the guest yet, so its `import` block says where it was. */
+function importRepair({ configuration }: Project, { instance, type, guest, importBlock }: MovedImport): Repair {
+  const argument = nodeArgumentOf(instance, type.nodeArguments);
+  const configured = nodeFrom(instance.argument(argument), instance, configuration);
+  const isRight = configured.kind === "known" ? configured.nodes.includes(guest.node) : configured.kind === "placed";
+  const value = configured.kind === "known" && configured.isList ? nodesAfterMove(configured, guest.node) : guest.node;
+  return {
+    state: { address: instance.address, sensitive: [] },
+    subject: { address: instance.address, argument },
+    from: importBlock?.node ?? "",
+    to: guest.node,
+    value: isRight || instance.ignores(argument) ? undefined : fromPlain(value),
+    stateChanges: [],
+  };
+}
+
+/** Makes the ids that did not follow the edits so far name their guests' nodes. Gives what could not be edited. */
+function followInIds(revision: Revision, moved: readonly MovedImport[]): Diagnostic[] {
+  const { site } = revision;
+  const blockOf = importBlockFinder(site.configuration);
+  const results = moved.flatMap(({ instance: { address }, guest: { node } }): (SpanEdit | Diagnostic)[] => {
+    const block = blockOf(address);
+    if (!block || block.node === node) return [];
+    const edit = importIdEdit(block, node);
+    if (edit && !site.protects(edit.file)) return [edit];
+    const message = `its import block still looks for it on ${block.node}, and tfpx cannot edit that id`;
+    return [problem("no-safe-edit", address, message, `Make the id name ${node}.`, block.block)];
+  });
+  revision.advance(
+    draftOf(
+      site.files,
+      results.filter((each) => "file" in each),
+    )?.changes ?? [],
+  );
+  return results.filter((each) => "severity" in each);
+}
+
 function targetOf({ state, subject, to, value }: Repair, mayPin: boolean): Target[] {
   if (value === undefined) return [];
   const goal = { ...subject, value, mayPin, sensitive: state.sensitive.includes(subject.argument) };
@@ -120,8 +163,17 @@ function targetOf({ state, subject, to, value }: Repair, mayPin: boolean): Targe
  * The one change that follows every move that can be followed. The state of a guest whose edit is declined stays as it
  * is: repaired alone, it would turn a plan that fails into one that destroys, and make the move look deliberate.
  */
-export async function planSync(project: Project, found: Survey, options: SyncOptions): Promise<Sync> {
-  const needs = [...guestRepairs(project, found.drifts, options.prefersCluster), ...found.files.flatMap(fileRepair)];
+export async function planSync(
+  project: Project,
+  found: Survey,
+  imports: readonly MovedImport[],
+  options: SyncOptions,
+): Promise<Sync> {
+  const needs = [
+    ...guestRepairs(project, found.drifts, options.prefersCluster),
+    ...found.files.flatMap(fileRepair),
+    ...imports.map((each) => importRepair(project, each)),
+  ];
   const repairs = needs.filter((need) => "subject" in need);
   const notices = needs.filter((need) => "severity" in need);
   const targets = repairs.flatMap((repair) => targetOf(repair, options.pins));
@@ -139,8 +191,15 @@ export async function planSync(project: Project, found: Survey, options: SyncOpt
       return [];
     }
     const stateChanges = options.configOnly ? [] : repair.stateChanges;
-    return edit || stateChanges.length > 0 ? [{ ...repair, edit, stateChanges }] : [];
+    const isImport = imports.some(({ instance, idEdit }) => idEdit && instance.address === repair.state.address);
+    return edit || isImport || stateChanges.length > 0 ? [{ ...repair, edit, stateChanges }] : [];
   });
+  const followed = imports.filter(
+    ({ instance }) => made.some(({ state }) => state.address === instance.address) || !outcomes.has(instance.address),
+  );
+  const revision = followed.length > 0 ? new Revision(await project.site()) : undefined;
+  revision?.advance(files);
+  if (revision) notices.push(...followInIds(revision, followed));
   const stateOnly = made.flatMap(({ state, edit, stateChanges }) =>
     stateChanges
       .filter(({ address }) => !edit || address !== state.address)
@@ -149,7 +208,7 @@ export async function planSync(project: Project, found: Survey, options: SyncOpt
   return {
     change: {
       summary: `sync-nodes: ${made.length > 0 ? `follow ${counted(made.length, "move")}` : "drop pins that hold nothing"}`,
-      files,
+      files: revision?.draft.changes ?? files,
       state: made.flatMap(({ stateChanges }) => stateChanges),
       intents: [...intents, ...stateOnly],
     },

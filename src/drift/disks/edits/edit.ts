@@ -7,6 +7,7 @@ import type { Project } from "../../../project/project.ts";
 import { type Draft, draftOf } from "../../../rewrite/draft.ts";
 import { type Candidate, type Goal, type Obstacle, obstacle } from "../../../rewrite/goal.ts";
 import { type Harm, prove } from "../../../rewrite/proof.ts";
+import { Revision } from "../../../rewrite/revision.ts";
 import { assertStrictlyValid, rewrite } from "../../../rewrite/rewrite.ts";
 import { search } from "../../../rewrite/search.ts";
 import { type EditContext, evaluateDeployment } from "../../../rewrite/site.ts";
@@ -15,7 +16,6 @@ import { formatPath } from "../../../terraform/attribute-path.ts";
 import { type Comparison, compare } from "../compare.ts";
 import { waysToAdd, waysToRemove } from "./blocks.ts";
 import { sideEffects } from "./check.ts";
-import { Revision } from "./revision.ts";
 import { waysToSet } from "./values.ts";
 import type { CandidateEdit, EditRequest, Target } from "./wish.ts";
 
