@@ -34,14 +34,16 @@ interface Checked {
 async function checkRoots(options: ProjectOptions, paths: readonly string[], patience?: Patience): Promise<Checked> {
   const selected = selectRoots(options, paths);
   // The comparison is under way while the rules run.
-  const drift = patience ? checkDrift(comparable(selected), patience) : [];
+  const drift = patience ? checkDrift(comparable(selected, patience.isRequired), patience) : [];
   const [offline, comparisons] = [checkOffline(selected), await drift];
   const roots = selected.map((root) => root.options.directory);
   const compared = comparisons.filter((each) => !each.some(({ code }) => code === "not-compared")).length;
   const nodes = (count: number): string[] =>
     count === 0
       ? []
-      : [`the guests' nodes on the cluster${count < roots.length ? ` for ${counted(count, "root module")}` : ""}`];
+      : [
+          `the guests' nodes and VMIDs on the cluster${count < roots.length ? ` for ${counted(count, "root module")}` : ""}`,
+        ];
   return {
     report: [...offline, ...comparisons.flat()],
     roots,

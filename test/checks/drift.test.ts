@@ -98,3 +98,33 @@ test("H17: no standing finding stops the commit that sync-nodes asked for", asyn
   writeTree(top, { "main.tf": `${files()["main.tf"]}# The owner's next edit.\n` });
   expect((await hook()).status).toBe(2);
 });
+
+test("H18: a new guest on an unknown node, or with a VMID that is taken, is a finding even before the first apply", async () => {
+  const guest = (name, node, vmid) => vm(name, `  name = "${name}"\n  node_name = "${node}"\n  vm_id = ${vmid}`);
+  const { json, cwd, env, cluster } = await estate({
+    files: { "main.tf": guest("a", "brich", 300) + guest("b", "birch", 200) + guest("c", "birch", 301) },
+    guests: {},
+    cluster: { guests: [{ vmid: 200, name: "payroll-db" }] },
+  });
+  const findings = [
+    { rule: "no-such-node", line: 3, addresses: [A] },
+    { rule: "vmid-taken", addresses: [`${BPG_VM}.b`] },
+  ];
+  expect(await json(["check", "--require-cluster"])).toMatchObject({ status: 2, findings });
+  const stateless = () => tfpx(["check", "--require-cluster", "--json"], { cwd, env });
+  expect(JSON.parse((await stateless()).stdout)).toMatchObject({ findings });
+  cluster.setOffline("cedar");
+  expect((await stateless()).status).toBe(1);
+});
+
+test("H16: a guest that moves between its import and the apply is a finding", async () => {
+  const main = `${vm("a", '  name = "web"\n  node_name = "alder"\n  vm_id = 200')}import {\n  to = ${A}\n  id = "alder/200"\n}\n`;
+  const { json, cluster } = await estate({
+    files: { "main.tf": main },
+    guests: {},
+    cluster: { guests: [{ vmid: 200, name: "web" }] },
+  });
+  expect(await json(["check", "--require-cluster"])).toMatchObject({ status: 0, findings: [] });
+  cluster.move(200, "birch");
+  expect(await json(["check", ...PATIENT])).toMatchObject({ status: 2, findings: [{ rule: "moved-before-import" }] });
+});

@@ -43,7 +43,20 @@ const PLACED = 'module "place" {\n  source = "./modules/tfpx-place"\n  guests = 
 const sharing = (more) =>
   `locals {\n  node = "alder"\n}\n${block(FILE, "f", "  node_name = local.node")}${vm("a", `  node_name = local.node\n  initialization {\n    user_data_file_id = ${FILE}.f.id\n  }${more}`)}`;
 
+async function newGuest(node, arrange) {
+  const site = await estate({ files: { "main.tf": vm("a", `  name = "new"\n  node_name = "${node}"`) }, guests: {} });
+  arrange?.(site.cluster);
+  const byHand = () => writeTree(site.top, { "main.tf": site.files()["main.tf"].replace(node, "cedar") });
+  return { site, argv: ["check", "--require-cluster"], byHand };
+}
+
 export const cases = [
+  { code: "no-such-node", provoke: () => newGuest("brich") },
+  {
+    code: "node-down",
+    name: "a new guest",
+    provoke: () => newGuest("birch", (cluster) => cluster.setOffline("birch")),
+  },
   { code: "node-drift", provoke: () => moved("alder") },
   { code: "state-behind", provoke: () => moved("birch") },
   {

@@ -3,6 +3,7 @@ import { describeForecast, whereConfigured } from "../../drift/nodes/explain.ts"
 import { statusOf } from "../../drift/nodes/status.ts";
 import { survey } from "../../drift/nodes/survey.ts";
 import { remedyFor } from "../../drift/nodes/three-way.ts";
+import { findAbsent } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { cure, tfpx } from "../../support/cure.ts";
@@ -10,9 +11,19 @@ import { type Diagnostic, note, problem, warning } from "../../support/diagnosti
 import { UserError } from "../../support/errors.ts";
 import { findingsFrom } from "../findings.ts";
 import type { Report } from "../report/report.ts";
+import { checkNewNodes } from "./new-guests.ts";
 
 /** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
-const ABOUT_THE_TEXT = new Set(["node-drift", "conflict", "deliberate-move", "node-unknown", "file-replaces-guests"]);
+const ABOUT_THE_TEXT = new Set([
+  "node-drift",
+  "conflict",
+  "deliberate-move",
+  "node-unknown",
+  "file-replaces-guests",
+  "no-such-node",
+  "vmid-taken",
+  "moved-before-import",
+]);
 
 /** Once the configuration is right, all that is left is state, which has to wait for the merge. */
 function explainMove(drift: Drift): Diagnostic {
@@ -35,7 +46,12 @@ function explainMove(drift: Drift): Diagnostic {
 async function compare(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
   const project = await Project.open(options);
   const { repairable, notices } = statusOf(project, await survey(project, clusters));
-  const ranked = [...repairable.map(explainMove), ...notices]
+  const ranked = [
+    ...repairable.map(explainMove),
+    ...notices,
+    ...(await checkNewNodes(project, clusters)),
+    ...(await findAbsent(project, clusters)).diagnostics,
+  ]
     .filter(({ code }) => code !== "unreadable-file" && code !== "unchecked-type")
     .map((notice) =>
       isRequired || notice.severity !== "problem" || ABOUT_THE_TEXT.has(notice.code)

@@ -3,6 +3,7 @@ import { terraformBlocks } from "../../hcl/configuration/requirements.ts";
 import { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
+import { attempt, UserError } from "../../support/errors.ts";
 import { localStatePath } from "../../terraform/workspaces.ts";
 import type { Report } from "../report/report.ts";
 import type { Selected } from "../selection.ts";
@@ -30,10 +31,21 @@ function mayHaveState({ configuration: { root, working }, options }: Project): b
   );
 }
 
-/** The root modules that are worth running a binary and asking a cluster for. */
-export function comparable(roots: readonly Selected[]): ProjectOptions[] {
+function namesCluster(project: Project): boolean {
+  return [...project.configuration.instances.values()].some((instance) => {
+    const provider = providerOf(instance.block.labels[0] ?? "");
+    return provider && !(attempt(() => project.connectionFor(provider, instance)) instanceof UserError);
+  });
+}
+
+/** The root modules that are worth asking a cluster for. Before its first apply, only a run that insists asks for one. */
+export function comparable(roots: readonly Selected[], isRequired = false): ProjectOptions[] {
   return roots.flatMap(({ project }) =>
-    project instanceof Project && mayHaveGuests(project) && mayHaveState(project) ? [project.options] : [],
+    project instanceof Project &&
+    mayHaveGuests(project) &&
+    (mayHaveState(project) || (isRequired && namesCluster(project)))
+      ? [project.options]
+      : [],
   );
 }
 

@@ -31,6 +31,7 @@ interface Result {
 }
 
 export interface Delivery extends Result {
+  readonly diagnostics: readonly Diagnostic[];
   /** For `--json`. */
   readonly json: { readonly outcome: Result["outcome"]; readonly files: readonly string[]; readonly diff: string };
 }
@@ -117,7 +118,7 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
 export async function previewAndWrite(change: ChangeSet, writer: Writer): Promise<Delivery> {
   const { options, terminal } = writer;
   if (isEmptyChange(change))
-    return { outcome: "nothing", notices: [], json: { outcome: "nothing", files: [], diff: "" } };
+    return { outcome: "nothing", notices: [], diagnostics: [], json: { outcome: "nothing", files: [], diff: "" } };
   const preview = previewChange(change, { relativeTo: options.cwd });
   const files = change.files.map(({ path }) => relative(options.cwd, path));
   terminal.verbatim([...preview.map(({ kind, text }) => ({ text, style: STYLES[kind] })), ""]);
@@ -127,5 +128,10 @@ export async function previewAndWrite(change: ChangeSet, writer: Writer): Promis
     const why = change.state.length > 0 ? ": state is shared, and other checkouts lack this edit until then" : "";
     if (files.length > 0) terminal.print(`Commit ${listed(files, 10)}${why}.`);
   }
-  return { outcome, notices, json: { outcome, files, diff: preview.map(({ text }) => `${text}\n`).join("") } };
+  return {
+    outcome,
+    notices,
+    diagnostics: notices,
+    json: { outcome, files, diff: preview.map(({ text }) => `${text}\n`).join("") },
+  };
 }

@@ -3,25 +3,25 @@ import type { Block, Expression } from "../syntax/ast.ts";
 import { blocksOfType, pathOf } from "../syntax/walk.ts";
 import { addToBody, appendItem, removeLines, replace } from "./structure.ts";
 
-function listOf({ body }: Block): Expression | undefined {
-  return blocksOfType(body, "lifecycle")[0]?.body.attributes.get("ignore_changes")?.value;
+function listOf({ body }: Block, name: string): Expression | undefined {
+  return blocksOfType(body, "lifecycle")[0]?.body.attributes.get(name)?.value;
 }
 
-/** Adds a path such as `disk[0].file_id` to a block's `ignore_changes`. There is no edit for JSON syntax. */
-export function addIgnored(block: Block, path: string): SpanEdit[] {
+/** Adds an item to one of the lists of a block's `lifecycle`. There is no edit for JSON syntax. */
+export function addToLifecycle(block: Block, name: string, item: string): SpanEdit[] {
   if (block.file.path.endsWith(".json")) return [];
-  const [[lifecycle], list, line] = [
-    blocksOfType(block.body, "lifecycle"),
-    listOf(block),
-    `ignore_changes = [${path}]`,
-  ];
-  if (list) return list.kind === "tuple" ? appendItem(list, path) : [];
+  const [[lifecycle], list, line] = [blocksOfType(block.body, "lifecycle"), listOf(block, name), `${name} = [${item}]`];
+  if (list) return list.kind === "tuple" ? appendItem(list, item) : [];
   return lifecycle ? addToBody(lifecycle.body, [line]) : addToBody(block.body, ["", "lifecycle {", `  ${line}`, "}"]);
+}
+
+export function addIgnored(block: Block, path: string): SpanEdit[] {
+  return addToLifecycle(block, "ignore_changes", path);
 }
 
 /** Takes an argument out of a block's `ignore_changes`. */
 export function removeIgnored(block: Block, argument: string): SpanEdit[] {
-  const list = listOf(block);
+  const list = listOf(block, "ignore_changes");
   const items = list?.kind === "tuple" ? list.items : [];
   const index = items.findIndex((item) => pathOf(item)?.join(".") === argument);
   const item = items[index];
