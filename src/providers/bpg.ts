@@ -110,6 +110,7 @@ function fileType(whenNodeIsDown: FileType["whenNodeIsDown"]): FileType {
   return {
     nodeArgument: "node_name",
     whenNodeIsDown,
+    ...(whenNodeIsDown === "recreates" && { refetchArgument: "overwrite" }),
     read(attributes): ReturnType<FileType["read"]> {
       const { data } = fileSchema.safeParse(attributes);
       return data && { node: data.node_name, storage: data.datastore_id };

@@ -124,5 +124,7 @@ export interface FileType {
   readonly nodeArgument: string;
   /** What a plan does while the file's node is down. */
   readonly whenNodeIsDown: "fails" | "recreates";
+  /** Set to false, it keeps the provider from replacing the file when its size differs upstream. */
+  readonly refetchArgument?: string;
   read(attributes: JsonObject): StoredFile | undefined;
 }
