@@ -29,8 +29,11 @@ const { output } = await build({
   cwd: root,
   input: "src/cli.ts",
   platform: "node",
-  // jsonc-parser's main file is UMD, whose requires a bundler cannot follow.
-  resolve: { mainFields: ["module", "main"] },
+  resolve: {
+    // jsonc-parser's main file is UMD, whose requires a bundler cannot follow.
+    mainFields: ["module", "main"],
+    alias: { "string-width": join(root, "scripts/string-width.js") },
+  },
   transform: { define: { BUNDLED: "true" } },
   checks: { eval: false, pluginTimings: false },
   output: { dir: dist, format: "esm", minify: { mangle: false } },
