@@ -20,8 +20,25 @@ export interface StateBackend {
 /** One state. It is pulled once, so that a write is checked against the very state that the run decided on. */
 export class StateStore {
   private pulled: Promise<string> | undefined;
+  /** A pull waits for one that was forgotten, because Terragrunt may run `init` for each. */
+  private lastPull: Promise<unknown> | undefined;
 
-  constructor(readonly backend: StateBackend) {}
+  constructor(public backend: StateBackend) {}
+
+  /** Starts the pull, so that the binary works while tfpx loads. A failure is left for `read` to report. */
+  pullEarly(): this {
+    this.text();
+    return this;
+  }
+
+  /** Adds what the configuration says about encryption. `isDeclared` is called only when state is written. */
+  encryptedIf(isDeclared: () => boolean): this {
+    const { backend } = this;
+    // A file is read as it is, and refused if it is encrypted.
+    if ("workspace" in backend.location)
+      this.backend = { ...backend, isEncrypted: () => isDeclared() || backend.isEncrypted() };
+    return this;
+  }
 
   /** Undefined when there is no state yet. The result is not kept, so hold on to it. */
   async read(): Promise<State | undefined> {
@@ -55,10 +72,10 @@ export class StateStore {
   }
 
   private text(): Promise<string> {
-    this.pulled ??= this.backend.pull().catch((error) => {
-      this.forget();
-      throw error;
-    });
-    return this.pulled;
+    if (this.pulled) return this.pulled;
+    const pulled = this.lastPull?.then(() => this.backend.pull()) ?? this.backend.pull();
+    this.lastPull = pulled.catch(() => this.pulled === pulled && this.forget()).then(() => {});
+    this.pulled = pulled;
+    return pulled;
   }
 }
