@@ -18,6 +18,7 @@ import { UserError } from "../support/errors.ts";
 import type { Io } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
 import { defineCommand } from "./command.ts";
+import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import {
   COMMON_FLAGS,
   projectOptions,
@@ -34,7 +35,6 @@ import {
   printUnmanaged,
   skippedAsJson,
 } from "./shared/import-report.ts";
-import { exitStatusOf, noticesAsJson, printNotices } from "./shared/notices.ts";
 import { progressBar } from "./shared/progress.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
@@ -88,12 +88,12 @@ async function list(flags: Flags, { options, destination, terminal }: Writer, cl
   if (!terminal.isJson) {
     printUnmanaged(terminal, guests);
     printSkipped(terminal, skipped);
-    printNotices(terminal, notices);
+    printDiagnostics(terminal, notices);
   }
   terminal.json({
     guests: guests.map(guestAsJson),
     skipped: skipped.map(skippedAsJson),
-    ...noticesAsJson(terminal, notices),
+    ...diagnosticsAsJson(terminal, notices),
   });
   return exitStatusOf(notices);
 }
@@ -165,12 +165,12 @@ async function carryOut(
     if (imported.some(({ method }) => method === "import-block"))
       terminal.print(`\`${binary} apply\` carries out the import blocks. It writes nothing to the cluster for them.`);
   }
-  printNotices(terminal, notices);
+  printDiagnostics(terminal, notices);
   terminal.json({
     ...delivery.json,
     imported: imported.map(importedAsJson),
     skipped: skipped.map(skippedAsJson),
-    ...noticesAsJson(terminal, notices),
+    ...diagnosticsAsJson(terminal, notices),
   });
   return exitStatusOf(notices);
 }

@@ -63,6 +63,7 @@ export async function forEachRoot(
   const results: RootResult[] = [];
   for (const directory of roots) {
     const name = relative(cwd, directory) || ".";
+    terminal.root = directory;
     terminal.print({ text: `${results.length > 0 ? "\n" : ""}== ${name}`, style: "bold" });
     const { status, json } = await handle({ ...options, directory }).catch((cause) => {
       const error = describeFailure(cause, cwd);
