@@ -2,7 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Guest } from "../pve/cluster.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
-import { nextStepOf } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import type { ManagedGuest } from "./guests.ts";
@@ -16,7 +15,6 @@ export interface LocatedGuest extends LiveCluster {
   readonly live?: Guest | undefined;
   /** Why the cluster is no source for it: no-quorum, in-transit, hidden, gone, vmid-reused or unconfirmed. */
   readonly problem?: Diagnostic | undefined;
-  readonly doubt?: { readonly kind: string; readonly reason: string; readonly nextStep: string } | undefined;
 }
 
 export { REQUESTS_AT_ONCE };
@@ -86,14 +84,10 @@ export async function findGuests(
       return { ...where, guest, live: where.cluster.guests.get(guest.stored.vmid) };
     });
     if (Date.now() >= deadline || !found.some(({ live }) => live && transitOf(live))) {
-      return mapConcurrently(found, REQUESTS_AT_ONCE, async (each) => {
-        const problem = await problemOf(project, each);
-        return {
-          ...each,
-          problem,
-          doubt: problem && { kind: problem.code, reason: problem.message, nextStep: nextStepOf(problem) },
-        };
-      });
+      return mapConcurrently(found, REQUESTS_AT_ONCE, async (each) => ({
+        ...each,
+        problem: await problemOf(project, each),
+      }));
     }
     await sleep(Math.min(POLL_MS, deadline - Date.now()));
     clusters.forget();

@@ -7,6 +7,7 @@ import type { Cluster, Guest } from "../pve/cluster.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
 import { remember } from "../support/collections.ts";
 import { type CommandStep, type Cure, command, cure, editing, tfpx } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { locationOf } from "../support/location.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
@@ -80,13 +81,18 @@ export async function reattaching(project: Project, managed: ManagedGuest, vmid:
   return edit.steps.length > 0 ? cure`${edit}, ${commands}` : cure`${edit}, and run tfpx again for the next step`;
 }
 
-/** The guests that a state entry's may have become, and that no state in reach owns. */
-export async function restoredAs(project: Project, managed: ManagedGuest, where: LiveCluster): Promise<Restored[]> {
+/** The guests that a state entry's may have become and that no state in reach owns, and the states out of reach. */
+async function restoredAs(
+  project: Project,
+  managed: ManagedGuest,
+  where: LiveCluster,
+): Promise<{ restored: Restored[]; unread: readonly Diagnostic[] }> {
+  if (!managed.instance) return { restored: [], unread: [] };
   const own = new Set(managedGuests(project).map(({ stored }) => stored.vmid));
   const found = await findRestored({ ...managed.stored, kind: managed.type.kind }, where, (vmid) => own.has(vmid));
   const vmids = found.map(({ guest }) => guest.vmid);
-  const { owners } = await ownersElsewhere(project, where, vmids);
-  return found.filter(({ guest }) => !owners.has(guest.vmid));
+  const { owners, unread } = await ownersElsewhere(project, where, vmids);
+  return { restored: found.filter(({ guest }) => !owners.has(guest.vmid)), unread };
 }
 
 export interface Lost {
@@ -104,7 +110,7 @@ export async function explainLost(
   stranger?: Guest,
 ): Promise<Lost> {
   const { address, instance, type, stored } = managed;
-  const restored = instance ? await restoredAs(project, managed, where) : [];
+  const { restored, unread } = await restoredAs(project, managed, where);
   const cures: Cure[] = [];
   for (const { guest, verdict } of restored) {
     const opening = verdict === "same" && restored.length === 1 ? "To keep it" : `If ${guest.vmid} is this guest`;
@@ -112,7 +118,11 @@ export async function explainLost(
   }
   const [first] = restored;
   const guests = describeGuests(restored.map(({ guest }) => guest));
-  const remark = first ? `; it may have been restored as ${guests}, since ${first.evidence}` : "";
+  const remarks = [
+    `; it may have been restored as ${guests}, since ${first?.evidence}`,
+    ...unread.map(({ message }) => message),
+  ];
+  const remark = first ? remarks.join(". ") : "";
   if (first?.verdict === "same") return { restored, remark, cures };
   if (!stranger) {
     cures.push(

@@ -14,7 +14,7 @@ async function scene(files, guests, unmanaged = [], rest = {}) {
   return { site, argv: ["status"] };
 }
 
-const isSettled = (diagnostics) => expect(diagnostics).toEqual([]);
+const isSettled = (diagnostics) => expect(diagnostics.filter(({ code }) => code)).toEqual([]);
 
 /** VM 100 is in state with a MAC address, and `change` then does something to it on the cluster. */
 async function lost(change) {

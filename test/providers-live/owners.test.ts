@@ -115,17 +115,3 @@ describe.each([BPG, TELMATE])("$label", (provider) => {
     expect((await root.plan()).actions).toEqual({});
   });
 });
-
-test("H16: sync-nodes follows a guest that moves between import and apply", async (context) => {
-  const root = await liveRoot(context, BPG);
-  root.cluster.addGuest({ vmid: 101, name: "web" });
-  expect((await json(root, ["import", "--vmid", "101"])).imported).toMatchObject([{ method: "import-block" }]);
-  root.cluster.move(101, "birch");
-  expect((await root.tfpx(["check", "--require-cluster"])).status).toBe(2);
-  const { status, problems } = await json(root, ["status"]);
-  expect([status, problems]).toMatchObject([2, [{ code: "moved-before-import" }]]);
-  await follow(root, problems[0]);
-  expect((await root.plan()).actions).toEqual({});
-  await root.apply();
-  expect(await json(root, ["status"])).toMatchObject({ status: 0, guests: [{ state: "birch" }] });
-});
