@@ -3,6 +3,7 @@ import type { FileChange, Intent } from "../changes/change-set.ts";
 import { digestOf } from "../changes/file-edits.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
+import { editContextOf } from "../project/neighbours.ts";
 import type { Project } from "../project/project.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
 import { describeHarm } from "../rewrite/proof.ts";
@@ -78,7 +79,7 @@ export async function provedFiles(
   const files = [...groupBy(additions, ({ path }) => path)].map(([path, group]) =>
     appending(path, group.map(({ text }) => text).join("\n")),
   );
-  const harms = files.length > 0 ? proveChange(await project.site(), { files, intents }) : [];
+  const harms = files.length > 0 ? proveChange(await editContextOf(project), { files, intents }) : [];
   if (harms.length === 0) return files;
   throw new UserError(
     `the new blocks were not written: ${describeHarm(harms)}`,

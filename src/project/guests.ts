@@ -18,7 +18,7 @@ export interface ManagedGuest {
   readonly instance: Instance | undefined;
 }
 
-export function managedGuests(project: Project): ManagedGuest[] {
+export function managedGuests(project: Pick<Project, "state" | "instanceOf">): ManagedGuest[] {
   return (project.state?.instances ?? []).flatMap((state) => {
     const provider = state.mode === "managed" ? providerOf(state.type) : undefined;
     const type = provider?.guestTypes.get(state.type);

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { basename, dirname, relative, resolve } from "node:path";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
+import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { isAutoLoaded, isVariableFile, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { same } from "../hcl/evaluate/fingerprint.ts";
 import { fileNamesIn } from "../hcl/files.ts";
@@ -8,11 +10,13 @@ import type { Files } from "../hcl/source.ts";
 import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
 import { providerOf } from "../providers/registry.ts";
-import { evaluateDeployment, isInside, type Neighbour } from "../rewrite/site.ts";
+import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/site.ts";
+import { remember } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
+import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
 import { configuredProviders } from "./provider-blocks.ts";
-import type { Repository } from "./repository.ts";
+import { gitTop, type Repository, scanRepository } from "./repository.ts";
 
 const NOT_FOR_USE =
   /example|sample|template|changeme|(^|[\\/._-])(old|backups?|bak|archived?|fixtures?)[\\/._-]|(^|[\\/])tests[\\/]/i;
@@ -188,4 +192,51 @@ export function neighboursOf(
     ...siblings(files, repository, own, workspaces),
     ...others.flatMap((root) => deploymentsOf(files, repository, root, env)),
   ];
+}
+
+/** What the search for a root module's neighbours starts from. */
+export interface RootModule {
+  readonly options: BinaryOptions & { readonly stateFile?: string | undefined };
+  readonly files: Files;
+  readonly configuration: Configuration;
+}
+
+const [repositories, contexts] = [
+  new WeakMap<RootModule, Repository>(),
+  new WeakMap<RootModule, Promise<EditContext>>(),
+];
+
+/** Outside git, the repository is the least directory that holds all that the configuration reads. */
+function topOf({ filesRead, deployment }: Configuration): string {
+  const read = [...filesRead].filter((path) => !isVariableFile(path));
+  let top = deployment.directory;
+  while (!read.every((path) => isInside(top, path)) && dirname(dirname(top)) !== dirname(top)) top = dirname(top);
+  return gitTop(deployment.directory) ?? top;
+}
+
+export function repositoryOf(root: RootModule): Repository {
+  return remember(repositories, root, () => scanRepository(root.files, topOf(root.configuration), root.options.env));
+}
+
+async function otherWorkspaces({ configuration, options }: RootModule): Promise<string[]> {
+  const { root, working, deployment } = configuration;
+  const { directory, stateFile } = options;
+  const isLocal = !working.unit && !backendBlockOf(root.definition);
+  // Some backends have no workspaces, and fail when asked for them.
+  const names =
+    stateFile || isLocal
+      ? localWorkspaces(directory)
+      : await new Binary(options).workspaceList().catch(() => [DEFAULT_WORKSPACE]);
+  const isDefaultUnused = isLocal && !stateFile && !existsSync(resolve(directory, "terraform.tfstate"));
+  return names.filter((name) => name !== deployment.workspace && !(name === DEFAULT_WORKSPACE && isDefaultUnused));
+}
+
+/** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
+export function editContextOf(root: RootModule): Promise<EditContext> {
+  return remember(contexts, root, async () => {
+    const { files, configuration } = root;
+    const [workspaces, repository] = [await otherWorkspaces(root), repositoryOf(root)];
+    const neighbours = neighboursOf(files, repository, configuration, workspaces);
+    return new EditContext(files, configuration, { ...repository, neighbours });
+  });
 }

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { dataDirectoryOf } from "../hcl/configuration/configuration.ts";
 import { readDefinition } from "../hcl/configuration/definition.ts";
-import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { workingDirectory } from "../hcl/configuration/working-directory.ts";
 import type { Files } from "../hcl/source.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
@@ -48,7 +48,7 @@ function initialisedBackend(options: BinaryOptions): Backend | undefined {
 function declaredBackend(files: Files, options: BinaryOptions): { options: BinaryOptions; backend: Backend } {
   const { unit, ...working } = workingDirectory(files, options);
   const definition = readDefinition(working.files, working.directory, "tofu");
-  const [block] = [...terraformBlocks(definition, "backend"), ...terraformBlocks(definition, "cloud")];
+  const block = backendBlockOf(definition);
   const [path, workspace_dir] = ["path", "workspace_dir"].map((name) => {
     const written = block?.body.attributes.get(name)?.value;
     return written && String(constantOf(written) ?? "");

@@ -4,13 +4,14 @@ import { groupBy, remember } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
+import { Binary } from "../terraform/binary.ts";
 import type { State } from "../terraform/state.ts";
 import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";
 import { type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import { compareWithLive } from "./identities.ts";
 import type { GuestDescription } from "./matching.ts";
+import { type RootModule, repositoryOf } from "./neighbours.ts";
 import { readStates } from "./other-states.ts";
-import type { Project } from "./project.ts";
 
 /** An address in another state. */
 export interface Owner {
@@ -25,16 +26,18 @@ export interface Ownership {
   readonly unread: readonly Diagnostic[];
 }
 
-type Entry = Owner & GuestDescription & { readonly node: string };
+type OwnRoot = RootModule & { readonly state?: State | undefined };
+
+type StoredEntry = Owner & GuestDescription & { readonly node: string };
 
 interface Register {
-  readonly entries: ReadonlyMap<number | undefined, Entry[]>;
+  readonly entries: ReadonlyMap<number | undefined, StoredEntry[]>;
   readonly unread: readonly Diagnostic[];
 }
 
-const registers = new WeakMap<Project, Promise<Register>>();
+const registers = new WeakMap<OwnRoot, Promise<Register>>();
 
-function entriesOf({ instances }: State, label: string): Entry[] {
+function entriesOf({ instances }: State, label: string): StoredEntry[] {
   return instances.flatMap(({ mode, type, attributes, address }) => {
     const guestType = mode === "managed" ? providerOf(type)?.guestTypes.get(type) : undefined;
     const stored = guestType?.read(attributes);
@@ -47,14 +50,14 @@ function labelOf(path: string, workspace: string | undefined): string {
   return `${workspace && workspace !== DEFAULT_WORKSPACE ? `workspace "${workspace}" of ` : ""}the root module ${path}`;
 }
 
-async function readRegister(project: Project): Promise<Register> {
-  const { options, files, configuration, state: own } = project;
+async function readRegister(root: OwnRoot): Promise<Register> {
+  const { options, files, configuration, state: own } = root;
   // What was set for this run says nothing about how the others are run.
   const env = Object.fromEntries(
     Object.entries(options.env).filter(([name]) => !/^TF_(VAR_|DATA_DIR|CLI_ARGS)/.test(name)),
   );
-  const binary = project.binary.name === "terragrunt" ? undefined : options.binary;
-  const roots = new Set([options.directory, ...project.repository().roots]);
+  const binary = new Binary(options).name === "terragrunt" ? undefined : options.binary;
+  const roots = new Set([options.directory, ...repositoryOf(root).roots]);
   const found = await mapConcurrently([...roots], REQUESTS_AT_ONCE, async (directory) => {
     const states = await (directory === options.directory
       ? readStates(files, options, configuration.deployment.workspace)
@@ -62,7 +65,7 @@ async function readRegister(project: Project): Promise<Register> {
     const path = relative(options.directory, directory);
     return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace) }));
   });
-  const [entries, unread]: [Entry[][], Diagnostic[]] = [[], []];
+  const [entries, unread]: [StoredEntry[][], Diagnostic[]] = [[], []];
   for (const { state, label } of found.flat()) {
     if (state instanceof UserError) {
       const message = `The state of ${label} was not searched for owners: ${state.message}`;
@@ -81,14 +84,10 @@ async function readRegister(project: Project): Promise<Register> {
  * states, once, so ask only when it matters. Another cluster's guest with the same VMID is told apart by its UUID or
  * MAC addresses, or else by its node, so that no credentials go to a neighbour's endpoint.
  */
-export async function ownersElsewhere(
-  project: Project,
-  where: LiveCluster,
-  vmids: readonly number[],
-): Promise<Ownership> {
+export async function ownersElsewhere(root: OwnRoot, where: LiveCluster, vmids: readonly number[]): Promise<Ownership> {
   const owners = new Map<number, Owner>();
   if (vmids.length === 0) return { owners, unread: [] };
-  const { entries, unread } = await remember(registers, project, () => readRegister(project));
+  const { entries, unread } = await remember(registers, root, () => readRegister(root));
   await mapConcurrently(vmids, REQUESTS_AT_ONCE, async (vmid) => {
     const guest = where.cluster.guests.get(vmid);
     for (const entry of entries.get(vmid) ?? []) {

@@ -1,5 +1,4 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Destination } from "../changes/change-set.ts";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
@@ -7,14 +6,14 @@ import { isConfigurationFile, readDefinition } from "../hcl/configuration/defini
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { instanceFinder } from "../hcl/configuration/moved.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { isAutoLoaded, isVariableFile } from "../hcl/configuration/root-inputs.ts";
+import { isAutoLoaded } from "../hcl/configuration/root-inputs.ts";
 import { holdsConfiguration, UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { parseFile } from "../hcl/syntax/parse.ts";
 import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import type { Provider } from "../providers/provider.ts";
-import { EditContext, evaluateDeployment, isInside } from "../rewrite/site.ts";
+import { type EditContext, evaluateDeployment } from "../rewrite/site.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
 import { command, mention } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
@@ -24,8 +23,8 @@ import { planArguments, type VariableArgument } from "../terraform/arguments.ts"
 import { Binary } from "../terraform/binary.ts";
 import { openState } from "../terraform/open-state.ts";
 import type { ProviderReference, State } from "../terraform/state.ts";
-import { currentWorkspace, DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
-import { neighboursOf } from "./neighbours.ts";
+import { currentWorkspace } from "../terraform/workspaces.ts";
+import { editContextOf } from "./neighbours.ts";
 import {
   type ConfiguredProvider,
   configuredProviders,
@@ -33,7 +32,6 @@ import {
   providerInState,
   settingsOf,
 } from "./provider-blocks.ts";
-import { gitTop, type Repository, scanRepository } from "./repository.ts";
 import { type ProviderVersion, versionOf } from "./versions.ts";
 
 export interface ProjectOptions {
@@ -93,12 +91,15 @@ function parseAll(files: Files, directory: string): void {
 }
 
 /** Where changes are written. Opening it reads nothing. */
-export function destinationOf(options: ProjectOptions & { readonly mayCreate?: boolean }): Destination {
+export function destinationOf(
+  options: ProjectOptions & { readonly mayCreate?: boolean },
+  store = openState(options),
+): Destination {
   const encrypted = (): boolean => {
     const { files, directory, unit } = workingDirectory(diskFiles(), options);
     return !!unit?.encrypted || terraformBlocks(readDefinition(files, directory, "tofu"), "encryption").length > 0;
   };
-  return { directory: options.directory, store: openState({ ...options, encrypted }) };
+  return { directory: options.directory, store: store.encryptedIf(encrypted) };
 }
 
 /** One root module or unit: its configuration, its state, and the ways to its clusters. */
@@ -110,8 +111,6 @@ export class Project {
   readonly instanceOf: (address: string) => Instance | undefined;
   private readonly versions = new Map<Provider, ProviderVersion>();
   private readonly connections = new Map<object, ResolvedConnection>();
-  private scanned?: Repository;
-  private opened?: Promise<EditContext>;
 
   /** @param state Leave it out to work from the configuration alone. */
   constructor(
@@ -164,45 +163,7 @@ export class Project {
     return this.connectionOf(provider, block);
   }
 
-  /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
   site(): Promise<EditContext> {
-    this.opened ??= this.otherWorkspaces().then((workspaces) => {
-      const { files, configuration } = this;
-      const repository = this.repository();
-      return new EditContext(files, configuration, {
-        ...repository,
-        neighbours: neighboursOf(files, repository, configuration, workspaces),
-      });
-    });
-    return this.opened;
-  }
-
-  repository(): Repository {
-    const { directory, env } = this.options;
-    this.scanned ??= scanRepository(this.files, gitTop(directory) ?? this.commonDirectory(), env);
-    return this.scanned;
-  }
-
-  /** Outside git, the repository is the least directory that holds all that the configuration reads. */
-  private commonDirectory(): string {
-    const read = [...this.configuration.filesRead].filter((path) => !isVariableFile(path));
-    let top = this.options.directory;
-    while (!read.every((path) => isInside(top, path)) && dirname(dirname(top)) !== dirname(top)) top = dirname(top);
-    return top;
-  }
-
-  private async otherWorkspaces(): Promise<string[]> {
-    const { root, working, deployment } = this.configuration;
-    const { directory, stateFile } = this.options;
-    const isLocal =
-      !working.unit &&
-      [...terraformBlocks(root.definition, "backend"), ...terraformBlocks(root.definition, "cloud")].length === 0;
-    // Some backends have no workspaces, and fail when asked for them.
-    const names =
-      stateFile || isLocal
-        ? localWorkspaces(directory)
-        : await this.binary.workspaceList().catch(() => [DEFAULT_WORKSPACE]);
-    const isDefaultUnused = isLocal && !stateFile && !existsSync(join(directory, "terraform.tfstate"));
-    return names.filter((name) => name !== deployment.workspace && !(name === DEFAULT_WORKSPACE && isDefaultUnused));
+    return editContextOf(this);
   }
 }

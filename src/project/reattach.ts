@@ -15,6 +15,7 @@ import type { LiveCluster } from "./clusters.ts";
 import { type ManagedGuest, managedGuests } from "./guests.ts";
 import { findRestored, type Restored } from "./identities.ts";
 import { describeGuests } from "./matching.ts";
+import { editContextOf } from "./neighbours.ts";
 import { ownersElsewhere } from "./owners.ts";
 import type { Project } from "./project.ts";
 
@@ -22,7 +23,7 @@ import type { Project } from "./project.ts";
 const MOST_EDITS = 20;
 const offered = new WeakMap<Project, number[]>();
 
-export function stateRemoval({ binary, options }: Project, address: string): CommandStep {
+export function stateRemoval({ binary, options }: Pick<Project, "binary" | "options">, address: string): CommandStep {
   return command(
     ...binary.command,
     "state",
@@ -46,7 +47,7 @@ export function writtenVmid(instance: Instance, type: GuestType): number | undef
 async function settingVmid(project: Project, instance: Instance, type: GuestType, vmid: number): Promise<Cure> {
   const goal = { address: instance.address, argument: type.vmidArgument, value: number(vmid) };
   const prove = async (): Promise<ReturnType<typeof rewrite>> =>
-    rewrite(await project.site(), [goal], { keepsPins: true });
+    rewrite(await editContextOf(project), [goal], { keepsPins: true });
   const proved = remember(offered, project, () => []).push(vmid) <= MOST_EDITS && (await prove().catch(orUserError));
   const edits = (proved && !(proved instanceof UserError) && proved.reached.get(goal)?.edits) || [];
   return {

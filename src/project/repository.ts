@@ -2,13 +2,14 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { isLocalSource } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
-import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
-import { moduleDirectory, recording } from "../hcl/files.ts";
+import { diskFiles, moduleDirectory, recording } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
 import { STACK_DIRECTORY } from "../hcl/terragrunt/stack.ts";
+import { isInside } from "../rewrite/site.ts";
 import { groupBy } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
@@ -68,9 +69,7 @@ function hasOwnState(files: Files, directory: string): boolean {
   const definition = attempt(() => readDefinition(files, directory, "tofu"));
   if (definition instanceof UserError) return false;
   // Terragrunt's modules have an empty backend block for the unit to fill.
-  return [...terraformBlocks(definition, "backend"), ...terraformBlocks(definition, "cloud")].some(
-    ({ body }) => body.attributes.size > 0,
-  );
+  return !!backendBlockOf(definition)?.body.attributes.size;
 }
 
 /** Hidden directories other than a stack's, `node_modules` and linked directories are not searched. */
@@ -89,4 +88,9 @@ export function scanRepository(files: Files, top: string, env: Environment): Rep
     paths,
     roots: directories.filter((directory) => !parts.has(directory) || hasOwnState(files, directory)).sort(),
   };
+}
+
+/** The whole repository is searched, since a module below may be called from above. */
+export function rootsBelow(top: string, env: Environment): string[] {
+  return scanRepository(diskFiles(), gitTop(top) ?? top, env).roots.filter((root) => isInside(top, root));
 }

@@ -18,7 +18,7 @@ export function withAttributes(deployment: Deployment, known: ReadonlyMap<string
 
 /** The configuration, with what only a plan would know taken from state, and from `expected` by address. */
 export function withStoredValues(
-  project: Project,
+  project: Pick<Project, "files" | "configuration" | "state">,
   expected: ReadonlyMap<string, JsonObject> = new Map(),
 ): Configuration {
   const known = new Map([

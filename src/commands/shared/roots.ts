@@ -1,9 +1,6 @@
 import { relative } from "node:path";
 import type { Options } from "yargs";
-import { diskFiles } from "../../hcl/files.ts";
 import type { ProjectOptions } from "../../project/project.ts";
-import { gitTop, scanRepository } from "../../project/repository.ts";
-import { isInside } from "../../rewrite/site.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXIT } from "../../support/io.ts";
 import { describeFailure } from "./report-error.ts";
@@ -54,7 +51,9 @@ export async function forEachRoot(
       "Leave out --recursive, and name that module with --chdir.",
     );
   const { directory: top, cwd, env } = options;
-  const roots = scanRepository(diskFiles(), gitTop(top) ?? top, env).roots.filter((root) => isInside(top, root));
+  // Loaded only now, so that a run in one root module can start its pull before the parser loads.
+  const { rootsBelow } = await import("../../project/repository.ts");
+  const roots = rootsBelow(top, env);
   if (roots.length === 0)
     throw new UserError(
       `${top}: no root module or Terragrunt unit is below this directory`,

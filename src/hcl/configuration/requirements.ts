@@ -21,6 +21,11 @@ export function terraformBlocks({ settings }: ModuleDefinition, type: string): M
   return settings.filter((block) => block.type === "terraform").flatMap(({ body }) => blocksOfType(body, type));
 }
 
+/** The block that says where state is kept. Without one it is local. */
+export function backendBlockOf(definition: ModuleDefinition): ModuleDefinition["settings"][number] | undefined {
+  return terraformBlocks(definition, "backend")[0] ?? terraformBlocks(definition, "cloud")[0];
+}
+
 export function requirementsOf(definition: ModuleDefinition): Requirement[] {
   const entries = terraformBlocks(definition, "required_providers").flatMap(({ body }) => [
     ...body.attributes.values(),

@@ -1,11 +1,11 @@
 import { join, relative, sep } from "node:path";
 import { UserError } from "../../support/errors.ts";
+import type { Environment } from "../../support/io.ts";
 import { byteOrder } from "../../support/text.ts";
 import { fileNamesIn } from "../files.ts";
 import type { DirectoryEntry, Files } from "../source.ts";
 import { generatedSource } from "../terragrunt/generated.ts";
 import { loadUnit, type Unit } from "../terragrunt/unit.ts";
-import type { Deployment } from "./configuration.ts";
 import { isConfigurationFile } from "./definition.ts";
 import type { VariableOption } from "./root-inputs.ts";
 
@@ -52,7 +52,7 @@ function assembled(files: Files, unit: Unit, unitDirectory: string, directory: s
 
 export function workingDirectory(
   files: Files,
-  { directory, env }: Pick<Deployment, "directory" | "env">,
+  { directory, env }: { readonly directory: string; readonly env: Environment },
 ): WorkingDirectory {
   if (!fileNamesIn(files, directory).includes(UNIT_FILE)) return { files, directory, variables: [] };
   const unit = loadUnit(directory, files, env);
