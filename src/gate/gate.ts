@@ -4,6 +4,7 @@ import type { Survey } from "../project/gating.ts";
 import type { Habits } from "../providers/gating.ts";
 import { addressOf } from "../pve/transport/proxy.ts";
 import { remember } from "../support/collections.ts";
+import { nextStepOf } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { withPrivateDirectory } from "../terraform/child.ts";
@@ -112,7 +113,7 @@ export class Gate implements Receptionist {
     const kind = error instanceof Error ? error.name : "unknown";
     const message =
       error instanceof UserError
-        ? `${error.message}. ${error.nextStep}`
+        ? `${error.message}. ${nextStepOf(error)}`
         : `warning: the gate met a fault (${kind}) and lets the request through unscheduled. Please report this.`;
     if (!this.#reported.has(message)) this.options.say(message);
     this.#reported.add(message);

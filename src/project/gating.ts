@@ -6,6 +6,7 @@ import { PROVIDERS, providerOf } from "../providers/registry.ts";
 import { NEWEST, type Version } from "../providers/version.ts";
 import { proxyFor } from "../pve/transport/proxy.ts";
 import { unique } from "../support/collections.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { locationOf } from "../support/location.ts";
@@ -142,5 +143,4 @@ export function describeObstacles({ obstacles, endpoints }: Survey): string[] {
 
 export const USUAL_PARALLELISM = 10;
 
-export const UNSEEN =
-  "warning: no request to a cluster came through the gate, so nothing was scheduled. `tfpx doctor` says whether a configuration can be gated.";
+export const UNSEEN = `warning: no request to a cluster came through the gate, so nothing was scheduled. ${mention(tfpx("doctor"))} says whether a configuration can be gated.`;

@@ -2,7 +2,7 @@ import type * as z from "zod/mini";
 import { unique } from "../support/collections.ts";
 import type { Environment } from "../support/io.ts";
 import type { Connection } from "./connection.ts";
-import { UnreachableError } from "./errors.ts";
+import { curesOfAll, UnreachableError } from "./errors.ts";
 import { type ApiParameters, type ApiPath, type Reader, Session } from "./session.ts";
 
 export interface ClientOptions {
@@ -80,7 +80,7 @@ function allFailed(failures: readonly UnreachableError[]): UnreachableError {
   if (first && failures.length === 1) return first;
   return new UnreachableError(
     ["no endpoint answered:", ...failures.map((failure) => failure.message)].join("\n  "),
-    unique(failures.map((failure) => failure.nextStep)).join("\n"),
+    curesOfAll(failures),
     failures.every((failure) => failure.delivery === "unsent") ? "unsent" : "unanswered",
   );
 }

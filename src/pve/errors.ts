@@ -1,17 +1,18 @@
+import type { Advice, Cure } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 
 /** The API answered, and refused. */
 export class PveError extends UserError {
   constructor(
     problem: string,
-    nextStep: string,
+    advice: Advice,
     readonly status: number,
     /** PVE's own words, such as `VM is locked (backup)`. */
     readonly reason: string,
     /** With status 400, what is wrong with each parameter. */
     readonly parameters: Readonly<Record<string, string>>,
   ) {
-    super(problem, nextStep);
+    super(problem, advice);
   }
 
   /** The node that answered could not get an answer from the node that the request is about. */
@@ -32,10 +33,15 @@ export function ifUnavailable<Fallback>(fallback: Fallback): (error: unknown) =>
 export class UnreachableError extends UserError {
   constructor(
     problem: string,
-    nextStep: string,
+    advice: Advice,
     /** `unsent` cannot have changed anything; `interrupted` may well succeed if repeated. */
     readonly delivery: "unsent" | "interrupted" | "unanswered",
   ) {
-    super(problem, nextStep);
+    super(problem, advice);
   }
+}
+
+/** For several endpoints that failed: each cure once. */
+export function curesOfAll(failures: readonly UserError[]): Cure[] {
+  return [...new Map(failures.flatMap(({ cures }) => cures.map((each) => [each.text, each] as const))).values()];
 }

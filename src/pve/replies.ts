@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { command, mention } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import type { Connection, Credentials } from "./connection.ts";
 import { PveError, UnreachableError } from "./errors.ts";
@@ -105,11 +106,14 @@ function permissionCure(reason: string, request: HttpRequest, credentials: Crede
   const isAudit = privilege ? privilege.includes(".Audit") : request.method === "GET";
   const holder =
     credentials.kind === "token"
-      ? `--tokens '${credentials.id}'`
-      : `--users '${credentials.kind === "password" ? credentials.username : "USER@REALM"}'`;
+      ? ["--tokens", credentials.id]
+      : ["--users", credentials.kind === "password" ? credentials.username : "USER@REALM"];
+  // Not a step: only a person knows the role, and whether the token's user has it.
+  const pveum = (where: string, role: string): string =>
+    mention(command("pveum", "acl", "modify", where, "--roles", role, ...holder));
   const grant = isAudit
-    ? `Grant the role PVEAuditor: pveum acl modify / --roles PVEAuditor ${holder}.`
-    : `Grant a role with ${privilege ?? "that privilege"}: pveum acl modify ${path} --roles ROLE ${holder}.`;
+    ? `Grant the role PVEAuditor: ${pveum("/", "PVEAuditor")}.`
+    : `Grant a role with ${privilege ?? "that privilege"}: ${pveum(path, "ROLE")}.`;
   return credentials.kind === "token" ? `${grant} The token's user needs it too.` : grant;
 }
 

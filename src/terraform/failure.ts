@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { UserError } from "../support/errors.ts";
+import { type Advice, command, cure, mention } from "../support/cure.ts";
+import { type ErrorDetails, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { printable } from "../support/text.ts";
 import type { VariableArgument } from "./arguments.ts";
@@ -13,16 +14,17 @@ const SHORTEST_SECRET = 4;
 const QUOTED_SOURCE = /^\s*(?:\d+:(?: |$)|[├│])/;
 const TERRAGRUNT_PREFIX = /^\d\d:\d\d:\d\d\.\d+ \w+ +(?:\S+: )?/;
 
-const NEXT_STEPS: readonly (readonly [RegExp, (binary: string) => string])[] = [
+const NEXT_STEPS: readonly (readonly [RegExp, (binary: string) => Advice, ErrorDetails?])[] = [
   [
     /acquiring the state lock|Error locking/i,
     (binary) =>
-      `Another run holds the state's lock. Wait for it to end, then run tfpx again. If that run is dead, release the lock with \`${binary} force-unlock ID\`.`,
+      `Another run holds the state's lock. Wait for it to end, then run tfpx again. If that run is dead, release the lock with ${mention(command(binary, "force-unlock", "ID"))}.`,
   ],
   [/serial|unrelated state|lineage/i, () => "Another run wrote the state meanwhile. Run tfpx again."],
   [
     /(?:tofu|terraform) init|initialization required|not installed/i,
-    (binary) => `Run \`${binary} init\` in that directory, or name a state file with --state.`,
+    (binary) => cure`Run ${command(binary, "init")} in that directory, or name a state file with --state.`,
+    { code: "not-initialised" },
   ],
   [
     /encrypt|decrypt|passphrase|key.provider|required variable|for variable|does not have a "version"/i,
@@ -64,14 +66,16 @@ export function explainFailure(failure: Failure, secrets: readonly string[]): Us
   const { binary, subcommand, directory, ending, stderr } = failure;
   const lines = quotable(stderr, secrets);
   const unwrapped = lines.join(" ").replace(/\s+/g, " ");
-  const nextStep = NEXT_STEPS.find(([pattern]) => pattern.test(unwrapped))?.[1](binary);
+  const [, adviceFor, details] = NEXT_STEPS.find(([pattern]) => pattern.test(unwrapped)) ?? [];
+  const run = mention(command(binary, ...subcommand.split(" ")));
   const firstError = Math.max(
     0,
     lines.findIndex((line) => /^\s*Error\b/.test(line)),
   );
   const how = typeof ending === "number" ? `failed with status ${ending}` : `was ended by ${ending}`;
   return new UserError(
-    [`\`${binary} ${subcommand}\` ${how} in ${directory}`, ...lines.slice(firstError).slice(0, MOST_LINES)].join("\n"),
-    nextStep ?? `Put that right, so that \`${binary} ${subcommand}\` works there, and run tfpx again.`,
+    [`${run} ${how} in ${directory}`, ...lines.slice(firstError).slice(0, MOST_LINES)].join("\n"),
+    adviceFor?.(binary) ?? `Put that right, so that ${run} works there, and run tfpx again.`,
+    details,
   );
 }

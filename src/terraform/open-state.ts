@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { writeAtomically } from "../support/atomic-file.ts";
+import { command, mention } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { listed } from "../support/text.ts";
@@ -31,7 +32,7 @@ async function assertWorkspace(binary: Binary, workspace: string): Promise<void>
   if (known.includes(workspace)) return;
   throw new UserError(
     `workspace "${workspace}" does not exist; this backend has ${listed(known, 10) || "none"}`,
-    `Correct TF_WORKSPACE, or choose a workspace with \`${binary.name} workspace select\`.`,
+    `Correct TF_WORKSPACE, or choose a workspace with ${mention(command(binary.name, "workspace", "select"))}.`,
   );
 }
 

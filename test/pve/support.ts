@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { onTestFinished } from "vitest";
 import { resolveConnection } from "../../src/providers/connection/resolve.ts";
 import { PveClient } from "../../src/pve/client.ts";
+import { nextStepOf } from "../../src/support/cure.ts";
 import { startCluster } from "../simulator/index.ts";
 
 /** A simulated cluster that stops when the test ends. */
@@ -33,6 +34,6 @@ export async function listen(server) {
 export function failureOf(promise) {
   return promise.then(
     () => Promise.reject(new Error("expected a failure")),
-    (error) => Object.assign(error, { text: `${error.message}\n${error.nextStep}` }),
+    (error) => Object.assign(error, { text: `${error.message}\n${nextStepOf(error)}` }),
   );
 }

@@ -7,8 +7,10 @@ import type { Subprocess } from "execa";
 import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
+import { mention, tfpx } from "../../support/cure.ts";
+import { note } from "../../support/diagnostic.ts";
 import { EXIT, type Io } from "../../support/io.ts";
-import { type Report, reportOf } from "../finding.ts";
+import type { Report } from "../report/report.ts";
 
 /** Defined by the build, whose output is nearer to the package's root. */
 declare const BUNDLED: true | undefined;
@@ -52,10 +54,10 @@ function endWithChildren(child: Subprocess): void {
 
 function gaveUp(root: string, isLate: boolean, seconds: number): Report {
   const cause = isLate ? `the state or the cluster did not answer within ${seconds} s` : "the comparison failed";
-  const nextStep = isLate
+  const advice = isLate
     ? "--timeout SECONDS waits longer, and --offline does not try."
-    : "`tfpx status` there says why.";
-  return reportOf({ notes: [{ root, message: `nodes were not compared: ${cause}`, nextStep }] });
+    : `${mention(tfpx("status"))} there says why.`;
+  return [{ ...note("not-compared", undefined, `nodes were not compared: ${cause}`, advice), root }];
 }
 
 /** A report for each root module, in order, within the time. */

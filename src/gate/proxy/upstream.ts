@@ -3,7 +3,7 @@ import http, { type IncomingMessage, type OutgoingHttpHeaders } from "node:http"
 import type { Socket } from "node:net";
 import type { Readable } from "node:stream";
 import type { Connection } from "../../pve/connection.ts";
-import { UnreachableError } from "../../pve/errors.ts";
+import { curesOfAll, UnreachableError } from "../../pve/errors.ts";
 import { Dialer } from "../../pve/transport/dial.ts";
 import { unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
@@ -118,8 +118,7 @@ function giveUpOnSilence(request: http.ClientRequest): void {
 function combined(failures: readonly unknown[]): unknown {
   const unsent = failures.filter((failure) => failure instanceof UserError);
   if (unsent.length < failures.length) return failures.find((failure) => !(failure instanceof UserError));
-  const [problems, steps] = [unsent.map(({ message }) => message), unique(unsent.map(({ nextStep }) => nextStep))];
-  return new UserError(problems.join("; "), steps.join(" "));
+  return new UserError(unsent.map(({ message }) => message).join("; "), curesOfAll(unsent));
 }
 
 function agentFor(dialer: Dialer, options: http.AgentOptions): http.Agent {

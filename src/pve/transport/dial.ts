@@ -2,6 +2,7 @@ import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import net, { type Socket } from "node:net";
 import tls, { type SecureContext, type TLSSocket } from "node:tls";
+import { command, mention } from "../../support/cure.ts";
 import { errorCode, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Connection } from "../connection.ts";
@@ -109,7 +110,7 @@ export class Dialer {
     const [cause, cure] = this.#explain(fault);
     return new UnreachableError(
       `the certificate of ${this.url.origin} is not trusted: ${cause}. Its SHA-256 fingerprint is ${fingerprint}`,
-      `${cure}, or compare the fingerprint with \`pvenode cert info\` on the node and pass it as --fingerprint (TFPX_FINGERPRINT). --insecure (TFPX_INSECURE=true) turns the check off.`,
+      `${cure}, or compare the fingerprint with ${mention(command("pvenode", "cert", "info"))} on the node and pass it as --fingerprint (TFPX_FINGERPRINT). --insecure (TFPX_INSECURE=true) turns the check off.`,
       "unsent",
     );
   }
@@ -119,7 +120,8 @@ export class Dialer {
     if (fault === "ERR_TLS_CERT_ALTNAME_INVALID") {
       return [`it was not issued for ${this.url.hostname}`, "Use a name that the certificate lists"];
     }
-    if (fault === "CERT_HAS_EXPIRED") return ["it has expired", "Renew it with `pvecm updatecerts --force`"];
+    if (fault === "CERT_HAS_EXPIRED")
+      return ["it has expired", `Renew it on the node with ${mention(command("pvecm", "updatecerts", "--force"))}`];
     if (this.connection.trust.fingerprints.length > 0) return ["it matches no fingerprint given", giveCa];
     return [`no known authority vouches for it (${fault})`, giveCa];
   }
