@@ -1,11 +1,11 @@
 import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import { type Import, planAttach } from "../importer/attach.ts";
+import { assertCanRequire, chooseProviderBlock, openProject, providersAtHand } from "../importer/chosen-provider.ts";
 import { planGenerate } from "../importer/generate.ts";
-import { updatesIn } from "../importer/inspect.ts";
 import { matchNamed } from "../importer/named-match.ts";
 import { importFile } from "../importer/new-files.ts";
 import { parseSelection, type Selection } from "../importer/selection.ts";
-import { assertCanRequire, chooseTarget, openProject, providersAtHand } from "../importer/target.ts";
+import { updatesIn } from "../importer/temporary-module.ts";
 import { findUnmanaged, type Skipped } from "../importer/unmanaged.ts";
 import { matchAbsent } from "../project/absent.ts";
 import { Clusters } from "../project/clusters.ts";
@@ -80,22 +80,22 @@ interface Planned extends Import {
 async function list(flags: Flags, { options, destination, terminal }: Writer, clusters: Clusters): Promise<number> {
   mentionInterrupted(options.directory, terminal);
   const project = openProject(options, await destination.store.read());
-  const target = (flags.provider || providersAtHand(project).length === 1) && chooseTarget(project, flags);
+  const target = (flags.provider || providersAtHand(project).length === 1) && chooseProviderBlock(project, flags);
   const where = await clusters.read(
     target ? project.connectionOf(target.provider, target.block) : soleConnection(options),
   );
-  const { guests, skipped, notices } = await findUnmanaged(project, clusters, where, undefined, !!flags.templates);
+  const { guests, skipped, diagnostics } = await findUnmanaged(project, clusters, where, undefined, !!flags.templates);
   if (!terminal.isJson) {
     printUnmanaged(terminal, guests);
     printSkipped(terminal, skipped);
-    printDiagnostics(terminal, notices);
+    printDiagnostics(terminal, diagnostics);
   }
   terminal.json({
     guests: guests.map(guestAsJson),
     skipped: skipped.map(skippedAsJson),
-    ...diagnosticsAsJson(terminal, notices),
+    ...diagnosticsAsJson(terminal, diagnostics),
   });
-  return exitStatusOf(notices);
+  return exitStatusOf(diagnostics);
 }
 
 async function generate(
@@ -106,7 +106,7 @@ async function generate(
   io: Io,
 ): Promise<Planned> {
   const project = openProject(writer.options, await writer.destination.store.read());
-  const [target, file] = [chooseTarget(project, flags), importFile(project, flags.file)];
+  const [target, file] = [chooseProviderBlock(project, flags), importFile(project, flags.file)];
   const [unreadable] = project.configuration.root.definition.unreadable;
   // It may hold a block for any guest, under any name.
   if (unreadable) throw unreadable.error;
@@ -117,12 +117,12 @@ async function generate(
       "Leave it out, or use --dry-run.",
     );
   const where = await clusters.read(project.connectionOf(target.provider, target.block));
-  const { guests, skipped, notices } = await findUnmanaged(project, clusters, where, selection, !!flags.templates);
+  const { guests, skipped, diagnostics } = await findUnmanaged(project, clusters, where, selection, !!flags.templates);
   const planned = await planGenerate(
     { project, target, where, file, onProgress: progressBar(io, "Reading guests") },
     guests,
   );
-  return { ...planned, skipped, notices: [...notices, ...planned.notices], needsInit: !target.isRequired };
+  return { ...planned, skipped, diagnostics: [...diagnostics, ...planned.diagnostics], needsInit: !target.isRequired };
 }
 
 async function attach(flags: Flags, { options, destination }: Writer, clusters: Clusters): Promise<Planned> {
@@ -139,40 +139,40 @@ async function attach(flags: Flags, { options, destination }: Writer, clusters: 
   // What `status` only mentions is here a guest that may have been left behind.
   return {
     ...planned,
-    notices: [
+    diagnostics: [
       ...found.diagnostics.map((each) =>
         each.code === "cluster-not-asked" ? { ...each, severity: "problem" as const } : each,
       ),
-      ...planned.notices,
+      ...planned.diagnostics,
     ],
   };
 }
 
 async function carryOut(
-  { change, imported, skipped = [], notices: found, needsInit }: Planned,
+  { change, imported, skipped = [], diagnostics: found, needsInit }: Planned,
   writer: Writer,
 ): Promise<number> {
   const { terminal } = writer;
   printImported(terminal, imported);
   const delivery = await previewAndWrite(change, { ...writer, inspect: (plan) => updatesIn(plan, imported) });
-  const notices = [...found, ...delivery.notices];
+  const diagnostics = [...found, ...delivery.diagnostics];
   printSkipped(terminal, skipped);
   if (delivery.outcome === "nothing")
-    terminal.print(exitStatusOf(notices) ? "Nothing was changed." : "Nothing to import.");
+    terminal.print(exitStatusOf(diagnostics) ? "Nothing was changed." : "Nothing to import.");
   if (delivery.outcome === "written") {
     const binary = new Binary(writer.options).name;
     if (needsInit) terminal.print(`Run \`${binary} init\`, with the provider's credentials in the environment.`);
     if (imported.some(({ method }) => method === "import-block"))
       terminal.print(`\`${binary} apply\` carries out the import blocks. It writes nothing to the cluster for them.`);
   }
-  printDiagnostics(terminal, notices);
+  printDiagnostics(terminal, diagnostics);
   terminal.json({
     ...delivery.json,
     imported: imported.map(importedAsJson),
     skipped: skipped.map(skippedAsJson),
-    ...diagnosticsAsJson(terminal, notices),
+    ...diagnosticsAsJson(terminal, diagnostics),
   });
-  return exitStatusOf(notices);
+  return exitStatusOf(diagnostics);
 }
 
 export const command = defineCommand({

@@ -18,18 +18,18 @@ import { mapConcurrently } from "../support/concurrency.ts";
 import { type CommandStep, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
-import { type Adoption, adopt, type Imported, intentsOf } from "./adoption.ts";
 import { fieldsOf, ignoredBy, unknownArguments } from "./declared.ts";
-import { expression } from "./hcl.ts";
-import { readSettled } from "./reading.ts";
+import { readSettled } from "./live-config.ts";
+import { expression } from "./new-blocks.ts";
+import { type Imported, intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
 export interface Import {
   readonly change: ChangeSet;
   readonly imported: readonly Imported[];
-  readonly notices: readonly Diagnostic[];
+  readonly diagnostics: readonly Diagnostic[];
 }
 
-interface Attachment extends Adoption {
+interface Attachment extends NewEntry {
   readonly match: Match;
   readonly nodeArgument: string;
   /** Present if the configuration must be made to name the guest's node. */
@@ -127,7 +127,7 @@ export async function planAttach(
       : read;
   });
   const candidates = prepared.filter((each) => "match" in each);
-  const { state, notices } = await adopt(project, candidates, false);
+  const { state, diagnostics } = await stateEntriesFor(project, candidates, false);
   const safe = candidates.filter((each) => state.has(each));
   const corrections = safe.flatMap(({ correction }) => correction ?? []);
   const edits = corrections.length > 0 ? await retarget(project, corrections, allowsSideEffects, rerun) : undefined;
@@ -155,12 +155,12 @@ export async function planAttach(
       omitted: [],
       ignored: [],
     })),
-    notices: [
+    diagnostics: [
       ...prepared.filter((each) => "severity" in each),
-      ...notices.filter(({ address = "" }) => !declined.has(address)),
-      ...[...declined.values()].map((notice) => ({
-        ...notice,
-        message: `not imported: ${notice.message}`,
+      ...diagnostics.filter(({ address = "" }) => !declined.has(address)),
+      ...[...declined.values()].map((diagnostic) => ({
+        ...diagnostic,
+        message: `not imported: ${diagnostic.message}`,
       })),
       ...attached.flatMap(({ match }) => explainRename(match)),
     ],

@@ -9,23 +9,23 @@ import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted, listed } from "../support/text.ts";
-import { type Adoption, adopt, intentsOf } from "./adoption.ts";
 import type { Import } from "./attach.ts";
-import { blockLines, commentLines, expression, formatted, resourceLines } from "./hcl.ts";
+import type { ChosenProvider } from "./chosen-provider.ts";
+import { BY_HAND, readSettled } from "./live-config.ts";
 import { namer } from "./names.ts";
+import { blockLines, commentLines, expression, formatted, resourceLines } from "./new-blocks.ts";
 import { provedFiles, requirementsFor } from "./new-files.ts";
-import { BY_HAND, readSettled } from "./reading.ts";
-import type { Target } from "./target.ts";
+import { intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
 export interface Generation {
   readonly project: Project;
-  readonly target: Target;
+  readonly target: ChosenProvider;
   readonly where: LiveCluster;
   readonly file: string;
   readonly onProgress: (done: number, total: number) => void;
 }
 
-interface NewBlock extends Omit<Adoption, "ignored">, Description {
+interface NewBlock extends Omit<NewEntry, "ignored">, Description {
   readonly guest: Guest;
   readonly name: string;
   /** Absent if tfpx writes the state itself. */
@@ -100,7 +100,10 @@ async function blockFor(
   };
 }
 
-function textOf({ address, type, name, fields, ignored, omitted, importId }: NewBlock, { reference }: Target): string {
+function textOf(
+  { address, type, name, fields, ignored, omitted, importId }: NewBlock,
+  { reference }: ChosenProvider,
+): string {
   const provider = reference === undefined ? undefined : expression(reference);
   return formatted([
     ...(importId ? [...blockLines("import", { to: expression(address), id: importId }), ""] : []),
@@ -132,7 +135,7 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
   const { project, target, where, file } = generation;
   const read = await readBlocks(generation, guests);
   const described = read.filter((each) => "guest" in each);
-  const { state, notices } = await adopt(
+  const { state, diagnostics } = await stateEntriesFor(
     project,
     described.filter(({ importId }) => !importId),
     true,
@@ -161,6 +164,10 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
       omitted,
       ignored,
     })),
-    notices: [...read.filter((each) => "severity" in each), ...notices, ...blocks.flatMap(({ warnings }) => warnings)],
+    diagnostics: [
+      ...read.filter((each) => "severity" in each),
+      ...diagnostics,
+      ...blocks.flatMap(({ warnings }) => warnings),
+    ],
   };
 }

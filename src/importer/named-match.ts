@@ -12,7 +12,7 @@ import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import { formatAddress, parseAddress } from "../terraform/address.ts";
-import { explainUnseen } from "./reading.ts";
+import { explainUnseen } from "./live-config.ts";
 
 function absentAt(project: Project, address: string): Absent {
   const absent = absentInstances(project);

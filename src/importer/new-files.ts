@@ -11,8 +11,8 @@ import { proveChange } from "../rewrite/saved-proof.ts";
 import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
-import { blockLines, formatted, requirementLines } from "./hcl.ts";
-import { REQUIREMENTS_FILE, type Target } from "./target.ts";
+import { type ChosenProvider, REQUIREMENTS_FILE } from "./chosen-provider.ts";
+import { blockLines, formatted, requirementLines } from "./new-blocks.ts";
 
 /** Top-level blocks for one file. */
 export interface Addition {
@@ -39,7 +39,7 @@ export function importFile({ options, configuration, files }: Project, name = "i
 }
 
 /** For a root module that does not require the provider yet. Credentials are left to the environment. */
-export function requirementsFor(project: Project, { provider, block }: Target, endpoint: string): Addition {
+export function requirementsFor(project: Project, { provider, block }: ChosenProvider, endpoint: string): Addition {
   const importer = IMPORTERS[provider.name];
   const { insecure } = project.connectionOf(provider, block).trust;
   const settings = block ? [] : ["", ...blockLines('provider "proxmox"', importer.providerBlock(endpoint, insecure))];

@@ -5,7 +5,7 @@ import { ownersElsewhere } from "../project/owners.ts";
 import type { Project } from "../project/project.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
-import { explainUnseen, LISTING } from "./reading.ts";
+import { explainUnseen, LISTING } from "./live-config.ts";
 import type { Selection } from "./selection.ts";
 
 export interface Skipped {
@@ -20,7 +20,7 @@ export interface Unmanaged {
   /** In order of VMID. */
   readonly guests: readonly Guest[];
   readonly skipped: readonly Skipped[];
-  readonly notices: readonly Diagnostic[];
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 async function explainUnmatched(where: LiveCluster, selection: Selection, count: number): Promise<Diagnostic[]> {
@@ -74,7 +74,7 @@ export async function findUnmanaged(
   return {
     guests: selected.filter((guest) => !left.has(guest)),
     skipped,
-    notices: [
+    diagnostics: [
       ...lost.map(explainMissing),
       ...refused,
       ...unread,

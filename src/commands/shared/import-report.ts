@@ -1,4 +1,4 @@
-import type { Imported } from "../../importer/adoption.ts";
+import type { Imported } from "../../importer/state-entries.ts";
 import type { Skipped } from "../../importer/unmanaged.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { groupBy } from "../../support/collections.ts";

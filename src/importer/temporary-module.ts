@@ -1,24 +1,26 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Project } from "../project/project.ts";
 import { handOver } from "../providers/connection/hand-over.ts";
 import { IMPORTERS } from "../providers/import/describe.ts";
 import type { Fields } from "../providers/import/fields.ts";
 import type { Provider } from "../providers/provider.ts";
+import { providerOf } from "../providers/registry.ts";
+import type { Version } from "../providers/version.ts";
 import type { Connection } from "../pve/connection.ts";
 import { orUserError, UserError } from "../support/errors.ts";
+import { listed } from "../support/text.ts";
 import { parseAddress } from "../terraform/address.ts";
-import { Binary } from "../terraform/binary.ts";
+import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { withPrivateDirectory } from "../terraform/child.ts";
-import type { ResourceChange } from "../terraform/plan.ts";
+import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
-import { blockLines, requirementLines, resourceLines } from "./hcl.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
+import { blockLines, requirementLines, resourceLines } from "./new-blocks.ts";
 
 /** A block, and the attributes that state should start with for its guest. */
-export interface Trial {
+export interface BlockToPlan {
   readonly type: string;
   readonly fields: Fields;
   readonly ignored: readonly string[] | "all";
@@ -26,15 +28,16 @@ export interface Trial {
 }
 
 /** The attributes as the provider completed them, and what its next plan would do. */
-export interface Verdict {
+export interface PlanResult {
   readonly attributes: JsonObject;
   readonly action: "nothing" | "update" | "replace";
   /** The arguments that cause it. */
   readonly causes: readonly string[];
 }
 
-export interface Stage {
-  readonly project: Project;
+export interface PlanSetup {
+  readonly options: BinaryOptions;
+  readonly version: Version;
   readonly provider: Provider;
   readonly plugin: Plugin & { readonly installed: NonNullable<Plugin["installed"]> };
   readonly connection: Connection;
@@ -61,7 +64,7 @@ export function changedArguments({ before = {}, after = {}, afterUnknown }: Reso
   );
 }
 
-function verdictOf(change: ResourceChange | UserError | undefined): Verdict | UserError {
+function resultOf(change: ResourceChange | UserError | undefined): PlanResult | UserError {
   if (change instanceof UserError) return change;
   if (!change?.before)
     return new UserError("the provider does not find it", "Check that it still exists, and run tfpx again.");
@@ -71,22 +74,22 @@ function verdictOf(change: ResourceChange | UserError | undefined): Verdict | Us
   return { attributes, action: actions.includes("update") ? "update" : "nothing", causes: changedArguments(change) };
 }
 
-type Outcomes = Map<Trial, ResourceChange | UserError | undefined>;
+type Outcomes = Map<BlockToPlan, ResourceChange | UserError | undefined>;
 
-/** A private root module that holds only the provider and the blocks on trial. It is planned, and never applied. */
-class Scratch {
+/** A private root module that holds only the provider and the blocks to plan. It is planned, and never applied. */
+class TemporaryModule {
   readonly binary: Binary;
   private hasSucceeded = false;
   private failures = 0;
 
   constructor(
     private readonly directory: string,
-    private readonly stage: Stage,
+    private readonly setup: PlanSetup,
   ) {
-    const { project, provider, plugin, connection, endpoint } = stage;
-    const inherited = Object.entries(project.options.env).filter(([name]) => !ROOT_SPECIFIC.test(name));
+    const { options, version, provider, plugin, connection, endpoint } = setup;
+    const inherited = Object.entries(options.env).filter(([name]) => !ROOT_SPECIFIC.test(name));
     const env = { ...Object.fromEntries(inherited), ...handOver(provider, connection, endpoint) };
-    const settings = IMPORTERS[provider.name].readingArguments(project.versionOf(provider).version);
+    const settings = IMPORTERS[provider.name].readingArguments(version);
     this.write(LOCK_FILE, plugin.installed.lockFile);
     this.write(
       "provider.tf",
@@ -96,34 +99,34 @@ class Scratch {
         "",
       ].join("\n"),
     );
-    this.binary = new Binary({ ...project.options, directory, env, variables: [] });
+    this.binary = new Binary({ ...options, directory, env, variables: [] });
   }
 
   /** One guest that the provider cannot read fails the whole plan, so halves are tried until it stands alone. */
-  async isolate(trials: readonly Trial[]): Promise<Outcomes> {
-    if (trials.length === 0) return new Map();
-    const outcomes = await this.plan(trials).catch(orUserError);
+  async isolate(blocks: readonly BlockToPlan[]): Promise<Outcomes> {
+    if (blocks.length === 0) return new Map();
+    const outcomes = await this.plan(blocks).catch(orUserError);
     this.hasSucceeded ||= !(outcomes instanceof UserError);
     if (!(outcomes instanceof UserError)) return outcomes;
-    if (trials.length > 1) {
-      const half = trials.length >> 1;
-      return new Map([...(await this.isolate(trials.slice(0, half))), ...(await this.isolate(trials.slice(half)))]);
+    if (blocks.length > 1) {
+      const half = blocks.length >> 1;
+      return new Map([...(await this.isolate(blocks.slice(0, half))), ...(await this.isolate(blocks.slice(half)))]);
     }
     if (!this.hasSucceeded && ++this.failures > MOST_FIRST_FAILURES) throw this.reworded(outcomes);
-    return new Map(trials.map((trial) => [trial, this.reworded(outcomes)]));
+    return new Map(blocks.map((block) => [block, this.reworded(outcomes)]));
   }
 
-  private async plan(trials: readonly Trial[]): Promise<Outcomes> {
+  private async plan(blocks: readonly BlockToPlan[]): Promise<Outcomes> {
     const state = new StateDocument("", "the private state");
-    const provider = referenceInState(this.stage.plugin, undefined);
-    const lines = trials.flatMap(({ type, fields, ignored, attributes }, index) => {
+    const provider = referenceInState(this.setup.plugin, undefined);
+    const lines = blocks.flatMap(({ type, fields, ignored, attributes }, index) => {
       state.addInstance(parseAddress(`${type}.guest_${index}`), provider, { schema_version: 0, attributes });
       return resourceLines(type, `guest_${index}`, fields, ignored);
     });
     this.write("terraform.tfstate", state.successor());
     this.write("guests.tf", `${lines.join("\n")}\n`);
     const changes = new Map((await this.binary.plan()).changes.map((change) => [change.address, change]));
-    return new Map(trials.map((trial, index) => [trial, changes.get(`${trial.type}.guest_${index}`)]));
+    return new Map(blocks.map((block, index) => [block, changes.get(`${block.type}.guest_${index}`)]));
   }
 
   private reworded({ message }: UserError): UserError {
@@ -143,32 +146,45 @@ class Scratch {
 }
 
 /** As an apply would leave state. The refresh that follows takes back whatever the cluster contradicts. */
-function withPlannedValues(trial: Trial, change: ResourceChange): Trial {
+function withPlannedValues(block: BlockToPlan, change: ResourceChange): BlockToPlan {
   const planned = Object.entries(change.after ?? {}).filter(([, value]) => value !== null);
   const dropped = changedArguments(change).map((name) => [name, null]);
-  return { ...trial, attributes: { ...change.before, ...Object.fromEntries([...dropped, ...planned]) } };
+  return { ...block, attributes: { ...change.before, ...Object.fromEntries([...dropped, ...planned]) } };
 }
 
 /** Has the real provider complete each guest's state and plan its block, away from the user's state. */
 export function planInTemporaryModule(
-  stage: Stage,
-  trials: readonly Trial[],
-): Promise<Map<Trial, Verdict | UserError>> {
+  setup: PlanSetup,
+  blocks: readonly BlockToPlan[],
+): Promise<Map<BlockToPlan, PlanResult | UserError>> {
   return withPrivateDirectory(async (directory) => {
-    const scratch = new Scratch(directory, stage);
-    await scratch.binary.initFrom(stage.plugin.installed.directory);
-    const first = await scratch.isolate(trials);
+    const module = new TemporaryModule(directory, setup);
+    await module.binary.initFrom(setup.plugin.installed.directory);
+    const first = await module.isolate(blocks);
     // Defaults differ by version, and only a plan tells them all.
     const retries = new Map(
-      [...first].flatMap(([trial, change]) =>
+      [...first].flatMap(([block, change]) =>
         change instanceof UserError || !change?.before || change.actions.includes("no-op")
           ? []
-          : [[trial, withPlannedValues(trial, change)] as const],
+          : [[block, withPlannedValues(block, change)] as const],
       ),
     );
-    const second = await scratch.isolate([...retries.values()]);
+    const second = await module.isolate([...retries.values()]);
     return new Map(
-      trials.map((trial) => [trial, verdictOf(second.get(retries.get(trial) ?? trial) ?? first.get(trial))]),
+      blocks.map((block) => [block, resultOf(second.get(retries.get(block) ?? block) ?? first.get(block))]),
     );
+  });
+}
+
+/** For `--verify`: the updates of imported guests that would reach the cluster. */
+export function updatesIn({ changes }: Plan, imported: readonly { readonly address: string }[]): string[] {
+  const addresses = new Set(imported.map(({ address }) => address));
+  return changes.flatMap((change) => {
+    const provider = addresses.has(change.address) && change.actions.includes("update") && providerOf(change.type);
+    if (!provider) return [];
+    const all = changedArguments(change);
+    const names = all.filter((name) => !IMPORTERS[provider.name].settledByApply?.test(name));
+    if (names.length > 0) return [`the plan would change ${listed(names, 8)} of ${change.address}`];
+    return all.length === 0 ? [`the plan would update ${change.address}`] : [];
   });
 }

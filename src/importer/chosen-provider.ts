@@ -17,7 +17,7 @@ import type { State } from "../terraform/state.ts";
 export const REQUIREMENTS_FILE = "providers.tf";
 
 /** The provider that new blocks are written for. */
-export interface Target {
+export interface ChosenProvider {
   readonly provider: Provider;
   readonly version: Version;
   readonly block: ConfiguredProvider | undefined;
@@ -27,7 +27,7 @@ export interface Target {
   readonly isRequired: boolean;
 }
 
-export interface TargetFlags {
+export interface ProviderFlags {
   readonly provider?: string | undefined;
   readonly alias?: string | undefined;
 }
@@ -84,7 +84,7 @@ function chooseBlock(project: Project, provider: Provider, alias: string | undef
   );
 }
 
-export function chooseTarget(project: Project, flags: TargetFlags): Target {
+export function chooseProviderBlock(project: Project, flags: ProviderFlags): ChosenProvider {
   const provider = chooseProvider(project, flags.provider);
   const localName = [...requiredByRoot(project)].find(([, each]) => each === provider)?.[0];
   const block = chooseBlock(project, provider, flags.alias);
@@ -102,7 +102,7 @@ export function chooseTarget(project: Project, flags: TargetFlags): Target {
 }
 
 /** A module may have only one `required_providers` block. */
-export function assertCanRequire({ configuration }: Project, { provider }: Target): void {
+export function assertCanRequire({ configuration }: Project, { provider }: ChosenProvider): void {
   const [existing] = terraformBlocks(configuration.root.definition, "required_providers");
   if (!existing) return;
   throw new UserError(

@@ -13,20 +13,20 @@ import { listed } from "../support/text.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import { type Plugin, pluginOf, referenceInState } from "./installed.ts";
-import { BY_HAND } from "./reading.ts";
-import { planInTemporaryModule, type Trial, type Verdict } from "./rehearsal.ts";
+import { BY_HAND } from "./live-config.ts";
+import { type BlockToPlan, type PlanResult, planInTemporaryModule } from "./temporary-module.ts";
 
 /** A guest that is about to be put into state under an address. */
-export interface Adoption extends Trial {
+export interface NewEntry extends BlockToPlan {
   readonly address: string;
   readonly provider: Provider;
   readonly block: ConfiguredProvider | undefined;
   readonly where: LiveCluster;
 }
 
-export interface Adopted {
-  readonly state: ReadonlyMap<Adoption, StateChange>;
-  readonly notices: readonly Diagnostic[];
+export interface NewEntries {
+  readonly state: ReadonlyMap<NewEntry, StateChange>;
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 /** For the report. */
@@ -48,10 +48,10 @@ function additionOf(address: string, provider: string, all: JsonObject): StateCh
 }
 
 /** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
-function judge(address: string, verdict: Verdict | UserError, isOwnBlock: boolean): Diagnostic | undefined {
-  if (verdict instanceof UserError)
-    return problem("unreadable", address, `not imported: ${verdict.message}`, verdict.cures);
-  const { action, causes } = verdict;
+function judge(address: string, result: PlanResult | UserError, isOwnBlock: boolean): Diagnostic | undefined {
+  if (result instanceof UserError)
+    return problem("unreadable", address, `not imported: ${result.message}`, result.cures);
+  const { action, causes } = result;
   if (action === "nothing") return undefined;
   const message = `the plan would ${action} it${causes.length > 0 ? `, because of ${listed(causes, 8)}` : ""}`;
   if (isOwnBlock) {
@@ -82,32 +82,34 @@ function unchecked(address: string): Diagnostic {
   );
 }
 
-/** The state entries of those that can be adopted safely. */
-export async function adopt(project: Project, adoptions: readonly Adoption[], areOwnBlocks: boolean): Promise<Adopted> {
-  const [state, plugins] = [new Map<Adoption, StateChange>(), new Map<Provider, Plugin>()];
-  const notices: Diagnostic[] = [];
-  for (const group of groupBy(adoptions, ({ block, provider }) => block ?? provider).values()) {
-    const { provider, block, where } = group[0] as Adoption;
+/** The state entries of those that can be put into state safely. */
+export async function stateEntriesFor(
+  project: Project,
+  entries: readonly NewEntry[],
+  areOwnBlocks: boolean,
+): Promise<NewEntries> {
+  const [state, plugins] = [new Map<NewEntry, StateChange>(), new Map<Provider, Plugin>()];
+  const diagnostics: Diagnostic[] = [];
+  for (const group of groupBy(entries, ({ block, provider }) => block ?? provider).values()) {
+    const { provider, block, where } = group[0] as NewEntry;
     const { source, installed } = remember(plugins, provider, () => pluginOf(project, provider));
-    const stage = {
-      project,
+    const setup = {
+      options: project.options,
+      version: project.versionOf(provider).version,
       provider,
       connection: project.connectionOf(provider, block),
       endpoint: where.client.endpoint,
     };
-    const verdicts = installed && (await planInTemporaryModule({ ...stage, plugin: { source, installed } }, group));
-    for (const adoption of group) {
-      const verdict = verdicts?.get(adoption);
-      const notice = verdict ? judge(adoption.address, verdict, areOwnBlocks) : unchecked(adoption.address);
-      if (notice) notices.push(notice);
-      if (verdict instanceof UserError || notice?.severity === "problem") continue;
-      state.set(
-        adoption,
-        additionOf(adoption.address, referenceInState({ source }, block), (verdict ?? adoption).attributes),
-      );
+    const results = installed && (await planInTemporaryModule({ ...setup, plugin: { source, installed } }, group));
+    for (const entry of group) {
+      const result = results?.get(entry);
+      const diagnostic = result ? judge(entry.address, result, areOwnBlocks) : unchecked(entry.address);
+      if (diagnostic) diagnostics.push(diagnostic);
+      if (result instanceof UserError || diagnostic?.severity === "problem") continue;
+      state.set(entry, additionOf(entry.address, referenceInState({ source }, block), (result ?? entry).attributes));
     }
   }
-  return { state, notices };
+  return { state, diagnostics };
 }
 
 /** The first lets the instance appear. The second makes `--verify` fail if the plan would create, replace or move it. */
