@@ -67,7 +67,9 @@ function findByName(
     );
   }
   const isUnclaimed = ({ vmid }: Guest): boolean => !claimed.has(vmid);
-  const named = guestsNamed(cluster, name);
+  const namesakes = guestsNamed(cluster, name);
+  const exact = namesakes.filter((guest) => guest.name === name);
+  const named = exact.length > 0 ? exact : namesakes;
   const [matches, nameless] = [named.filter(isUnclaimed), guestsNamed(cluster, undefined).filter(isUnclaimed)];
   // The other key may be a new guest that was given this one's VMID by mistake.
   if (matches.length === 0 && named.length > 0) {
