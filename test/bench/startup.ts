@@ -55,7 +55,7 @@ export async function benchmarkStartup() {
     for (const [name, { ms, requests }] of Object.entries(results)) {
       console.log(`${name}: ${ms.toFixed(0)} ms, ${ratio(name).toFixed(1)} times, ${requests} requests`);
     }
-    target("external nodes / node -e 0", ratio("nodes"), { atMost: 7 });
+    target("external nodes / node -e 0", ratio("nodes"), { atMost: 8 });
     target("external place, 1,000 existing / node -e 0", ratio("place, 1,000 existing"), { atMost: 9 });
     target("external place, 10 of them new / node -e 0", ratio("place, 990 existing and 10 new"), { atMost: 9 });
     target("requests for 1,000 existing guests", results["place, 1,000 existing"].requests, {

@@ -7,25 +7,28 @@ import { measureTfpx, median, seconds, target } from "./measure.ts";
 
 const PIN_FILES = ["tfpx_pins.tf", "group/tfpx_pins.tf"];
 
-/** With `--state` the time is tfpx's own. Otherwise it includes the binary's three pulls and one push. */
-const ALONE = ["--state", "terraform.tfstate"];
+/** The target is set on the first. tfpx does not look behind a wrapper, so it then pulls as often as from a backend. */
+const WAYS = {
+  "through tofu": [],
+  "through tofu with three pulls": ["--binary", "env tofu"],
+  "with --state": ["--state", "terraform.tfstate"],
+};
+const [USUAL] = Object.keys(WAYS);
 
 /** Each run starts from the same files. */
-async function measureSync(root, files, label, { flags = [], runs = 3 } = {}) {
+async function measureSync(root, files, label, { way = USUAL, runs = 5 } = {}) {
   const results = [];
   for (let run = 0; run < runs; run++) {
     for (const path of [".tfpx", ...PIN_FILES]) rmSync(join(root.directory, path), { recursive: true, force: true });
     root.write(files);
-    results.push(await measureTfpx(["sync-nodes", ...flags], { cwd: root.directory, env: root.env }));
+    results.push(await measureTfpx(["sync-nodes", ...WAYS[way]], { cwd: root.directory, env: root.env }));
   }
   const [time, megabytes] = [
     median(results.map((each) => each.seconds)),
     Math.max(...results.map((each) => each.megabytes)),
   ];
-  console.log(
-    `       ${label}, ${flags === ALONE ? "--state" : "through tofu"}: ${time.toFixed(2)} s, ${megabytes.toFixed(0)} MB`,
-  );
-  return { seconds: time, megabytes };
+  console.log(`       ${label}, ${way}: ${time.toFixed(2)} s, ${megabytes.toFixed(0)} MB`);
+  return { label, way, seconds: time, megabytes };
 }
 
 async function withFleet(layout, size, action) {
@@ -58,21 +61,19 @@ function thousandGuests(layout) {
     let { files } = fleet;
     for (const [label, node] of Object.entries({ "100 moved": "birch", "the same 100 moved again": "cedar" })) {
       fleet.moveTenth(node);
-      rounds.push({
-        label,
-        alone: await measureSync(root, files, label, { flags: ALONE }),
-        whole: await measureSync(root, files, label),
-      });
+      // The usual way comes last, so that the plan judges what it wrote.
+      for (const way of Object.keys(WAYS).reverse()) rounds.push(await measureSync(root, files, label, { way }));
       const paths = [...Object.keys(fleet.files), ...(layout === "modules" ? PIN_FILES : [])];
       files = Object.fromEntries(paths.map((path) => [path, root.read(path)]));
     }
     const plan = await measurePlan(fleet, root);
-    for (const { label, alone, whole } of rounds) {
-      target(`plan / sync-nodes --state, ${label}`, plan / alone.seconds, { atLeast: 25 });
-      console.log(`       plan / sync-nodes through tofu, ${label}: ${(plan / whole.seconds).toFixed(1)}`);
-      target(`peak memory in MB, ${label}`, Math.max(alone.megabytes, whole.megabytes), { atMost: 250 });
+    for (const round of rounds) {
+      const [name, ratio] = [`plan / sync-nodes ${round.way}, ${round.label}`, plan / round.seconds];
+      if (round.way === USUAL) target(name, ratio, { atLeast: 20 });
+      else console.log(`       ${name}: ${ratio.toFixed(1)}`);
     }
-    return rounds[0].whole;
+    target("peak memory in MB", Math.max(...rounds.map(({ megabytes }) => megabytes)), { atMost: 250 });
+    return rounds.find(({ way }) => way === USUAL);
   });
 }
 
