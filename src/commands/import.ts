@@ -13,7 +13,7 @@ import { destinationOf, Project } from "../project/project.ts";
 import { attachment } from "../project/reattach.ts";
 import { soleConnection } from "../project/sole-connection.ts";
 import { PROVIDERS } from "../providers/registry.ts";
-import { tfpx } from "../support/cure.ts";
+import { mention, command as program, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import type { Io } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
@@ -160,10 +160,10 @@ async function carryOut(
   if (delivery.outcome === "nothing")
     terminal.print(exitStatusOf(diagnostics) ? "Nothing was changed." : "Nothing to import.");
   if (delivery.outcome === "written") {
-    const binary = new Binary(writer.options).name;
-    if (needsInit) terminal.print(`Run \`${binary} init\`, with the provider's credentials in the environment.`);
+    const [init, apply] = ["init", "apply"].map((word) => mention(program(new Binary(writer.options).name, word)));
+    if (needsInit) terminal.print(`Run ${init}, with the provider's credentials in the environment.`);
     if (imported.some(({ method }) => method === "import-block"))
-      terminal.print(`\`${binary} apply\` carries out the import blocks. It writes nothing to the cluster for them.`);
+      terminal.print(`${apply} carries out the import blocks. It writes nothing to the cluster for them.`);
   }
   printDiagnostics(terminal, diagnostics);
   terminal.json({
@@ -181,8 +181,8 @@ export const command = defineCommand({
       .options({ ...FLAGS, ...WRITER_FLAGS, ...COMMON_FLAGS })
       .example("$0 import", "List the guests that this state does not manage")
       .example("$0 import --tag web --verify", "Write blocks for some of them, and check with a plan")
-      .example("$0 import --all --provider bpg", "Start a root module in an empty directory")
-      .example("$0 import --vmid 201 --to module.dns.proxmox_lxc.this", "Attach a guest to its block")
+      .example(`$0 import --all --provider ${PROVIDERS[0]?.name}`, "Start a root module in an empty directory")
+      .example("$0 import --vmid 201 --to module.dns.TYPE.NAME", "Attach a guest to its block")
       .example("$0 import --missing", "Rebuild a lost state"),
 
   async run(flags, io, argv) {

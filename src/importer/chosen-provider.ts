@@ -63,7 +63,7 @@ function chooseProvider(project: Project, name: string | undefined): Provider {
   if (candidates[0] && candidates.length === 1) return candidates[0];
   throw new UserError(
     `${project.options.directory}: this root module requires ${candidates.length > 0 ? "both Proxmox providers" : "no Proxmox provider"}`,
-    "Choose one with --provider bpg or --provider telmate.",
+    `Choose one with ${PROVIDERS.map((each) => `--provider ${each.name}`).join(" or ")}.`,
   );
 }
 
