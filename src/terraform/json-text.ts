@@ -19,7 +19,7 @@ interface Container {
   tail: string;
 }
 
-const KEY = /^\s*("(?:[^"\\]|\\.)*")\s*:\s*/;
+const KEY = /^\s*"((?:[^"\\]|\\.)*)"\s*:\s*/;
 const [QUOTE, BACKSLASH, COMMA] = [0x22, 0x5c, 0x2c];
 /** The outline of a smaller container is cheaper to find again than to keep. */
 const WORTH_KEEPING = 1024;
@@ -74,7 +74,7 @@ export class JsonText {
   }
 
   get kind(): "object" | "array" | "scalar" {
-    const first = /\S/.exec(this.source)?.[0];
+    const first = this.source.trimStart()[0];
     return first === "{" ? "object" : first === "[" ? "array" : "scalar";
   }
 
@@ -156,10 +156,14 @@ export class JsonText {
       const whole = source.slice(start, open + separator);
       const text = separator === separators.at(-1) ? whole.trimEnd() : whole;
       if (text === "") break;
-      const [lead = "", key] = (isObject ? KEY : /^\s*/).exec(text) ?? [];
+      // This runs for every member that is visited, mostly before it is optimised, so it unpacks no arrays.
+      const match = (isObject ? KEY : /^\s*/).exec(text);
+      const lead = match?.[0] ?? "";
+      const key = match?.[1];
       const value = new JsonText(text.slice(lead.length), layout, large?.get(members.length));
-      members.push({ lead, key: key && JSON.parse(key), value });
-      [end, start] = [start + text.length, open + separator + 1];
+      members.push({ lead, key: key?.includes("\\") ? JSON.parse(`"${key}"`) : key, value });
+      end = start + text.length;
+      start = open + separator + 1;
     }
     this.container = { head: source.slice(0, open + 1), members, tail: source.slice(end) };
     return this.container;

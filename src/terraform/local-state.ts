@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { attempt } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { MIB } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "./state.ts";
 import type { StateBackend } from "./state-store.ts";
@@ -10,19 +9,28 @@ import { dataPath, localStatePath } from "./workspaces.ts";
 type Transfers = Pick<StateBackend, "pull" | "push">;
 
 interface Stored {
-  readonly text: string;
+  readonly bytes: Buffer;
   readonly digest: string;
 }
 
 function readStored(directory: string, env: Environment): Stored | undefined {
   // `init` records any backend here. A state file beside such a configuration is only a leftover.
   if (existsSync(dataPath(directory, env, "terraform.tfstate"))) return undefined;
-  const text = attempt(() => readText(localStatePath(directory, env), STATE_LIMIT_MIB));
-  return typeof text === "string" ? { text, digest: createHash("sha256").update(text).digest("hex") } : undefined;
+  try {
+    const path = localStatePath(directory, env);
+    const stats = statSync(path);
+    if (!stats.isFile() || stats.size > STATE_LIMIT_MIB * MIB) return undefined;
+    const bytes = readFileSync(path);
+    return { bytes, digest: createHash("sha256").update(bytes).digest("hex") };
+  } catch {
+    // The binary says what is wrong, if anything is.
+    return undefined;
+  }
 }
 
-function isSameVersion(one: string, other: string): boolean {
-  const [a, b] = [one, other].map((text) => /"serial": ?(\d+),\s*"lineage": ?"([^"]+)"/.exec(text.slice(0, 500)));
+function isSameVersion({ bytes }: Stored, pulled: string): boolean {
+  const heads = [bytes.toString("utf8", 0, 500), pulled.slice(0, 500)];
+  const [a, b] = heads.map((head) => /"serial": ?(\d+),\s*"lineage": ?"([^"]+)"/.exec(head));
   return Boolean(a && b && a[1] === b[1] && a[2] === b[2]);
 }
 
@@ -39,7 +47,7 @@ export function withoutNeedlessPulls(binary: Transfers, directory: string, env: 
       known = undefined;
       const pulled = await binary.pull();
       const after = readStored(directory, env);
-      if (after && after.digest === before && isSameVersion(after.text, pulled)) known = { digest: before, pulled };
+      if (after && after.digest === before && isSameVersion(after, pulled)) known = { digest: before, pulled };
       return pulled;
     },
     async push(text, onStart): Promise<void> {
@@ -47,8 +55,9 @@ export function withoutNeedlessPulls(binary: Transfers, directory: string, env: 
       known = undefined;
       await binary.push(text, onStart);
       const after = before && readStored(directory, env);
-      if (!after || after.digest === before.digest || isEncryptedState(after.text)) return;
-      known = { digest: after.digest, pulled: after.text };
+      if (!after || after.digest === before.digest) return;
+      const pulled = after.bytes.toString();
+      if (!isEncryptedState(pulled)) known = { digest: after.digest, pulled };
     },
   };
 }
