@@ -1,7 +1,11 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { writeChange } from "../../src/changes/write.ts";
+import { Binary } from "../../src/terraform/binary.ts";
 import { withoutNeedlessPulls } from "../../src/terraform/local-state.ts";
+import { appliedProject, at, move, nodeInState, refusal, run } from "../changes/fixtures.ts";
+import { testWith } from "../support/binaries.ts";
 import { temporaryTree, writeTree } from "../support/tree.ts";
 
 const stateAt = (serial, rest = { resources: [] }) => JSON.stringify({ version: 4, serial, lineage: "l", ...rest });
@@ -72,4 +76,21 @@ test.each([
   await state.push(stateAt(2)).catch(() => {});
   await state.pull();
   expect(binary.pulls).toBe(2);
+});
+
+describe.each(["tofu", "terraform"])("the real %s", (binary) => {
+  testWith(binary)("pulls once for a write, and a destroy meanwhile still stops one", async () => {
+    const directory = await appliedProject(binary);
+    const pulls = vi.spyOn(Binary.prototype, "statePull");
+    onTestFinished(() => pulls.mockRestore());
+    await writeChange(move(directory), at(directory, { binary }));
+    expect(pulls).toHaveBeenCalledTimes(1);
+    expect(await nodeInState(at(directory, { binary }))).toBe("birch");
+
+    const other = await appliedProject(binary);
+    const destination = at(other, { binary });
+    await destination.store.read();
+    await run(binary, other, ["destroy", "-auto-approve"]);
+    expect(await refusal(() => writeChange(move(other), destination))).toContain("written by another run");
+  });
 });
