@@ -1,9 +1,11 @@
 import { resolve } from "node:path";
 import type { ChangeSet } from "../changes/change-set.ts";
 import { loadChange } from "../changes/saved.ts";
-import { outdatedDisks } from "../drift/disks/outdated.ts";
-import { outdatedMoves } from "../drift/nodes/outdated.ts";
+import { DISKS } from "../drift/disks/adopt.ts";
+import { recheck } from "../drift/engine.ts";
+import { NODES } from "../drift/nodes/adopt.ts";
 import { Clusters } from "../project/clusters.ts";
+import { editContextOf } from "../project/neighbours.ts";
 import { destinationOf, Project } from "../project/project.ts";
 import { describeHarm } from "../rewrite/proof.ts";
 import { proveChange } from "../rewrite/saved-proof.ts";
@@ -18,9 +20,8 @@ import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 /** The files that a change edits are as it expects by now, but any other may have changed, and so may the cluster. */
 async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Diagnostic[]> {
   if (change.undoes) return [];
-  const harms = change.files.length > 0 ? proveChange(await project.site(), change) : [];
-  if (harms.length === 0)
-    return [...(await outdatedMoves(project, clusters, change)), ...(await outdatedDisks(project, clusters, change))];
+  const harms = change.files.length > 0 ? proveChange(await editContextOf(project), change) : [];
+  if (harms.length === 0) return recheck(project, clusters, change, [NODES, DISKS]);
   const nextStep = "Pass the variables that it was saved with, or run the command that saved it again.";
   return [problem("proof-failed", undefined, `the saved change is no longer safe: ${describeHarm(harms)}`, nextStep)];
 }
@@ -42,10 +43,10 @@ export const command = defineCommand({
     const objections = await objectionsTo(change, await Project.open(options, writer.destination), new Clusters(io));
     const isRefused = exitStatusOf(objections) !== EXIT.done;
     const delivery = await previewAndWrite(isRefused ? { ...change, files: [], state: [] } : change, writer);
-    const notices = [...objections, ...delivery.notices];
+    const diagnostics = [...objections, ...delivery.diagnostics];
     if (isRefused) terminal.print("Nothing was changed.");
-    printDiagnostics(terminal, notices);
-    terminal.json({ ...delivery.json, ...diagnosticsAsJson(terminal, notices) });
-    return exitStatusOf(notices);
+    printDiagnostics(terminal, diagnostics);
+    terminal.json({ ...delivery.json, ...diagnosticsAsJson(terminal, diagnostics) });
+    return exitStatusOf(diagnostics);
   },
 });

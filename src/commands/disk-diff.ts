@@ -1,6 +1,14 @@
 import { meant, UNKNOWN } from "../drift/disks/attributes.ts";
-import type { Comparison, SlotComparison } from "../drift/disks/compare.ts";
-import { type Case, casesOf, cureOf, effectOf, ONLY_DISKS } from "../drift/disks/explain.ts";
+import { type Comparison, compareDisks, type SlotComparison } from "../drift/disks/compare.ts";
+import {
+  cureOf,
+  differencesIn,
+  effectOf,
+  explainAll,
+  ONLY_DISKS,
+  type SlotDifference,
+} from "../drift/disks/explain.ts";
+import { observe } from "../drift/engine.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import type { DeclaredDisk } from "../providers/disks/declared.ts";
@@ -11,7 +19,7 @@ import { commandLine } from "../support/cure.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { ADDRESSES, noticesOf, survey } from "./shared/disks.ts";
+import { ADDRESSES, observeOptions } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import { type Cell, Terminal } from "./shared/terminal.ts";
@@ -23,10 +31,10 @@ interface Summary {
 }
 
 /** With the provider's defaults for what is unset. */
-function ofDeclared({ form }: SlotComparison, disk: DeclaredDisk | undefined): Summary | null {
+function ofDeclared({ schema }: SlotComparison, disk: DeclaredDisk | undefined): Summary | null {
   if (!disk) return null;
   const [place, size] = ["placement", "size"].map((role) => {
-    const field = form.fields.find((each) => each.role === role);
+    const field = schema.fields.find((each) => each.role === role);
     return field && meant(disk, field);
   });
   return { storage: disk.storage ?? (place && place !== UNKNOWN ? String(place) : null), bytes: bytesOf(size) ?? null };
@@ -42,9 +50,9 @@ function brief(summary: Summary | null): string {
 }
 
 function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
-  const { live, seen, trueBytes, findings } = slot;
-  const effects = findings.map((finding) =>
-    finding.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, finding }) ?? "?"),
+  const { live, attached, trueBytes, differences } = slot;
+  const effects = differences.map((difference) =>
+    difference.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, difference }) ?? "?"),
   );
   return [
     comparison.guest.address,
@@ -53,15 +61,17 @@ function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
     brief(ofDeclared(slot, slot.stored)),
     brief(ofDrive(live?.inForce)),
     live?.isPendingRemoval ? "removal" : brief(ofDrive(live?.pending)),
-    trueBytes ? formatSize(trueBytes) : seen ? "?" : "-",
+    trueBytes ? formatSize(trueBytes) : attached ? "?" : "-",
     effects.length > 0 ? { text: [...new Set(effects)].join(", "), style: "red" } : { text: "nothing", style: "green" },
   ];
 }
 
 /** Scripts compare this with the two plain commands. `--prefer` is never right for all guests at once. */
-function cureAsJson(each: Case): string | null {
+function cureAsJson(each: SlotDifference): string | null {
   const step = cureOf(each);
-  return step ? commandLine(each.finding.side === "conflict" ? step : { ...step, argv: step.argv.slice(0, -1) }) : null;
+  return step
+    ? commandLine(each.difference.side === "conflict" ? step : { ...step, argv: step.argv.slice(0, -1) })
+    : null;
 }
 
 function guestAsJson(comparison: Comparison): object {
@@ -73,13 +83,13 @@ function guestAsJson(comparison: Comparison): object {
     pending: ofDrive(slot.live?.pending),
     pendingRemoval: !!slot.live?.isPendingRemoval,
     trueBytes: slot.trueBytes ?? null,
-    differences: slot.findings.map((finding) => ({
-      kind: finding.gap,
-      argument: finding.field?.name ?? null,
-      side: finding.side,
-      apply: effectOf({ comparison, slot, finding }) ?? null,
-      cure: cureAsJson({ comparison, slot, finding }),
-      argv: cureOf({ comparison, slot, finding })?.argv ?? null,
+    differences: slot.differences.map((difference) => ({
+      kind: difference.kind,
+      argument: difference.field?.name ?? null,
+      side: difference.side,
+      apply: effectOf({ comparison, slot, difference }) ?? null,
+      cure: cureAsJson({ comparison, slot, difference }),
+      argv: cureOf({ comparison, slot, difference })?.argv ?? null,
     })),
   }));
   const { guest, live, unknownReason } = comparison;
@@ -91,7 +101,7 @@ const MOST_ROWS = 40;
 
 function print(terminal: Terminal, comparisons: readonly Comparison[], showsAll: boolean): void {
   const all = comparisons.flatMap((comparison) => comparison.slots.map((slot) => ({ comparison, slot })));
-  const differing = all.filter(({ slot }) => slot.findings.length > 0);
+  const differing = all.filter(({ slot }) => slot.differences.length > 0);
   const shown = showsAll || all.length <= MOST_ROWS ? all : differing;
   const header = ["GUEST", "SLOT", "CONFIG", "STATE", "IN FORCE", "PENDING", "VOLUME", "APPLY"];
   if (shown.length > 0)
@@ -125,19 +135,25 @@ export const command = defineCommand({
     const clusters = new Clusters(io);
     return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
       mentionInterrupted(options.directory, terminal);
-      const { comparisons, unread, warnings } = await survey(await Project.open(options), clusters, flags, io);
-      const notices = [...warnings, ...unread, ...noticesOf(comparisons.flatMap(casesOf))];
+      const observed = await observe(await Project.open(options), clusters, observeOptions(flags, io));
+      const { comparisons, unread, warnings } = await compareDisks(observed);
+      const diagnostics = [
+        ...observed.unchecked,
+        ...warnings,
+        ...unread,
+        ...explainAll(comparisons.flatMap(differencesIn)),
+      ];
       if (terminal.isJson) {
         const json = {
           compared: ["disks"],
           guests: comparisons.map(guestAsJson),
           unread: unread.map(({ address }) => address),
         };
-        return { status: exitStatusOf(notices), json: { ...json, ...diagnosticsAsJson(terminal, notices) } };
+        return { status: exitStatusOf(diagnostics), json: { ...json, ...diagnosticsAsJson(terminal, diagnostics) } };
       }
       print(terminal, comparisons, !!flags.all);
-      printDiagnostics(terminal, notices);
-      return { status: exitStatusOf(notices), json: {} };
+      printDiagnostics(terminal, diagnostics);
+      return { status: exitStatusOf(diagnostics), json: {} };
     });
   },
 });

@@ -1,17 +1,14 @@
+import { DISKS } from "../drift/disks/adopt.ts";
 import { ONLY_DISKS } from "../drift/disks/explain.ts";
-import { isAdoptable, planPatch } from "../drift/disks/patch.ts";
-import { plannedDiskFaults } from "../drift/disks/planned.ts";
 import { Clusters } from "../project/clusters.ts";
-import { destinationOf, Project } from "../project/project.ts";
+import { destinationOf } from "../project/project.ts";
 import { UserError } from "../support/errors.ts";
-import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
-import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { ADDRESSES, adoptionAsJson, describeAdoption, noticesOf, survey } from "./shared/disks.ts";
+import { ADDRESSES, observeOptions } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
+import { type Sync, syncFields } from "./shared/sync-root.ts";
 import { Terminal } from "./shared/terminal.ts";
-import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 export const command = defineCommand({
   flags: (parser) =>
@@ -43,41 +40,23 @@ export const command = defineCommand({
       throw new UserError("--out saves the change of one root module", "Leave out --recursive, or use --dry-run.");
     const terminal = new Terminal(io, flags.json);
     const clusters = new Clusters(io);
-    const preferences = { prefersCluster: flags.prefer === "cluster", adoptsForeign: !!flags.adoptForeign };
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
-      const writer = { flags, options, terminal, destination: destinationOf(options) };
-      await settleInterrupted(writer);
-      const project = await Project.open(options, writer.destination);
-      const { comparisons, unread, warnings } = await survey(project, clusters, flags, io);
-      const patch = await planPatch(project, comparisons, (each) => !flags.stateOnly && isAdoptable(each, preferences));
-
-      if (patch.adoptions.length > 0) terminal.print(`${patch.adoptions.map(describeAdoption).join("\n")}\n`);
-      const concerned = new Set(patch.adoptions.map(({ address }) => address));
-      const checked = patch.comparisons.filter(({ guest }) => concerned.has(guest.address));
-      const delivery = await previewAndWrite(patch.change, {
-        ...writer,
-        inspect: (plan) => plannedDiskFaults(checked, plan),
-      });
-      const notices = [
-        ...warnings,
-        ...unread,
-        ...patch.refusals,
-        ...noticesOf(patch.remaining, true),
-        ...delivery.notices,
-      ];
-      const status = exitStatusOf(notices);
-      if (delivery.outcome === "nothing")
-        terminal.print(
-          status
-            ? "Nothing was changed."
-            : `Nothing to adopt: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`,
-        );
-      printDiagnostics(terminal, notices);
-      const adopted = patch.adoptions.map((adoption) => adoptionAsJson(terminal, adoption));
-      return {
-        status,
-        json: { ...delivery.json, compared: ["disks"], adopted, ...diagnosticsAsJson(terminal, notices) },
-      };
-    });
+    const sync: Sync = {
+      kinds: [DISKS],
+      options: {
+        prefersCluster: flags.prefer === "cluster",
+        stateOnly: flags.stateOnly,
+        adoptsForeign: flags.adoptForeign,
+      },
+      key: "adopted",
+      nothingToDo: (checked) => `Nothing to adopt: ${checked} checked. ${ONLY_DISKS}`,
+    };
+    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, (options) =>
+      syncFields(
+        { flags, options, terminal, destination: destinationOf(options) },
+        clusters,
+        observeOptions(flags, io),
+        sync,
+      ),
+    );
   },
 });

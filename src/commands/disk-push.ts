@@ -1,10 +1,13 @@
-import { type Case, ONLY_DISKS } from "../drift/disks/explain.ts";
-import { plannedDiskFaults } from "../drift/disks/planned.ts";
+import { ChangeDraft } from "../drift/change.ts";
+import { compareDisks } from "../drift/disks/compare.ts";
+import { explainAll, ONLY_DISKS, type SlotDifference } from "../drift/disks/explain.ts";
+import { plannedDiskFaults } from "../drift/disks/recheck.ts";
+import { observe } from "../drift/engine.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
-import { carryOut, type Push, planPush, type Settlement, settle } from "../push/disks/push.ts";
-import { awaitsRestart, describeStep, type Step } from "../push/disks/steps.ts";
+import { awaitsRestart, describeStep, type Step } from "../push/disk-steps.ts";
+import { carryOut, type Patch, type Push, planPush, settle } from "../push/disks.ts";
 import { answersYes } from "../support/answer.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
@@ -13,7 +16,7 @@ import { EXIT, type Io } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { ADDRESSES, describeAdoption, noticesOf, survey } from "./shared/disks.ts";
+import { ADDRESSES, observeOptions } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
@@ -22,7 +25,7 @@ import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writin
 interface Result {
   readonly outcome: "nothing" | "dry-run" | "declined" | "pushed";
   readonly done: readonly Step[];
-  readonly notices: readonly Diagnostic[];
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 function nameOf({ comparison, slot }: Step): string {
@@ -31,7 +34,7 @@ function nameOf({ comparison, slot }: Step): string {
 
 function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
   const lines = [
-    ...preparation.adoptions.filter(({ at }) => at).map(describeAdoption),
+    ...preparation.fixes.flatMap(({ at, text }) => (at ? text : [])),
     ...steps.map(
       (step) => `${nameOf(step)}: ${describeStep(step)}${awaitsRestart(step) ? " (a restart is needed)" : ""}`,
     ),
@@ -46,15 +49,15 @@ async function isApproved(terminal: Terminal, { stdin }: Io, steps: readonly Ste
 }
 
 /** The differences that are left, apart from those in slots that have a refusal of their own. */
-function leftOver({ refused }: Push, cases: readonly Case[]): Diagnostic[] {
-  return noticesOf(cases.filter(({ comparison, slot }) => !refused.has(`${comparison.guest.address} ${slot.slot}`)));
+function leftOver({ refused }: Push, found: readonly SlotDifference[]): Diagnostic[] {
+  return explainAll(found.filter(({ comparison, slot }) => !refused.has(`${comparison.guest.address} ${slot.slot}`)));
 }
 
 /** What a run that succeeds would leave. */
 function foreseen(push: Push): Diagnostic[] {
   const stepped = new Set(push.steps.map(({ slot }) => slot));
-  const isCured = ({ slot, finding: { side, gap } }: Case): boolean =>
-    stepped.has(slot) && ["configuration", "note", "state"].includes(side) && gap !== "placement";
+  const isCured = ({ slot, difference: { side, kind } }: SlotDifference): boolean =>
+    stepped.has(slot) && ["configuration", "note", "state"].includes(side) && kind !== "placement";
   return leftOver(
     push,
     push.preparation.remaining.filter((each) => !isCured(each)),
@@ -64,7 +67,7 @@ function foreseen(push: Push): Diagnostic[] {
 /** Nothing is undone here, because the cluster would stay as it is. */
 async function verifyPush(
   options: ProjectOptions,
-  { comparisons, change }: Settlement,
+  { comparisons, change }: Patch,
   { steps }: Push,
 ): Promise<Diagnostic[]> {
   const plan = await planner(new Project(options))();
@@ -73,8 +76,8 @@ async function verifyPush(
     ...steps.map((step) => step.comparison.guest.address),
   ]);
   const checked = comparisons.filter(({ guest }) => concerned.has(guest.address));
-  const intents = checked.flatMap(({ guest, forms }) =>
-    forms.blocks.map((argument) => ({ address: guest.address, argument })),
+  const intents = checked.flatMap(({ guest, schemas }) =>
+    schemas.blocks.map((argument) => ({ address: guest.address, argument })),
   );
   const faults = [
     ...verify(intents, plan, plan).faults,
@@ -88,7 +91,7 @@ async function execute(push: Push, writer: Writer, verifies: boolean): Promise<R
   // Written first: with a true note and the old size, a plan would shrink the disk.
   if (push.preparation.change.files.length > 0) await previewAndWrite(push.preparation.change, writer);
   const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
-  const settled = await settle(await Project.open(options, destination), push.preparation.comparisons, push.steps);
+  const settled = await settle(await Project.open(options, destination), push);
   const { outcome } = await previewAndWrite(settled.change, writer);
   if (done.length > 0) terminal.print(`${mention(tfpx("undo"))} does not revert the cluster.`);
   const faults = verifies ? await verifyPush(options, settled, push) : [];
@@ -99,7 +102,7 @@ async function execute(push: Push, writer: Writer, verifies: boolean): Promise<R
   return {
     outcome: done.length > 0 || outcome === "written" ? "pushed" : "nothing",
     done,
-    notices: [...failures, ...settled.notices, ...leftOver(push, settled.remaining), ...faults],
+    diagnostics: [...failures, ...settled.diagnostics, ...leftOver(push, settled.remaining), ...faults],
   };
 }
 
@@ -125,28 +128,32 @@ export const command = defineCommand({
     const project = await Project.open(options, writer.destination);
     // A plan that cannot be run is refused before the cluster is touched.
     if (flags.verify) planner(project);
-    const { comparisons, unread, warnings } = await survey(project, new Clusters(io), flags, io);
-    const push = await planPush(project, comparisons);
+    const observed = await observe(project, new Clusters(io), observeOptions(flags, io));
+    const compared = await compareDisks(observed);
+    const { comparisons, unread, warnings } = compared;
+    const push = await planPush(compared, new ChangeDraft(project));
     printSteps(terminal, push);
 
     let result: Result;
     if (flags.dryRun) {
       const { outcome } = await previewAndWrite(push.preparation.change, writer);
       if (outcome === "nothing") terminal.print("Dry run: nothing was changed.");
-      result = { outcome: "dry-run", done: [], notices: foreseen(push) };
+      result = { outcome: "dry-run", done: [], diagnostics: foreseen(push) };
     } else if (push.steps.length === 0 || flags.yes || (await isApproved(terminal, io, push.steps))) {
       result = await execute(push, writer, !!flags.verify);
       if (result.outcome === "nothing")
         terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`);
     } else {
       const refusal = problem("not-approved", undefined, "nothing was changed", 'Answer "yes", or pass --yes.');
-      result = { outcome: "declined", done: [], notices: [refusal] };
+      result = { outcome: "declined", done: [], diagnostics: [refusal] };
     }
 
-    const all = [...warnings, ...unread, ...push.refusals, ...result.notices];
+    const all = [...observed.unchecked, ...warnings, ...unread, ...push.refusals, ...result.diagnostics];
     // What was pending before the push is found again after it.
-    const notices = [...new Map(all.map((notice) => [`${notice.address} ${notice.message}`, notice])).values()];
-    printDiagnostics(terminal, notices);
+    const diagnostics = [
+      ...new Map(all.map((diagnostic) => [`${diagnostic.address} ${diagnostic.message}`, diagnostic])).values(),
+    ];
+    printDiagnostics(terminal, diagnostics);
     const steps = push.steps.map((step) => ({
       address: step.comparison.guest.address,
       slot: step.slot.slot,
@@ -154,7 +161,7 @@ export const command = defineCommand({
       description: describeStep(step),
       done: result.done.includes(step),
     }));
-    terminal.json({ outcome: result.outcome, steps, ...diagnosticsAsJson(terminal, notices) });
-    return notices.some(({ code }) => code === "push-failed") ? EXIT.error : exitStatusOf(notices);
+    terminal.json({ outcome: result.outcome, steps, ...diagnosticsAsJson(terminal, diagnostics) });
+    return diagnostics.some(({ code }) => code === "push-failed") ? EXIT.error : exitStatusOf(diagnostics);
   },
 });

@@ -1,8 +1,8 @@
+import { observe } from "../drift/engine.ts";
 import type { Drift } from "../drift/nodes/assess.ts";
+import { type NodeStatus, nodeStatus } from "../drift/nodes/compare.ts";
 import type { Configured } from "../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
-import { type Status, statusOf } from "../drift/nodes/status.ts";
-import { survey } from "../drift/nodes/survey.ts";
 import { findAbsent, type Match } from "../project/absent.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
@@ -60,14 +60,14 @@ function missingAsJson({ instance, guest }: Match): object {
 
 const SYNC = cure`Run ${tfpx("sync-nodes")} before you apply.`;
 
-function print(terminal: Terminal, { drifts, repairable, notices }: Status, isSurveyed: boolean): void {
+function print(terminal: Terminal, { drifts, repairable, diagnostics }: NodeStatus, isSurveyed: boolean): void {
   if (drifts.length === 0)
     terminal.print(
       isSurveyed ? "The state holds no guest of a type that tfpx knows." : "The state holds none of these.",
     );
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
   if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
-  printDiagnostics(terminal, notices);
+  printDiagnostics(terminal, diagnostics);
   if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${terminal.words(SYNC)}`);
 }
 
@@ -86,14 +86,18 @@ export const command = defineCommand({
       mentionInterrupted(options.directory, terminal);
       const project = await Project.open(options);
       const missing = await findAbsent(project, clusters, flags.addresses ?? []);
+      const addresses = missing.addressesInState;
       const found =
-        missing.addressesInState &&
-        (await survey(project, clusters, { addresses: missing.addressesInState, waitSeconds: flags.wait }));
-      const inState = statusOf(project, found ?? { drifts: [], files: [], notices: [] });
-      const status = { ...inState, notices: [...inState.notices, ...missing.diagnostics] };
+        addresses && (await nodeStatus(await observe(project, clusters, { addresses, waitSeconds: flags.wait })));
+      const status = {
+        drifts: [],
+        repairable: [],
+        ...found,
+        diagnostics: [...(found?.diagnostics ?? []), ...missing.diagnostics],
+      };
       if (!terminal.isJson) print(terminal, status, !!found);
       return {
-        status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.notices),
+        status: status.repairable.length > 0 ? EXIT.needsPerson : exitStatusOf(status.diagnostics),
         json: {
           compared: ["node"],
           guests: status.drifts.map(guestAsJson),
@@ -102,7 +106,7 @@ export const command = defineCommand({
             options.cwd,
           ),
           missing: missing.matches.map(missingAsJson),
-          ...diagnosticsAsJson(terminal, status.notices),
+          ...diagnosticsAsJson(terminal, status.diagnostics),
         },
       };
     });

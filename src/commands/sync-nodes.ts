@@ -1,9 +1,9 @@
 import { Clusters } from "../project/clusters.ts";
 import { UserError } from "../support/errors.ts";
+import { openState } from "../terraform/open-state.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, repeatableFlag, WRITER_FLAGS } from "./shared/flags.ts";
 import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
-import { syncRoot } from "./shared/sync-root.ts";
 import { Terminal } from "./shared/terminal.ts";
 
 export const command = defineCommand({
@@ -42,8 +42,11 @@ export const command = defineCommand({
       throw new UserError("--unpin does nothing else", "Repeat --unpin for each address.");
     const terminal = new Terminal(io, flags.json);
     const clusters = new Clusters(io);
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, (options) =>
-      syncRoot(options, flags, clusters, terminal),
-    );
+    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+      // The binary pulls while the rest of tfpx loads.
+      const store = openState(options).pullEarly();
+      const { syncRoot } = await import("./shared/sync-root.ts");
+      return syncRoot(options, flags, clusters, terminal, store);
+    });
   },
 });

@@ -5,16 +5,15 @@ import { whereWritten } from "../hcl/terragrunt/generated.ts";
 import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
 import { listed } from "../support/text.ts";
-import { argumentOf, type Candidate, type Goal, keyOf, type Obstacle, obstacle } from "./goal.ts";
+import type { EditContext } from "./context.ts";
+import { argumentOf, type Goal, keyOf, obstacle } from "./goal.ts";
 import { isHiding, type Pin } from "./pins/pin.ts";
 import { newPins } from "./pins/routes.ts";
 import { append, fill, overwrite } from "./place-edits.ts";
 import { reaches } from "./proof.ts";
 import { rank } from "./ranking.ts";
-import type { EditContext } from "./site.ts";
+import type { Candidate, Option } from "./search.ts";
 import { placeOf, type Spot, spotsOf, traced, Users } from "./users.ts";
-
-export type Option = Candidate | Obstacle;
 
 function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[] | undefined {
   const byItem = traced(old) !== old;
@@ -31,7 +30,7 @@ function kindOf(spot: Spot): Candidate["kind"] {
   return ["datum", "literal", "tuple"].includes(spot.kind) ? "value" : "expression";
 }
 
-/** Lists the ways to each goal, in the order in which a careful owner would try them. */
+/** Lists the edits that may reach each goal, in the order in which a careful owner would try them. */
 export class Candidates {
   private readonly goals: ReadonlyMap<string, Goal>;
   private readonly users: Users;
@@ -39,22 +38,22 @@ export class Candidates {
 
   /** @param goals Include one for each pinned subject, so that a shared value can take the place of pins. */
   constructor(
-    private readonly site: EditContext,
+    private readonly context: EditContext,
     goals: readonly Goal[],
     private readonly pins: ReadonlyMap<string, Pin>,
   ) {
     this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
     const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
     this.users = new Users(
-      site.unpinned,
+      context.unpinned,
       goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))),
       followers,
     );
   }
 
   *to(goal: Goal): Generator<Option> {
-    const { site } = this;
-    const instance = site.unpinned.instances.get(goal.address);
+    const { context } = this;
+    const instance = context.unpinned.instances.get(goal.address);
     if (!instance) return;
     const old = this.underneath(goal);
     const pin = this.pins.get(keyOf(goal));
@@ -66,7 +65,7 @@ export class Candidates {
     const { source, overrides, detours, lastResorts } = rank(
       instance,
       traced(old),
-      site.configuration.working.unit && site.deployment.directory,
+      context.configuration.working.unit && context.deployment.directory,
     );
     const atSource = source && this.optionAt(source, goal);
     const servesMany = atSource && atSource.kind !== "obstacle" && atSource.goals.length > 1;
@@ -86,12 +85,12 @@ export class Candidates {
     for (const spot of goal.sensitive ? [] : overrides) yield this.optionAt(spot, goal);
     if (atSource && !servesMany) yield atSource;
     for (const spot of detours) yield this.optionAt(spot, goal);
-    if (goal.mayPin) yield* newPins(site, instance, goal, old, this.users);
+    if (goal.mayPin) yield* newPins(context, instance, goal, old, this.users);
     for (const spot of lastResorts) yield this.optionAt(spot, goal);
   }
 
   private underneath(goal: Goal): Value {
-    return argumentOf(this.site.unpinned.instances, goal) ?? NULL;
+    return argumentOf(this.context.unpinned.instances, goal) ?? NULL;
   }
 
   private optionAt(spot: Spot, goal: Goal): Option {
@@ -102,7 +101,7 @@ export class Candidates {
       const concerned = users.map(keyOf);
       const others = concerned.filter((key) => !this.agrees(key, goal));
       if (others.length > 0) return obstacle(at, `the value is shared by ${listed(concerned)}`);
-      const protection = this.site.protects(at.file);
+      const protection = this.context.protects(at.file);
       const edits = protection ? undefined : editsAt(target, this.underneath(goal), goal);
       if (!edits)
         return obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);

@@ -1,8 +1,7 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Difference } from "../hcl/configuration/snapshot.ts";
-import type { Span, SpanEdit } from "../hcl/source.ts";
+import type { Span } from "../hcl/source.ts";
 import type { Value } from "../hcl/values.ts";
-import type { Pin } from "./pins/pin.ts";
 
 /** One argument of one instance. */
 export interface Subject {
@@ -22,19 +21,7 @@ export interface Goal extends Subject {
   readonly readers?: readonly Difference[];
 }
 
-/** One way to reach one or more goals. Only the proof says whether it is safe. */
-export interface Candidate {
-  readonly kind: "value" | "key" | "expression" | "pin" | "unpin";
-  readonly at: Span;
-  /** It also drops any pin that these had. */
-  readonly goals: readonly Goal[];
-  readonly edits: readonly SpanEdit[];
-  readonly pin?: Pin;
-  /** Two candidates with the same claim cannot both be used. */
-  readonly claim: unknown;
-}
-
-/** Why a way to a goal is closed. */
+/** Why an edit that would reach a goal cannot be made. */
 export interface Obstacle {
   readonly kind: "obstacle";
   readonly at: Span;

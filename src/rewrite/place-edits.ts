@@ -2,7 +2,7 @@ import { appendToDatum, insertIntoDatum, insertIntoJson, replaceDatum, replaceJs
 import { renderValue } from "../hcl/edit/render.ts";
 import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structure.ts";
 import type { Place, UnsetKey } from "../hcl/origins.ts";
-import type { SpanEdit } from "../hcl/source.ts";
+import type { Span, SpanEdit } from "../hcl/source.ts";
 import { isJson } from "../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../hcl/terragrunt/generated.ts";
 import type { Plain } from "../hcl/values.ts";
@@ -35,4 +35,14 @@ export function append(list: Place, item: Plain): SpanEdit[] | undefined {
   if (list.kind === "datum") return appendToDatum(list, item);
   if (list.kind !== "tuple") return undefined;
   return appendItem(list, isJson(list.file) ? JSON.stringify(asJsonText(item, list)) : renderValue(item));
+}
+
+/** Edits that belong together. Only the proof says whether they do what is wanted. */
+export interface CandidateEdit {
+  readonly at: Span;
+  readonly edits: readonly SpanEdit[];
+}
+
+export function candidateAt(at: Span, edits: readonly SpanEdit[] | undefined): CandidateEdit[] {
+  return edits ? [{ at, edits }] : [];
 }

@@ -5,8 +5,8 @@ import { type Place, placesOn } from "../hcl/origins.ts";
 import type { Span } from "../hcl/source.ts";
 import { namesIn, pathOf } from "../hcl/syntax/walk.ts";
 import type { Value } from "../hcl/values.ts";
+import { isInside } from "./context.ts";
 import { pinLookupOf, VALUES_FILE } from "./pins/wrapper.ts";
-import { isInside } from "./site.ts";
 import { placeOf, type Spot } from "./users.ts";
 
 /** The spots behind a value, by what editing them means to the owner. */

@@ -1,24 +1,23 @@
 import type { FileChange } from "../changes/change-set.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
 import { NULL } from "../hcl/values.ts";
+import { remember, unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
-import { Candidates, type Option } from "./candidates.ts";
+import { Candidates } from "./candidates.ts";
+import type { EditContext } from "./context.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import { writtenFragments } from "./fragments.ts";
-import { argumentOf, type Candidate, type Goal, keyOf, type Obstacle } from "./goal.ts";
+import { argumentOf, type Goal, keyOf, obstacle } from "./goal.ts";
 import { findPins } from "./pins/find.ts";
 import type { Pin } from "./pins/pin.ts";
 import { pinEdits } from "./pins/write.ts";
+import type { CandidateEdit } from "./place-edits.ts";
 import { type Harm, prove, reaches } from "./proof.ts";
-import { search } from "./search.ts";
-import type { EditContext } from "./site.ts";
+import { type Candidate, type Option, type SearchResult, search } from "./search.ts";
 
-export interface Rewrite {
+export interface Rewrite extends SearchResult {
   /** Proved together, and accepted by the strict parser. */
   readonly changes: readonly FileChange[];
-  /** How each goal was reached. A goal that is absent was not. */
-  readonly reached: ReadonlyMap<Goal, Candidate>;
-  readonly obstacles: ReadonlyMap<Goal, readonly Obstacle[]>;
   /** The keys of the pins that were dropped along the way, because they no longer held anything in place. */
   readonly dropped: readonly string[];
 }
@@ -26,14 +25,14 @@ export interface Rewrite {
 const OVERLAP: Harm = { effect: "cut into another edit" };
 
 /** Finds the smallest proved edits that reach the goals, and drops the pins that are no longer needed. */
-export function rewrite(site: EditContext, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
-  const { pins, idle, foreign } = findPins(site.configuration);
+export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
+  const { pins, idle, foreign } = findPins(context.configuration);
   const asked = new Set(goals.map(keyOf));
-  const isRedundant = (pin: Pin): boolean => reaches(argumentOf(site.unpinned.instances, pin) ?? NULL, pin.value);
+  const isRedundant = (pin: Pin): boolean => reaches(argumentOf(context.unpinned.instances, pin) ?? NULL, pin.value);
   const held = new Set<Goal>(
     [...pins.values()].filter((pin) => !keepsPins && !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))),
   );
-  const candidates = new Candidates(site, [...goals, ...held], pins);
+  const candidates = new Candidates(context, [...goals, ...held], pins);
   function* optionsOf(goal: Goal): Generator<Option> {
     // A pin that stays as it is needs no candidate.
     for (const option of candidates.to(goal)) if (!held.has(goal) || option.kind !== "pin") yield option;
@@ -48,24 +47,23 @@ export function rewrite(site: EditContext, goals: readonly Goal[], { keepsPins =
     }
     const edits = [
       ...chosen.flatMap((candidate) => candidate.edits),
-      ...pinEdits(site, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy),
+      ...pinEdits(context, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy),
     ];
-    const draft = draftOf(site.files, edits);
-    const harms = draft ? prove(site, draft, { goals: chosen.flatMap((candidate) => candidate.goals) }) : [OVERLAP];
+    const draft = draftOf(context.files, edits);
+    const harms = draft ? prove(context, draft, { goals: chosen.flatMap((candidate) => candidate.goals) }) : [OVERLAP];
     if (harms.length === 0) proved = draft;
     return harms;
   };
 
-  const { accepted, obstacles } = search([...goals, ...held], optionsOf, harmOf);
-  const released = accepted.flatMap(({ goals: reached, pin }) =>
-    pin ? [] : reached.filter((goal) => pins.has(keyOf(goal))),
-  );
+  const { reached, obstacles } = search([...goals, ...held], optionsOf, harmOf);
+  const released = [...reached].flatMap(([goal, { pin }]) => (!pin && pins.has(keyOf(goal)) ? goal : []));
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
-  const isTidied = !keepsPins && (released.length > 0 || idle.length > 0) && harmOf(accepted, true).length === 0;
+  const isTidied =
+    !keepsPins && (released.length > 0 || idle.length > 0) && harmOf(unique(reached.values()), true).length === 0;
   if (proved) assertStrictlyValid(proved);
   return {
     changes: proved?.changes ?? [],
-    reached: new Map(accepted.flatMap((candidate) => candidate.goals.map((goal) => [goal, candidate] as const))),
+    reached,
     obstacles,
     dropped: [
       ...released.filter((goal) => held.has(goal)).map(({ address }) => address),
@@ -74,8 +72,50 @@ export function rewrite(site: EditContext, goals: readonly Goal[], { keepsPins =
   };
 }
 
-/** For every writer of HCL, once its draft is proved. */
-export function assertStrictlyValid(draft: Draft): void {
+/**
+ * Picks for each goal the first of its edits that is safe together with the others.
+ * @param harmOf What a draft does beyond reaching these goals.
+ */
+export function chooseEdits(
+  context: EditContext,
+  edits: ReadonlyMap<Goal, readonly CandidateEdit[]>,
+  harmOf: (draft: Draft, goals: readonly Goal[]) => Harm[],
+): Omit<Rewrite, "dropped"> {
+  // Goals that share a block or a collection, and want the same of it, share one candidate.
+  const shared = new Map<string, Candidate & { goals: Goal[] }>();
+  const optionOf = (goal: Goal, edit: CandidateEdit): Option => {
+    const protection = context.protects(edit.at.file);
+    if (protection) return obstacle(edit.at, `this cannot be edited, because ${protection}`);
+    const claim = JSON.stringify(edit.edits.map(({ file, start, end, text }) => [file.path, start, end, text]));
+    const candidate = remember(shared, claim, () => ({ ...edit, kind: "value" as const, goals: [], claim }));
+    if (!candidate.goals.includes(goal)) candidate.goals.push(goal);
+    return candidate;
+  };
+  const options = new Map([...edits].map(([goal, own]) => [goal, own.map((edit) => optionOf(goal, edit))]));
+  let proved: Draft | undefined;
+  const found = search(
+    [...edits.keys()],
+    (goal) => (options.get(goal) ?? []).values(),
+    (chosen) => {
+      const draft = draftOf(
+        context.files,
+        chosen.flatMap((candidate) => candidate.edits),
+      );
+      const harms = draft
+        ? harmOf(
+            draft,
+            chosen.flatMap(({ goals }) => goals),
+          )
+        : [OVERLAP];
+      if (harms.length === 0) proved = draft;
+      return harms;
+    },
+  );
+  if (proved) assertStrictlyValid(proved);
+  return { ...found, changes: proved?.changes ?? [] };
+}
+
+function assertStrictlyValid(draft: Draft): void {
   const fragments = writtenFragments(draft);
   if (fragments.length > 0 && !isStrictlyValid(fragments.join("\n"))) {
     throw new UserError(

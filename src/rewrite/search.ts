@@ -1,11 +1,26 @@
+import type { Span, SpanEdit } from "../hcl/source.ts";
 import { groupBy } from "../support/collections.ts";
-import type { Option } from "./candidates.ts";
-import { type Candidate, type Goal, type Obstacle, obstacle } from "./goal.ts";
+import { type Goal, type Obstacle, obstacle } from "./goal.ts";
+import type { Pin } from "./pins/pin.ts";
 import { describeHarm, type Harm } from "./proof.ts";
 
+/** One edit that may reach one or more goals. Only the proof says whether it is safe. */
+export interface Candidate {
+  readonly kind: "value" | "key" | "expression" | "pin" | "unpin";
+  readonly at: Span;
+  /** It also drops any pin that these had. */
+  readonly goals: readonly Goal[];
+  readonly edits: readonly SpanEdit[];
+  readonly pin?: Pin;
+  /** Two candidates with the same claim cannot both be used. */
+  readonly claim: unknown;
+}
+
+export type Option = Candidate | Obstacle;
+
 export interface SearchResult {
-  /** Proved together. */
-  readonly accepted: readonly Candidate[];
+  /** Proved together. A goal that is absent was not reached. */
+  readonly reached: ReadonlyMap<Goal, Candidate>;
   /** For each goal, what stood in the way of the options that were tried first, or of all of them. */
   readonly obstacles: ReadonlyMap<Goal, readonly Obstacle[]>;
 }
@@ -106,5 +121,6 @@ export function search(
     failures = 0;
     settle(nextBatch());
   }
-  return { accepted, obstacles };
+  const reached = accepted.flatMap((candidate) => candidate.goals.map((goal) => [goal, candidate] as const));
+  return { reached: new Map(reached), obstacles };
 }

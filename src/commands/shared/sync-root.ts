@@ -1,12 +1,15 @@
+import { ChangeDraft } from "../../drift/change.ts";
+import { type AdoptOptions, type FieldKind, type ObserveOptions, observe, planChange } from "../../drift/engine.ts";
+import { NODES } from "../../drift/nodes/adopt.ts";
 import { ONLY_NODES } from "../../drift/nodes/explain.ts";
-import { selectImports, survey } from "../../drift/nodes/survey.ts";
-import { type Fix, planSync, type Sync } from "../../drift/nodes/sync.ts";
-import { planUnpin } from "../../drift/nodes/unpin.ts";
+import { UNPIN } from "../../drift/nodes/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { destinationOf, Project, type ProjectOptions } from "../../project/project.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
+import type { StateStore } from "../../terraform/state-store.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./diagnostics.ts";
 import type { RootResult } from "./roots.ts";
 import type { Terminal } from "./terminal.ts";
@@ -22,87 +25,74 @@ export type SyncFlags = Writer["flags"] & {
   readonly wait?: number | undefined;
 };
 
-const EDITS = {
-  value: "value changed",
-  key: "key added",
-  expression: "expression replaced",
-  pin: "pinned",
-  unpin: "pin removed",
-};
-
-function describeFix({ address, from, to, edit, changesState }: Fix): string {
-  const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : changesState ? "state only" : "import id";
-  return `${address}: ${from === to ? `stays on ${to}` : `${from} -> ${to}`} (${how})`;
+/** A command that follows the cluster is a selection of fields, and the words for its report. */
+export interface Sync {
+  readonly kinds: readonly FieldKind[];
+  readonly options: AdoptOptions;
+  /** The key of the fixes in its JSON. */
+  readonly key: string;
+  /** What it says if all is well, given the number of guests. */
+  nothingToDo(checked: string): string;
 }
 
-function printFixes(terminal: Terminal, { fixes, droppedPins }: Sync): void {
-  const lines = [...fixes.map(describeFix), ...droppedPins.map((address) => `${address}: pin removed`)];
+/** One root module from top to bottom: load, observe, compare, plan edits, write and report. */
+export async function syncFields(
+  writer: Writer,
+  clusters: Clusters,
+  selection: ObserveOptions,
+  sync: Sync,
+): Promise<RootResult> {
+  const { terminal } = writer;
+  await settleInterrupted(writer);
+  const project = await Project.open(writer.options, writer.destination);
+  const observed = await observe(project, clusters, selection);
+  const draft = new ChangeDraft(project);
+  const planned = await planChange(observed, sync.kinds, draft, sync.options);
+
+  const lines = [
+    ...planned.fixes.map(({ text }) => text),
+    ...draft.droppedPins.map((address) => `${address}: pin removed`),
+  ];
   if (lines.length > 0) terminal.print(`${lines.join("\n")}\n`);
-}
-
-function fixAsJson(terminal: Terminal, { address, from, to, edit, changesState }: Fix): object {
-  return {
+  const written = await previewAndWrite(planned.change, { ...writer, inspect: planned.inspect });
+  const diagnostics = [...planned.diagnostics, ...written.diagnostics];
+  const status = exitStatusOf(diagnostics);
+  const hasMoved = ({ guest, live, problem }: LocatedGuest): boolean => !problem && live?.node !== guest.stored.node;
+  if (sync.options.configOnly && observed.guests.some(hasMoved))
+    terminal.print(
+      `State was left alone. Run ${mention(tfpx("sync-nodes"))} after the merge, and before the next apply.`,
+    );
+  else if (written.outcome === "nothing")
+    terminal.print(status ? "Nothing was changed." : sync.nothingToDo(counted(observed.guests.length, "guest")));
+  printDiagnostics(terminal, diagnostics);
+  const fixes = planned.fixes.map(({ address, details, at }) => ({
     address,
-    from,
-    to,
-    edit: edit?.kind ?? null,
-    location: edit ? terminal.shorten(locationOf(edit.at)) : null,
-    state: changesState,
-  };
+    ...details,
+    location: at ? terminal.shorten(locationOf(at)) : null,
+  }));
+  const json = { compared: sync.kinds.map(({ name }) => name), [sync.key]: fixes, unpinned: draft.droppedPins };
+  return { status, json: { ...written.json, ...json, ...diagnosticsAsJson(terminal, diagnostics) } };
 }
 
 /** `sync-nodes` in one root module. */
-export async function syncRoot(
+export function syncRoot(
   options: ProjectOptions,
   flags: SyncFlags,
   clusters: Clusters,
   terminal: Terminal,
+  store?: StateStore,
 ): Promise<RootResult> {
-  const writer = { flags, options, terminal, destination: destinationOf(options) };
-  await settleInterrupted(writer);
-  const project = await Project.open(options, writer.destination);
-  const addresses = flags.unpin ?? flags.addresses ?? [];
-  const { imports, inState } = await selectImports(project, clusters, addresses);
-  const found = inState
-    ? await survey(project, clusters, { addresses: inState, waitSeconds: flags.wait })
-    : { drifts: [], files: [], notices: [] };
-  const { configOnly = false, pins = true, allowSideEffects: allowsSideEffects = false } = flags;
-  const sync = flags.unpin
-    ? await planUnpin(project, found, allowsSideEffects)
-    : await planSync(project, found, imports, {
-        prefersCluster: flags.prefer === "cluster",
-        configOnly,
-        pins,
-        addresses: flags.addresses ?? [],
-        allowsSideEffects,
-      });
-
-  printFixes(terminal, sync);
-  const delivery = await previewAndWrite(sync.change, writer);
-  const notices = [...sync.notices, ...delivery.notices];
-  const status = exitStatusOf(notices);
-  const isStateBehind =
-    configOnly && found.drifts.some(({ guest, live, problem }) => !problem && live?.node !== guest.stored.node);
-  if (isStateBehind)
-    terminal.print(
-      `State was left alone. Run ${mention(tfpx("sync-nodes"))} after the merge, and before the next apply.`,
-    );
-  else if (delivery.outcome === "nothing")
-    terminal.print(
-      status
-        ? "Nothing was changed."
-        : `Nothing to do: ${counted(found.drifts.length, "guest")} checked. ${ONLY_NODES}`,
-    );
-  printDiagnostics(terminal, notices);
-  const fixes = sync.fixes.map((fix) => fixAsJson(terminal, fix));
-  return {
-    status,
-    json: {
-      ...delivery.json,
-      compared: ["node"],
-      fixes,
-      unpinned: sync.droppedPins,
-      ...diagnosticsAsJson(terminal, notices),
+  const { configOnly, pins, allowSideEffects: allowsSideEffects } = flags;
+  const writer = { flags, options, terminal, destination: destinationOf(options, store) };
+  return syncFields(
+    writer,
+    clusters,
+    { addresses: flags.unpin ?? flags.addresses, waitSeconds: flags.wait },
+    {
+      kinds: [flags.unpin ? UNPIN : NODES],
+      options: { prefersCluster: flags.prefer === "cluster", configOnly, pins, allowsSideEffects },
+      key: "fixes",
+      nothingToDo: (checked) => `Nothing to do: ${checked} checked. ${ONLY_NODES}`,
     },
-  };
+  );
 }

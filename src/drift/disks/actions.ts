@@ -7,7 +7,7 @@ import { formatSize, GIB } from "../../pve/sizes.ts";
 import { type Advice, cure, mention, tfpx } from "../../support/cure.ts";
 import { meant, UNKNOWN, written } from "./attributes.ts";
 import { type Comparison, isInOrder, type SlotComparison } from "./compare.ts";
-import { isForeign } from "./findings.ts";
+import { isForeign } from "./differences.ts";
 
 /** Undefined removes an option. */
 export type OptionChanges = Readonly<Record<string, string | undefined>>;
@@ -47,14 +47,14 @@ export function withOptions({ volume, options }: Drive, changes: OptionChanges):
   };
 }
 
-function wantedBytes({ form, configured }: SlotComparison): number | undefined {
-  const field = form.fields.find(({ role }) => role === "size");
+function wantedBytes({ schema, configured }: SlotComparison): number | undefined {
+  const field = schema.fields.find(({ role }) => role === "size");
   // PVE gives an EFI disk and a TPM their own sizes, whatever is asked for.
   return field ? configured && bytesOf(meant(configured, field)) : GIB;
 }
 
 function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk): Action | Refusal {
-  const { fields } = slot.form;
+  const { fields } = slot.schema;
   const unknown = fields.find((field) => meant(disk, field) === UNKNOWN);
   if (unknown) return refuse(`its ${unknown.name} cannot be evaluated`, "Pass any variable that is missing.");
   const source = fields.find((field) => field.role === "source" && meant(disk, field));
@@ -63,7 +63,7 @@ function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk
       `tfpx attaches only empty disks, and this one has ${source.name}`,
       `Import the image in PVE, and run ${mention(tfpx("disk", "patch", comparison.guest.address))}.`,
     );
-  if (slot.form.isSorted && !isInOrder(comparison))
+  if (slot.schema.isSorted && !isInOrder(comparison))
     return refuse(
       "the provider would expect its block elsewhere",
       "Put the blocks in the order of their slots, with a new mount point last.",
@@ -91,27 +91,27 @@ function detach({ disks, guest: { address } }: Comparison, { slot }: SlotCompari
 }
 
 function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Action | Refusal | undefined {
-  const { findings, configured, seen, live } = slot;
-  if (!seen) return undefined;
-  const own = findings.filter(({ side }) => side === "configuration");
-  const grows = own.some(({ gap }) => gap === "larger");
-  const fields = own.flatMap(({ gap, field }) => (gap === "option" && field) || []);
+  const { differences, configured, attached, live } = slot;
+  if (!attached) return undefined;
+  const own = differences.filter(({ side }) => side === "configuration");
+  const grows = own.some(({ kind }) => kind === "larger");
+  const fields = own.flatMap(({ kind, field }) => (kind === "option" && field) || []);
   // A true note beside a smaller size in the configuration would make the plan shrink the disk.
-  const size = slot.form.fields.find(({ role }) => role === "size");
+  const size = slot.schema.fields.find(({ role }) => role === "size");
   const isSizeOpen =
-    findings.some(({ field, side }) => field === size && !["configuration", "state", "ignored"].includes(side)) ||
+    differences.some(({ field, side }) => field === size && !["configuration", "state", "ignored"].includes(side)) ||
     (!!size && !!configured && meant(configured, size) === UNKNOWN);
-  const isStale = findings.some(({ gap }) => gap === "stale");
+  const isStale = differences.some(({ kind }) => kind === "stale");
   if (!(grows || fields.length > 0 || isStale)) return undefined;
   if (isStale && isSizeOpen)
     return refuse(
       "a true note would make the plan shrink the disk",
-      `Make its size ${formatSize(seen.bytes ?? 0)} in the configuration first.`,
+      `Make its size ${formatSize(attached.bytes ?? 0)} in the configuration first.`,
     );
   if (grows && size && configured && written(configured, size) === undefined)
     return refuse("the larger size is only the provider's default", "Write the size that you want in its block.");
-  if (grows && isForeign(seen, vmid)) return refuse("the volume belongs to another guest", "Grow it there.");
-  if (grows && live?.inForce?.volume !== seen.drive.volume)
+  if (grows && isForeign(attached, vmid)) return refuse("the volume belongs to another guest", "Grow it there.");
+  if (grows && live?.inForce?.volume !== attached.drive.volume)
     return refuse(
       "the volume is not attached until the next start",
       `Restart the guest, and run ${mention(tfpx("disk", "push", guest.address))}.`,
@@ -119,13 +119,13 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
   const options = configured ? optionsOf(configured, fields) : {};
   if (Object.values(options).some((text) => text?.includes(",")))
     return refuse("one of its arguments holds a comma", "Remove the comma.");
-  return { kind: "update", grows, bytes: grows ? wantedBytes(slot) : seen.bytes, options };
+  return { kind: "update", grows, bytes: grows ? wantedBytes(slot) : attached.bytes, options };
 }
 
 /** What `disk push` does about a slot, or why it cannot. Undefined if it has nothing to do there. */
 export function actionFor(comparison: Comparison, slot: SlotComparison): Action | Refusal | undefined {
-  const has = (...gaps: string[]): boolean =>
-    slot.findings.some(({ gap, side }) => side === "configuration" && gaps.includes(gap));
+  const has = (...kinds: string[]): boolean =>
+    slot.differences.some(({ kind, side }) => side === "configuration" && kinds.includes(kind));
   if (slot.configured && has("appended", "inserted")) return attach(comparison, slot, slot.configured);
   if (has("dropped")) return detach(comparison, slot);
   return comparison.unknownReason ? undefined : update(comparison, slot);

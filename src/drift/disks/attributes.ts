@@ -3,7 +3,7 @@ import type { Instance } from "../../hcl/configuration/instance.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { childrenOf, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
 import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import type { Field } from "../../providers/disks/form.ts";
+import type { DiskForm, Field, LiveDrive } from "../../providers/disks/form.ts";
 import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
@@ -11,7 +11,7 @@ import type { Json, JsonObject } from "../../terraform/state.ts";
 export const UNKNOWN: JsonObject = Object.freeze({});
 
 /** Creates the lists and blocks on the way. */
-export function put(target: JsonObject, name: string, value: Json): void {
+function put(target: JsonObject, name: string, value: Json): void {
   const steps = parsePath(name);
   steps.reduce<object>((holder, step, index) => {
     const next = steps[index + 1];
@@ -21,7 +21,7 @@ export function put(target: JsonObject, name: string, value: Json): void {
   }, target);
 }
 
-export function startsWith(path: AttributePath, start: AttributePath): boolean {
+function startsWith(path: AttributePath, start: AttributePath): boolean {
   return start.every((step, index) => path[index] === step);
 }
 
@@ -77,4 +77,49 @@ export function configuredAttributes(instance: Instance, blocks: readonly string
     value.kind === "unknown" && blocks.includes(path.replace(/\[.*\]$/, "")) ? [value] : [],
   );
   return { attributes: attributesOf(instance, UNKNOWN), blocker: hiddenByJson(instance, blocks) ?? unknownBlocks[0] };
+}
+
+/** The argument or nested block that a field is in: `speed` for `speed[0].read`. */
+export function topOf({ name }: Field): string {
+  return name.replace(/\[.*/, "");
+}
+
+/** What the configuration says to get this drive. */
+export function spelled(field: Field, attached: LiveDrive, given?: Plain): Plain {
+  return field.spell?.(attached, given) ?? field.read(attached);
+}
+
+/** The arguments of a new block: those that say what the disk is, and each that is not at the provider's default. */
+export function argumentsFor({ fields }: DiskForm, attached: LiveDrive): Map<string, Plain> {
+  const needed = fields.filter(
+    (field) => field.role !== "computed" && (field.isSpelled || !fits(field, field.fallback, field.read(attached))),
+  );
+  return new Map(needed.map((field) => [field.name, spelled(field, attached)]));
+}
+
+/** The cluster does not know a disk's label or source, and state must have the configuration's. */
+function storedValue(field: Field, attached: LiveDrive, configured: DeclaredDisk): Plain {
+  const read = field.read(attached);
+  const given = field.role === "label" || field.role === "source" ? written(configured, field) : undefined;
+  if (given === undefined || given === UNKNOWN) return given ?? read;
+  return typeof read === "number" ? Number(given) : String(given);
+}
+
+/** The complete state of a disk. Where the configuration could not be evaluated, it holds `UNKNOWN`. */
+export function entryFor({ fields }: DiskForm, attached: LiveDrive, configured: DeclaredDisk): JsonObject {
+  const entry: JsonObject = {};
+  const isUsed = (block: string): boolean =>
+    fields.some((field) => topOf(field) === block && !fits(field, field.fallback, field.read(attached)));
+  for (const field of fields) {
+    if (topOf(field) !== field.name && !isUsed(topOf(field))) put(entry, topOf(field), []);
+    else put(entry, field.name, storedValue(field, attached, configured));
+  }
+  return entry;
+}
+
+/** A number stays a number and a text a text, so that a typed variable or a CSV file still takes it. */
+export function inStyleOf(old: Plain | undefined, value: Plain): Plain {
+  if (typeof old === "string" && typeof value !== "object")
+    return /^\d+$/.test(old) ? String(value).replace(/G$/, "") : String(value);
+  return typeof old === "number" && /^\d+G?$/.test(String(value)) ? Number.parseInt(String(value), 10) : value;
 }

@@ -1,26 +1,27 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
-import type { Project } from "../../project/project.ts";
 import type { DeclaredDisk } from "../../providers/disks/declared.ts";
 import type { DiskForm, DiskForms, LiveDrive } from "../../providers/disks/form.ts";
 import { formsOf } from "../../providers/disks/forms.ts";
 import { disksIn, separateDisk } from "../../providers/disks/read.ts";
 import { isSlot, kindOf, notedSize, slotOrder } from "../../pve/drives.ts";
 import { remember, unique } from "../../support/collections.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { JsonObject } from "../../terraform/state.ts";
+import type { LoadedModule, Observation } from "../engine.ts";
 import { configuredAttributes, fits, meant } from "./attributes.ts";
-import { type Context, comparable, type Finding, findingsOf, type Sides } from "./findings.ts";
-import type { Reading } from "./readings.ts";
+import { comparable, type DiskDifference, differencesOf, type GuestFacts, type Sides } from "./differences.ts";
+import { type Reading, readDisks } from "./read.ts";
 import { type Shift, shiftedSlots } from "./shifts.ts";
 
 export interface SlotComparison extends Sides {
-  readonly findings: readonly Finding[];
+  readonly differences: readonly DiskDifference[];
 }
 
 /** A guest's disks in the configuration, in state and on the cluster. */
 export interface Comparison extends Reading {
   readonly instance: Instance | undefined;
-  readonly forms: DiskForms;
+  readonly schemas: DiskForms;
   /** In the order of their blocks. */
   readonly configured: readonly DeclaredDisk[];
   /** Why the configuration's disks are not known, as a clause. */
@@ -32,11 +33,11 @@ export interface Comparison extends Reading {
 /** LVM rounds a volume up to its extent, and ZFS to 1 MiB. */
 const ROUNDING = 4 * 2 ** 20;
 
-function seenIn({ disks, trueSizes }: Reading, slot: string, form: DiskForm): LiveDrive | undefined {
+function attachedIn({ disks, trueSizes }: Reading, slot: string, schema: DiskForm): LiveDrive | undefined {
   const { drive, inForce } = disks.slots.get(slot) ?? {};
   if (!drive || !["volume", "host"].includes(kindOf(drive))) return undefined;
   const noted = notedSize(drive);
-  if (!form.fields.some(({ role }) => role === "size")) return { slot, drive, bytes: noted };
+  if (!schema.fields.some(({ role }) => role === "size")) return { slot, drive, bytes: noted };
   // A resize corrects the drive in force and not a pending one, which shows even without the storage's word.
   const resized = inForce?.volume === drive.volume ? Math.max(notedSize(inForce) ?? 0, noted ?? 0) : noted;
   const actual = trueSizes.get(drive.volume) ?? resized;
@@ -57,7 +58,7 @@ function storedDisks(reading: Reading, configured: readonly DeclaredDisk[]): Dec
   });
 }
 
-function blindnessOf(instance: Instance | undefined, configured: readonly DeclaredDisk[]): string | undefined {
+function whyUnknown(instance: Instance | undefined, configured: readonly DeclaredDisk[]): string | undefined {
   if (!instance) return "its block is gone, or in a module that is not installed";
   if (instance.module.definition.unreadable.length > 0) return "a file of its module cannot be parsed";
   const slots = configured.map(({ slot }) => slot);
@@ -65,38 +66,38 @@ function blindnessOf(instance: Instance | undefined, configured: readonly Declar
   return unique(slots).length < slots.length ? "two of its blocks name the same slot" : undefined;
 }
 
-function contextOf(
+function factsOf(
   { live }: Reading,
   instance: Instance | undefined,
   all: readonly DeclaredDisk[],
   isKnown: boolean,
-): Context {
+): GuestFacts {
   return {
     vmid: live.vmid,
     isKnown,
     isLast: (disk) => all.findLast(({ path }) => path[0] === disk.path[0]) === disk,
-    ignores({ configured, form }, field): boolean {
-      const path = configured ? formatPath(configured.path) : form.blocks.join("[0].").concat("[*]");
+    ignores({ configured, schema }, field): boolean {
+      const path = configured ? formatPath(configured.path) : schema.blocks.join("[0].").concat("[*]");
       return !!instance?.ignores(field ? `${path}.${field.name}` : path.replace(/\[\*\]$/, ""));
     },
   };
 }
 
-const separateDisks = new WeakMap<Project, Set<string | undefined>>();
+const separateDisks = new WeakMap<LoadedModule, Set<string | undefined>>();
 
-function hasOwnResource(project: Project, { guest }: Reading, slot: string): boolean {
+function hasOwnResource(root: LoadedModule, { guest }: Reading, slot: string): boolean {
   const find = (): Set<string | undefined> =>
-    new Set(project.state?.instances.map(({ type, attributes }) => separateDisk(type, attributes)));
-  return remember(separateDisks, project, find).has(`${guest.state.attributes.id} ${slot}`);
+    new Set(root.state?.instances.map(({ type, attributes }) => separateDisk(type, attributes)));
+  return remember(separateDisks, root, find).has(`${guest.state.attributes.id} ${slot}`);
 }
 
 /** A difference that comes from a shift is nobody's change to that disk, so it is neither pushed nor adopted. */
 function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick<Comparison, "slots" | "shifts"> {
-  const isOpen = ({ side }: Finding): boolean => ["cluster", "configuration", "conflict"].includes(side);
-  const open = slots.filter(({ findings }) => findings.some(isOpen));
+  const isOpen = ({ side }: DiskDifference): boolean => ["cluster", "configuration", "conflict"].includes(side);
+  const open = slots.filter(({ differences }) => differences.some(isOpen));
   const describes = (now: DeclaredDisk, old: DeclaredDisk): boolean => {
-    const form = open.find(({ slot }) => slot === now.slot)?.form;
-    return !!form && comparable(form).every((field) => fits(field, meant(now, field), meant(old, field) ?? null));
+    const schema = open.find(({ slot }) => slot === now.slot)?.schema;
+    return !!schema && comparable(schema).every((field) => fits(field, meant(now, field), meant(old, field) ?? null));
   };
   const [stored, configured] = [
     open.flatMap((each) => each.stored ?? []),
@@ -104,47 +105,81 @@ function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick
   ];
   const shifts = shiftedSlots(stored, configured, instance, describes);
   const isShifted = (slot: string): boolean => shifts.some(({ from, to }) => slot === from || slot === to);
-  const marked = ({ slot, findings }: SlotComparison): Finding[] =>
-    findings.map((each) => (isOpen(each) && isShifted(slot) ? { ...each, side: "shifted" } : each));
-  return { shifts, slots: slots.map((each) => ({ ...each, findings: marked(each) })) };
+  const marked = ({ slot, differences }: SlotComparison): DiskDifference[] =>
+    differences.map((each) => (isOpen(each) && isShifted(slot) ? { ...each, side: "shifted" } : each));
+  return { shifts, slots: slots.map((each) => ({ ...each, differences: marked(each) })) };
 }
 
 /** Undefined for a resource type without disks. `instance` may come from an edited configuration. */
-export function compare(project: Project, reading: Reading, instance: Instance | undefined): Comparison | undefined {
+export function compare(root: LoadedModule, reading: Reading, instance: Instance | undefined): Comparison | undefined {
   const { guest, disks, trueSizes } = reading;
   const { type, attributes } = guest.state;
-  const formsFor = (written: JsonObject): DiskForms | undefined =>
-    formsOf(type, project.versionOf(guest.provider).version, written, attributes, disks);
-  const evaluated = instance && configuredAttributes(instance, formsFor({})?.blocks ?? []);
-  const forms = formsFor(evaluated?.attributes ?? {});
-  if (!forms) return undefined;
+  const schemasFor = (written: JsonObject): DiskForms | undefined =>
+    formsOf(type, root.versionOf(guest.provider).version, written, attributes, disks);
+  const evaluated = instance && configuredAttributes(instance, schemasFor({})?.blocks ?? []);
+  const schemas = schemasFor(evaluated?.attributes ?? {});
+  if (!schemas) return undefined;
   const written = disksIn(type, evaluated?.attributes ?? {}, disks) ?? [];
-  const unknownReason = evaluated?.blocker?.reason ?? blindnessOf(instance, written);
+  const unknownReason = evaluated?.blocker?.reason ?? whyUnknown(instance, written);
   const configured = unknownReason ? [] : written;
   const stored = storedDisks(reading, configured);
-  const context = contextOf(reading, instance, configured, !unknownReason);
+  const facts = factsOf(reading, instance, configured, !unknownReason);
   const names = unique([...disks.slots.keys(), ...[...configured, ...stored].map(({ slot }) => slot)]);
   const slots = names.sort(slotOrder).flatMap((slot): SlotComparison[] => {
-    const form = forms.of(slot);
-    if (!form || hasOwnResource(project, reading, slot)) return [];
-    const [inSlot, seen] = [(disk: DeclaredDisk): boolean => disk.slot === slot, seenIn(reading, slot, form)];
+    const schema = schemas.of(slot);
+    if (!schema || hasOwnResource(root, reading, slot)) return [];
+    const [inSlot, attached] = [(disk: DeclaredDisk): boolean => disk.slot === slot, attachedIn(reading, slot, schema)];
     const sides: Sides = {
       slot,
-      form,
+      schema,
       configured: configured.find(inSlot),
       stored: stored.find(inSlot),
       live: disks.slots.get(slot),
-      seen,
-      trueBytes: seen && trueSizes.get(seen.drive.volume),
+      attached,
+      trueBytes: attached && trueSizes.get(attached.drive.volume),
     };
-    const isData = seen || sides.configured?.kind === "volume" || sides.stored?.kind === "volume";
-    return isData ? [{ ...sides, findings: findingsOf(sides, context) }] : [];
+    const isData = attached || sides.configured?.kind === "volume" || sides.stored?.kind === "volume";
+    return isData ? [{ ...sides, differences: differencesOf(sides, facts) }] : [];
   });
-  return { ...reading, instance, forms, configured, unknownReason, ...withShifts(slots, instance) };
+  return { ...reading, instance, schemas, configured, unknownReason, ...withShifts(slots, instance) };
 }
 
 /** Whether each list that the provider sorts by slot is written in that order. */
-export function isInOrder({ configured, forms }: Pick<Comparison, "configured" | "forms">): boolean {
-  const sorted = configured.filter(({ slot }) => forms.of(slot)?.isSorted);
+export function isInOrder({ configured, schemas }: Pick<Comparison, "configured" | "schemas">): boolean {
+  const sorted = configured.filter(({ slot }) => schemas.of(slot)?.isSorted);
   return sorted.every((disk, index) => index === 0 || slotOrder(sorted[index - 1]?.slot ?? "", disk.slot) < 0);
+}
+
+/** For the pending changes that `isNew` picks, and for all that a provider would try to make again. */
+export function pendingRestarts(
+  comparisons: readonly Comparison[],
+  isNew: (address: string, slot: string) => boolean = () => false,
+): Diagnostic[] {
+  return comparisons.flatMap(({ guest: { address }, slots, schemas: { missesPending } }) =>
+    slots
+      .filter(({ slot, live }) => (live?.pending || live?.isPendingRemoval) && (missesPending || isNew(address, slot)))
+      .map(({ slot }) =>
+        warning(
+          "restart-needed",
+          address,
+          `${slot}: a change is pending${missesPending ? ", which this provider does not see, so its plan may show it as still to be made" : ""}`,
+          `A restart is needed: reboot the guest from PVE ${missesPending ? "before the next apply" : "when it suits you"}.`,
+        ),
+      ),
+  );
+}
+
+/** The disks of a root module's guests, compared with their clusters. */
+export interface DiskComparison {
+  readonly root: LoadedModule;
+  readonly comparisons: readonly Comparison[];
+  /** A problem for each guest that was not read. */
+  readonly unread: readonly Diagnostic[];
+  readonly warnings: readonly Diagnostic[];
+}
+
+export async function compareDisks({ root, guests, progress }: Observation): Promise<DiskComparison> {
+  const { readings, unread, warnings } = await readDisks(guests, progress);
+  const comparisons = readings.flatMap((each) => compare(root, each, each.guest.instance) ?? []);
+  return { root, comparisons, unread, warnings: [...warnings, ...pendingRestarts(comparisons)] };
 }

@@ -1,7 +1,6 @@
 import { renderValue } from "../../hcl/edit/render.ts";
 import type { Plain } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
-import type { Project } from "../../project/project.ts";
 import type { Effect } from "../../providers/disks/form.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { GuestDisks } from "../../pve/guest-disks.ts";
@@ -10,21 +9,21 @@ import { type Advice, type CommandStep, command, cure, mention, tfpx } from "../
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
+import type { LoadedModule } from "../engine.ts";
 import { actionFor } from "./actions.ts";
-import { fits, meant, UNKNOWN } from "./attributes.ts";
+import { fits, meant, spelled, UNKNOWN } from "./attributes.ts";
 import { type Comparison, compare, type SlotComparison } from "./compare.ts";
-import { spelled } from "./entries.ts";
-import type { Finding } from "./findings.ts";
+import type { DiskDifference } from "./differences.ts";
 
 /** One difference in one slot of one guest. */
-export interface Case {
+export interface SlotDifference {
   readonly comparison: Comparison;
   readonly slot: SlotComparison;
-  readonly finding: Finding;
+  readonly difference: DiskDifference;
 }
 
-export function casesOf(comparison: Comparison): Case[] {
-  return comparison.slots.flatMap((slot) => slot.findings.map((finding) => ({ comparison, slot, finding })));
+export function differencesIn(comparison: Comparison): SlotDifference[] {
+  return comparison.slots.flatMap((slot) => slot.differences.map((difference) => ({ comparison, slot, difference })));
 }
 
 const EFFECTS: Readonly<Record<Effect, string>> = {
@@ -49,22 +48,24 @@ export const ONLY_DISKS = `Only data disks were compared. The plan may still cha
 const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "attach", "grow", "move"]);
 
 /** The plan compares the configuration with the note, so a stale note hides a size that is too small. */
-function isHiddenByNote({ form, configured, seen }: SlotComparison): boolean {
-  const size = form.fields.find(({ role }) => role === "size");
-  if (!size || !seen) return false;
-  return !configured || fits(size, meant(configured, size), size.read({ ...seen, bytes: notedSize(seen.drive) }));
+function isHiddenByNote({ schema, configured, attached }: SlotComparison): boolean {
+  const size = schema.fields.find(({ role }) => role === "size");
+  if (!size || !attached) return false;
+  return (
+    !configured || fits(size, meant(configured, size), size.read({ ...attached, bytes: notedSize(attached.drive) }))
+  );
 }
 
 /** Undefined if the configuration is not known well enough to say. */
-export function effectOf({ slot, finding: { gap, side } }: Case): Effect | undefined {
+export function effectOf({ slot, difference: { kind, side } }: SlotDifference): Effect | undefined {
   if (side === "unknown") return undefined;
-  if (gap === "behind") return "nothing";
-  if ((gap === "stale" || gap === "smaller") && isHiddenByNote(slot)) return "unnoticed";
-  const asApplied = gap === "spelling" ? "stale" : gap === "occupied" ? "dropped" : gap;
-  const effect = slot.form.effects[asApplied] ?? "nothing";
+  if (kind === "behind") return "nothing";
+  if ((kind === "stale" || kind === "smaller") && isHiddenByNote(slot)) return "unnoticed";
+  const asApplied = kind === "spelling" ? "stale" : kind === "occupied" ? "dropped" : kind;
+  const effect = slot.schema.effects[asApplied] ?? "nothing";
   if (side !== "ignored") return effect;
   // Such a provider detaches on any update, unless it detaches only when a disk block changes.
-  return effect === "hidden-detach" && slot.form.isSorted ? effect : "nothing";
+  return effect === "hidden-detach" && slot.schema.isSorted ? effect : "nothing";
 }
 
 function shown(value: Plain | undefined): string {
@@ -75,30 +76,30 @@ function sizeText(bytes: number | undefined): string {
   return bytes === undefined ? "no size" : formatSize(bytes);
 }
 
-function describeField({ slot: { configured, stored, seen }, finding: { field } }: Case): string {
-  if (!field || !seen) return "";
+function describeField({ slot: { configured, stored, attached }, difference: { field } }: SlotDifference): string {
+  if (!field || !attached) return "";
   const parts = [
     ...(configured ? [`${shown(meant(configured, field))} in the configuration`] : []),
     ...(stored ? [`${shown(meant(stored, field))} in state`] : []),
   ];
-  return `${field.name} is ${parts.join(", ")} and ${shown(spelled(field, seen))} on the guest`;
+  return `${field.name} is ${parts.join(", ")} and ${shown(spelled(field, attached))} on the guest`;
 }
 
-function describeForeign({ slot: { seen } }: Case): string {
-  const { drive } = seen ?? {};
+function describeForeign({ slot: { attached } }: SlotDifference): string {
+  const { drive } = attached ?? {};
   return drive && kindOf(drive) === "volume"
     ? `${drive.volume} belongs to VMID ${ownerOf(drive.volume)}, as a CSI driver's disks do, and has no block`
     : `${drive?.volume} is passed through from the host, and has no block`;
 }
 
-export function describeCase(each: Case): string {
-  const { slot, finding } = each;
-  if (finding.side === "foreign") return describeForeign(each);
-  if (finding.side === "shifted") {
+export function describeDifference(each: SlotDifference): string {
+  const { slot, difference } = each;
+  if (difference.side === "foreign") return describeForeign(each);
+  if (difference.side === "shifted") {
     const moves = each.comparison.shifts.map(({ from, to }) => `the block for ${from} is now at ${to}`);
     return `the slots shifted, and no volume moves along: ${listed(moves)}`;
   }
-  switch (finding.gap) {
+  switch (difference.kind) {
     case "undeclared":
       return "it is on the guest, but not in the configuration or state";
     case "dropped":
@@ -115,31 +116,39 @@ export function describeCase(each: Case): string {
     case "occupied":
       return `the configuration and the guest have different kinds of drive here (${slot.live?.inForce?.volume})`;
     case "stale":
-      return `the guest's config notes ${sizeText(slot.seen && notedSize(slot.seen.drive))}, but the volume has ${sizeText(slot.seen?.bytes)}`;
+      return `the guest's config notes ${sizeText(slot.attached && notedSize(slot.attached.drive))}, but the volume has ${sizeText(slot.attached?.bytes)}`;
     default:
       return describeField(each);
   }
 }
 
 /** The `disk` command that settles a difference, if one does. */
-export function commandFor({ comparison, slot, finding: { gap, side } }: Case): "push" | "patch" | undefined {
-  if (comparison.forms.readOnly || gap === "occupied") return undefined;
-  const isHiddenGrowth = ["stale", "smaller"].every((kind) => slot.findings.some((each) => each.gap === kind));
-  if (isHiddenGrowth && slot.findings.every((each) => each.gap !== "smaller" || each.side === "cluster"))
-    if (side === "note" || gap === "smaller") return "push";
+export function commandFor({
+  comparison,
+  slot,
+  difference: { kind, side },
+}: SlotDifference): "push" | "patch" | undefined {
+  if (comparison.schemas.readOnly || kind === "occupied") return undefined;
+  const isHiddenGrowth = ["stale", "smaller"].every((wanted) => slot.differences.some((each) => each.kind === wanted));
+  if (isHiddenGrowth && slot.differences.every((each) => each.kind !== "smaller" || each.side === "cluster"))
+    if (side === "note" || kind === "smaller") return "push";
   if (side === "cluster" || side === "state" || side === "conflict") return "patch";
-  const isForPush = side === "note" || (side === "configuration" && gap !== "placement");
+  const isForPush = side === "note" || (side === "configuration" && kind !== "placement");
   return isForPush && (actionFor(comparison, slot)?.kind ?? "refusal") !== "refusal" ? "push" : undefined;
 }
 
 /** It names the guest, since `--prefer cluster` or a push would also settle other guests' open changes. */
-export function cureOf(each: Case): CommandStep | undefined {
-  const [name, flags] = [commandFor(each), each.finding.side === "conflict" ? ["--prefer", "cluster"] : []];
+export function cureOf(each: SlotDifference): CommandStep | undefined {
+  const [name, flags] = [commandFor(each), each.difference.side === "conflict" ? ["--prefer", "cluster"] : []];
   return name && tfpx("disk", name, ...flags, each.comparison.guest.address);
 }
 
 /** tfpx moves no data. PVE does, and a patch then brings state up to date. */
-function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, finding: { field } }: Case): Advice {
+function moveInPve({
+  comparison: { live, guest },
+  slot: { slot, configured },
+  difference: { field },
+}: SlotDifference): Advice {
   const patch = tfpx("disk", "patch", guest.address);
   const storage = configured?.storage;
   if (!storage || !field || meant(configured, field) !== storage)
@@ -152,34 +161,34 @@ function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, fi
   return cure`${first} the volume in PVE or with ${move} on ${live.node}, and then run ${patch}.`;
 }
 
-function curesOf(each: Case): Advice {
-  const { comparison, slot, finding } = each;
-  const { guest, forms, unknownReason, shifts } = comparison;
+function curesOf(each: SlotDifference): Advice {
+  const { comparison, slot, difference } = each;
+  const { guest, schemas, unknownReason, shifts } = comparison;
   const patch = (flag: string): CommandStep => tfpx("disk", "patch", flag, guest.address);
-  if (finding.side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
-  if (finding.side === "shifted")
+  if (difference.side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
+  if (difference.side === "shifted")
     return [
       `Write each disk's slot in its element, so that ${listed(shifts.map(({ from }) => from))} can stay, and do not apply until then.`,
       "If you did mean to change these disks in place, change one at a time.",
     ];
-  if (finding.side === "unknown")
-    return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${finding.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
-  if (finding.side === "foreign") {
-    if (slot.seen && kindOf(slot.seen.drive) === "host")
+  if (difference.side === "unknown")
+    return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${difference.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
+  if (difference.side === "foreign") {
+    if (slot.attached && kindOf(slot.attached.drive) === "host")
       return `Write its block by hand, and run ${mention(patch("--state-only"))}.`;
-    const mayAdopt = !forms.readOnly && !unknownReason;
+    const mayAdopt = !schemas.readOnly && !unknownReason;
     return [
-      `Keep applies off it with \`ignore_changes = [${slot.form.blocks[0]}]\`.`,
+      `Keep applies off it with \`ignore_changes = [${slot.schema.blocks[0]}]\`.`,
       mayAdopt && `Or adopt it with ${mention(patch("--adopt-foreign"))}.`,
     ];
   }
-  if (forms.readOnly) return `${forms.readOnly.reason}. ${forms.readOnly.nextStep}`;
-  if (finding.gap === "occupied") return "Give the block a free slot, or clear this one in PVE.";
+  if (schemas.readOnly) return `${schemas.readOnly.reason}. ${schemas.readOnly.nextStep}`;
+  if (difference.kind === "occupied") return "Give the block a free slot, or clear this one in PVE.";
   const step = cureOf(each);
-  if (step && finding.side === "conflict")
+  if (step && difference.side === "conflict")
     return ["Both sides changed. Correct the block.", cure`Or take the guest's value with ${step}.`];
   if (step) return cure`Run ${step}.`;
-  if (finding.gap === "placement") return moveInPve(each);
+  if (difference.kind === "placement") return moveInPve(each);
   const action = actionFor(comparison, slot);
   return action?.kind === "refusal"
     ? action.cure
@@ -187,32 +196,37 @@ function curesOf(each: Case): Advice {
 }
 
 /** `isTolerant` lets a deliberate change pass that an apply can carry out. */
-export function explain(each: Case, isTolerant = false): Diagnostic {
-  const { comparison, slot, finding } = each;
+function explain(each: SlotDifference, isTolerant = false): Diagnostic {
+  const { comparison, slot, difference } = each;
   const effect = effectOf(each);
-  const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && finding.side === "configuration"));
+  const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && difference.side === "configuration"));
   const isAccepted =
-    finding.side === "ignored" ||
-    (finding.side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
-    (isTolerant && finding.side === "configuration" && isHarmless);
-  const message = `${slot.slot || "disk"}: ${describeCase(each)}${effect ? `. ${EFFECTS[effect]}` : ""}`;
-  const code = `disk-${finding.side === "foreign" || finding.side === "shifted" ? finding.side : finding.gap}` as const;
+    difference.side === "ignored" ||
+    (difference.side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
+    (isTolerant && difference.side === "configuration" && isHarmless);
+  const message = `${slot.slot || "disk"}: ${describeDifference(each)}${effect ? `. ${EFFECTS[effect]}` : ""}`;
+  const code =
+    `disk-${difference.side === "foreign" || difference.side === "shifted" ? difference.side : difference.kind}` as const;
   return (isAccepted ? warning : problem)(code, comparison.guest.address, message, curesOf(each));
 }
 
 /** What is ignored is worth a word only if it is still at risk. */
-export function isWorthTelling(each: Case): boolean {
-  return each.finding.side !== "ignored" || effectOf(each) !== "nothing";
+function isWorthTelling(each: SlotDifference): boolean {
+  return each.difference.side !== "ignored" || effectOf(each) !== "nothing";
+}
+
+export function explainAll(found: readonly SlotDifference[], isTolerant = false): Diagnostic[] {
+  return found.filter(isWorthTelling).map((each) => explain(each, isTolerant));
 }
 
 /** What settles each difference in a guest's disks without an apply, for one whose live disks have been read. */
 export function explainDisks(
-  project: Project,
+  root: LoadedModule,
   located: LocatedGuest,
   disks: GuestDisks,
 ): (Diagnostic & { slot: string })[] {
   const { live, guest } = located;
-  const comparison = live && compare(project, { ...located, live, disks, trueSizes: new Map() }, guest.instance);
-  const cases = comparison ? casesOf(comparison).filter(isWorthTelling) : [];
-  return cases.map((each) => ({ ...explain(each), slot: each.slot.slot }));
+  const comparison = live && compare(root, { ...located, live, disks, trueSizes: new Map() }, guest.instance);
+  const found = comparison ? differencesIn(comparison).filter(isWorthTelling) : [];
+  return found.map((each) => ({ ...explain(each), slot: each.slot.slot }));
 }

@@ -1,16 +1,55 @@
 import { type Configuration, loadConfiguration } from "../../hcl/configuration/configuration.ts";
 import { NULL, toPlain, type Value } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
-import type { Project } from "../../project/project.ts";
 import { withAttributes } from "../../project/stored-values.ts";
 import type { Forecast } from "../../providers/provider.ts";
+import { withoutPins } from "../../rewrite/context.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
 import { isHiding, type Pin } from "../../rewrite/pins/pin.ts";
 import { ignorePins } from "../../rewrite/pins/wrapper.ts";
-import { withoutPins } from "../../rewrite/site.ts";
+import type { LoadedModule } from "../engine.ts";
+import { type ChangedSide, changedSide } from "../three-way.ts";
 import { type Configured, isComputed, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
-import { type Condition, conditionOf } from "./three-way.ts";
+
+/** The sides of the three-way rule as `status` names them, and why there is none for a guest that has moved. */
+export type Condition =
+  | (typeof CONDITIONS)[ChangedSide]
+  /** Its node comes from something that only a plan can read. */
+  | "computed"
+  /** Its node needs an input that this run was not given. */
+  | "unreadable"
+  /** The configuration lacks the guest: it was removed, or this run lacks a variable file. */
+  | "removed";
+
+const CONDITIONS = {
+  none: "in-sync",
+  state: "state-behind",
+  cluster: "moved",
+  configuration: "deliberate",
+  conflict: "conflict",
+} as const;
+
+function whoMoved(
+  configured: Configured,
+  stored: string,
+  live: string,
+  isIgnored: boolean,
+): Pick<Drift, "condition" | "side"> {
+  if (!isIgnored && stored !== live) {
+    if (configured.kind === "absent") return { condition: "removed" };
+    if (configured.kind === "unknown")
+      return isComputed(configured.blocker) ? { condition: "computed", side: "cluster" } : { condition: "unreadable" };
+  }
+  const accepts = (node: string): boolean =>
+    isIgnored || configured.kind !== "known" || configured.nodes.includes(node);
+  const side = changedSide({
+    configuredIsLive: accepts(live),
+    configuredIsStored: accepts(stored),
+    storedIsLive: stored === live,
+  });
+  return { condition: CONDITIONS[side], side };
+}
 
 /** A pin, and what the owner's own text gives underneath it. */
 export interface Pinning {
@@ -32,11 +71,13 @@ export interface Drift extends LocatedGuest {
   readonly pinning?: Pinning | undefined;
   /** Absent while the guest is not located. */
   readonly condition?: Condition | undefined;
+  /** Absent also where the configuration cannot say. */
+  readonly side?: ChangedSide | undefined;
   readonly forecast: Forecast;
 }
 
 /** What the next plan does to a guest. A node that is unknown is taken to be the one that was last applied. */
-export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Forecast {
+export function forecastOf(root: LoadedModule, drift: Omit<Drift, "forecast">): Forecast {
   const { guest, live, problem, cluster, isIgnored, configured } = drift;
   if (problem?.code === "gone") return configured.kind === "absent" ? "nothing" : "create";
   if (problem || !live) return "unknown";
@@ -45,7 +86,7 @@ export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Fo
   const stored = guest.stored.node;
   const wanted = configured.kind === "known" ? configured.nodes : [configured.kind === "unknown" ? stored : live.node];
   const forecast = guest.type.forecast({
-    version: project.versionOf(guest.provider).version,
+    version: root.versionOf(guest.provider).version,
     stored,
     live: live.node,
     accepts: (node) => isIgnored || wanted.includes(node),
@@ -59,7 +100,7 @@ export function forecastOf(project: Project, drift: Omit<Drift, "forecast">): Fo
   return forecast === "migrate" && !wanted.some(isOnline) ? "migrate-node-down" : forecast;
 }
 
-function unpinnedAsApplied({ files, configuration, state }: Project): Configuration {
+function unpinnedAsApplied({ files, configuration, state }: LoadedModule): Configuration {
   const managed = new Map(
     state?.instances.filter(({ mode }) => mode === "managed").map((each) => [each.address, each.attributes]),
   );
@@ -67,8 +108,8 @@ function unpinnedAsApplied({ files, configuration, state }: Project): Configurat
 }
 
 /** The pins in force, by `keyOf` their subject. */
-export function pinningsOf(project: Project): Map<string, Pinning> {
-  const { configuration, files } = project;
+export function pinningsOf(root: LoadedModule): Map<string, Pinning> {
+  const { configuration, files } = root;
   const { pins } = findPins(configuration);
   const unpinned = pins.size > 0 ? withoutPins(files, configuration) : configuration;
   let applied: Configuration | undefined;
@@ -77,7 +118,7 @@ export function pinningsOf(project: Project): Map<string, Pinning> {
       const [instance, value] = [unpinned.instances.get(pin.address), argumentOf(unpinned.instances, pin)];
       if (!instance || !value) return [];
       const underneath = nodeFrom(value, instance, unpinned);
-      if (underneath.kind === "unknown") applied ??= unpinnedAsApplied(project);
+      if (underneath.kind === "unknown") applied ??= unpinnedAsApplied(root);
       const asApplied = applied ? nodeFrom(argumentOf(applied.instances, pin), instance, applied) : underneath;
       return [[key, { pin, underneath, value, asApplied, isHiding: isHiding(pin, value) }]];
     }),
@@ -85,11 +126,11 @@ export function pinningsOf(project: Project): Map<string, Pinning> {
 }
 
 export function assess(
-  project: Project,
+  root: LoadedModule,
   located: readonly LocatedGuest[],
   pinnings: ReadonlyMap<string, Pinning>,
 ): Drift[] {
-  const { configuration } = project;
+  const { configuration } = root;
   return located.map((each) => {
     const { guest, live, problem } = each;
     const { instance } = guest;
@@ -101,9 +142,8 @@ export function assess(
       ? nodeFrom(instance.argument(subject.argument), instance, configuration)
       : withoutInstance(guest.address, configuration);
     const isIgnored = instance?.ignores(subject.argument) ?? false;
-    const condition =
-      live && !problem ? conditionOf({ configured, stored: guest.stored.node, live: live.node, isIgnored }) : undefined;
-    const drift = { ...each, subject, configured, isIgnored, condition, pinning: pinnings.get(keyOf(subject)) };
-    return { ...drift, forecast: forecastOf(project, drift) };
+    const changed = live && !problem && whoMoved(configured, guest.stored.node, live.node, isIgnored);
+    const drift = { ...each, subject, configured, isIgnored, ...changed, pinning: pinnings.get(keyOf(subject)) };
+    return { ...drift, forecast: forecastOf(root, drift) };
   });
 }

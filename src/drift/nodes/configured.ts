@@ -59,3 +59,8 @@ export function withoutInstance(address: string, { instances, root }: Configurat
 export function isComputed({ cause, at }: Unknown): boolean {
   return cause === "deferred" || (cause === "unsupported" && (!at || isHclFile(at.file.path)));
 }
+
+/** A list of choices keeps its other members, since the owner still allows them. */
+export function nodesAfterMove(configured: Configured, live: string): string[] {
+  return configured.kind === "known" && configured.nodes.length > 1 ? [...configured.nodes, live] : [live];
+}

@@ -1,6 +1,5 @@
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
-import type { Project } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
 import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
@@ -9,6 +8,7 @@ import { groupBy, remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
+import type { LoadedModule } from "../engine.ts";
 import type { Drift } from "./assess.ts";
 
 type Move = Drift & { readonly live: NonNullable<Drift["live"]> };
@@ -36,27 +36,21 @@ class Lookups {
 
 async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]> {
   const { guest, live } = move;
-  const notices: Diagnostic[] = [];
+  const diagnostics: Diagnostic[] = [];
   for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
     if (await lookups.has(move, volume)) continue;
     const [code, effect] =
       neededTo === "start"
         ? ["stranded-file", "the guest cannot start there"]
         : ["stranded-template", "a rebuild would not find it"];
-    notices.push(
-      warning(
-        code,
-        guest.address,
-        `${volume} is not on ${live.node}, so ${effect}`,
-        `Copy it to ${live.node}, or keep it on shared storage.`,
-      ),
-    );
+    const advice = `Copy it to ${live.node}, or keep it on shared storage.`;
+    diagnostics.push(warning(code, guest.address, `${volume} is not on ${live.node}, so ${effect}`, advice));
   }
-  return notices;
+  return diagnostics;
 }
 
-function missingTemplate(project: Project, { guest, live, cluster }: Move): Diagnostic[] {
-  const vmid = guest.type.localCloneSource(guest.state.attributes, project.versionOf(guest.provider).version);
+function missingTemplate(root: LoadedModule, { guest, live, cluster }: Move): Diagnostic[] {
+  const vmid = guest.type.localCloneSource(guest.state.attributes, root.versionOf(guest.provider).version);
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
   if (!source || source.node === live.node) return [];
   const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;
@@ -86,7 +80,7 @@ async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Pro
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
-function outputReaders({ configuration }: Project, moves: readonly Move[]): Diagnostic[] {
+function outputReaders({ configuration }: LoadedModule, moves: readonly Move[]): Diagnostic[] {
   const outputs = new Map(
     moves.flatMap(({ guest }) =>
       guest.type.nodeOutputs.map((name) => [`${guest.instance?.address}.${name}`, guest.address]),
@@ -117,15 +111,15 @@ function outputReaders({ configuration }: Project, moves: readonly Move[]): Diag
 }
 
 /** What else the moves affect. None of it is tfpx's to change. */
-export async function consequencesOf(project: Project, drifts: readonly Drift[]): Promise<Diagnostic[]> {
+export async function consequencesOf(root: LoadedModule, drifts: readonly Drift[]): Promise<Diagnostic[]> {
   const moves = drifts.filter(
     (drift): drift is Move => !drift.problem && !!drift.live && drift.live.node !== drift.guest.stored.node,
   );
   const lookups = new Lookups();
-  const notices = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [
+  const diagnostics = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [
     ...(await missingFiles(move, lookups)),
-    ...missingTemplate(project, move),
+    ...missingTemplate(root, move),
     ...(await flippedJobs(move, lookups)),
   ]);
-  return [...notices.flat(), ...outputReaders(project, moves)];
+  return [...diagnostics.flat(), ...outputReaders(root, moves)];
 }

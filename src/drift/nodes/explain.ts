@@ -1,12 +1,9 @@
-import { type Difference, subjectOf } from "../../hcl/configuration/snapshot.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/provider.ts";
 import type { Cluster } from "../../pve/cluster.ts";
-import type { Obstacle } from "../../rewrite/goal.ts";
-import { type Advice, type CommandStep, cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
+import { cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
-import { locationOf } from "../../support/location.ts";
 import { listed } from "../../support/text.ts";
 import type { Drift } from "./assess.ts";
 import { type Configured, isComputed } from "./configured.ts";
@@ -107,34 +104,6 @@ export function explainStranded({ guest, live, problem: unlocated, cluster }: Dr
     : `Move ${file} into another node's folder if its disks are on shared storage, or else restore it from a backup`;
   const message = `it is on ${describeAway(cluster, node)}, so the plan fails`;
   return [problem("node-down", guest.address, message, `${recover}, then run ${mention(tfpx("sync-nodes"))}.`)];
-}
-
-/** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
-export function explainObstacles(
-  address: string,
-  node: string,
-  obstacles: readonly Obstacle[],
-  advice: Advice,
-  fallback?: Span,
-): Diagnostic {
-  const [first, last] = [obstacles[0], obstacles.findLast(({ blocksPin }) => blocksPin) ?? obstacles.at(-1)];
-  const reason = first?.reason ?? "its node is not written where it could be changed";
-  const more = last && last.reason !== reason ? `; ${locationOf(last.at)}: ${last.reason}` : "";
-  return problem("no-safe-edit", address, `not changed to ${node}: ${reason}${more}`, advice, first?.at ?? fallback);
-}
-
-export function explainReaders(
-  address: string,
-  readers: readonly Difference[],
-  mayAllow: boolean,
-  rerun: CommandStep,
-  at?: Span,
-): Diagnostic {
-  const message = `its node is read by ${listed(readers.map(subjectOf))}, which would change with it`;
-  const nextStep = mayAllow
-    ? "Pass --allow-side-effects if that is harmless."
-    : `That would move another guest. Give that guest a node of its own, and run ${mention(rerun)} again.`;
-  return problem("side-effects", address, message, nextStep, at);
 }
 
 export function explainHidden({ guest, pinning, configured }: Drift): Diagnostic[] {

@@ -1,7 +1,5 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
-import type { Clusters } from "../../project/clusters.ts";
-import type { Project } from "../../project/project.ts";
 import type { FileType, StoredFile } from "../../providers/provider.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { Cluster } from "../../pve/cluster.ts";
@@ -11,6 +9,7 @@ import type { Advice } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
+import type { Observation } from "../engine.ts";
 import type { Drift, Pinning } from "./assess.ts";
 import { nodeFrom } from "./configured.ts";
 import { describeAway } from "./explain.ts";
@@ -38,33 +37,20 @@ export interface FileDrift extends ManagedFile {
   readonly readers: readonly string[];
 }
 
-async function managedFiles(project: Project, clusters: Clusters): Promise<ManagedFile[]> {
-  const files = (project.state?.instances ?? []).flatMap((state) => {
+async function managedFiles({ root, clusterOf }: Observation): Promise<ManagedFile[]> {
+  const files = (root.state?.instances ?? []).flatMap((state) => {
     const provider = state.mode === "managed" ? providerOf(state.type) : undefined;
     const type = provider?.fileTypes.get(state.type);
-    const [stored, instance] = [type?.read(state.attributes), type && project.instanceOf(state.address)];
+    const [stored, instance] = [type?.read(state.attributes), type && root.instanceOf(state.address)];
     if (!provider || !type || !stored || !instance) return [];
-    const argument = type.nodeArgument;
-    const node = nodeFrom(instance.argument(argument), instance, project.configuration);
-    const isIgnored = instance.ignores(argument);
+    const subject = { address: instance.address, argument: type.nodeArgument };
+    const node = nodeFrom(instance.argument(subject.argument), instance, root.configuration);
+    const isIgnored = instance.ignores(subject.argument);
     const configured = node.kind === "known" && !isIgnored ? node.nodes[0] : undefined;
-    const connection = project.connectionFor(provider, instance, state.provider);
-    return [
-      {
-        state,
-        instance,
-        type,
-        stored,
-        subject: { address: instance.address, argument },
-        isIgnored,
-        configured,
-        connection,
-      },
-    ];
+    const file = { state, instance, type, stored, subject, isIgnored, configured };
+    return clusterOf(provider, instance, state).then(({ cluster }) => ({ ...file, cluster }));
   });
-  return Promise.all(
-    files.map(async ({ connection, ...file }) => ({ ...file, cluster: (await clusters.read(connection)).cluster })),
-  );
+  return Promise.all(files);
 }
 
 interface Use {
@@ -98,13 +84,12 @@ function sharesStorage(cluster: Cluster, node: string, storage: string): boolean
 }
 
 export async function assessFiles(
-  project: Project,
-  clusters: Clusters,
+  observed: Observation,
   drifts: readonly Drift[],
   pinnings: ReadonlyMap<string, Pinning>,
 ): Promise<FileDrift[]> {
   let uses: Map<string, Use[]> | undefined;
-  return (await managedFiles(project, clusters)).flatMap((file) => {
+  return (await managedFiles(observed)).flatMap((file) => {
     const { cluster, stored, configured, subject } = file;
     const pinning = pinnings.get(keyOf(subject));
     const home = pinning?.underneath.kind === "known" && !pinning.isHiding ? pinning.underneath.nodes : [];

@@ -1,17 +1,18 @@
-import type { Project } from "../../project/project.ts";
 import { cure, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
+import type { ChangeDraft } from "../change.ts";
+import type { Adoption, AdoptOptions, FieldKind, LoadedModule } from "../engine.ts";
+import { setArguments } from "../set-arguments.ts";
+import { NODES } from "./adopt.ts";
 import { type Drift, forecastOf } from "./assess.ts";
+import type { NodeComparison } from "./compare.ts";
 import { describeForecast, describeNodes, HARMLESS } from "./explain.ts";
-import { retarget } from "./retarget.ts";
-import type { Survey } from "./survey.ts";
-import type { Sync } from "./sync.ts";
 
-function explainUnpinned(project: Project, drift: Drift): Diagnostic {
+function explainUnpinned(root: LoadedModule, drift: Drift): Diagnostic {
   const { guest, configured } = drift;
-  const forecast = configured.kind === "unknown" ? "unknown" : forecastOf(project, drift);
+  const forecast = configured.kind === "unknown" ? "unknown" : forecastOf(root, drift);
   const message =
     forecast === "unknown"
       ? "without its pin, only a plan can tell what happens to it"
@@ -23,41 +24,37 @@ function explainUnpinned(project: Project, drift: Drift): Diagnostic {
   ]);
 }
 
-/** Lifts the pins of the surveyed guests, and says what the plan will then do. It is a deliberate move, so state stays. */
-export async function planUnpin(project: Project, { drifts }: Survey, allowsSideEffects: boolean): Promise<Sync> {
+/** Lifts the pins of the selected guests, and says what the plan will then do. It is a deliberate move, so state stays. */
+async function unpin(
+  { observed, drifts }: NodeComparison,
+  change: ChangeDraft,
+  options: AdoptOptions,
+): Promise<Adoption> {
   const freed = drifts.flatMap((drift) =>
-    drift.pinning ? [{ ...drift, configured: drift.pinning.asApplied, value: drift.pinning.value }] : [],
+    drift.pinning ? { ...drift, configured: drift.pinning.asApplied, value: drift.pinning.value } : [],
   );
   if (freed.length === 0)
     throw new UserError(
-      `${drifts[0]?.guest.address} has no pin`,
+      `${drifts[0]?.guest.address ?? observed.addresses?.[0]} has no pin`,
       `${mention(tfpx("status"))} marks the guests that have one.`,
     );
-  const targets = freed.map(({ subject, guest, configured, value }) => ({
+  const requests = freed.map(({ subject, guest: { address }, configured, value }) => ({
     goal: { ...subject, value, mayPin: true },
-    address: guest.address,
-    node: describeNodes(configured),
+    address,
+    shown: describeNodes(configured),
   }));
-  const { files, intents, outcomes, droppedPins } = await retarget(
-    project,
-    targets,
-    allowsSideEffects,
-    tfpx("sync-nodes", ...freed.flatMap(({ guest }) => ["--unpin", guest.address])),
-  );
-  const lifted = [...outcomes].flatMap(([address, outcome]) => ("severity" in outcome ? [] : [address]));
-  return {
-    // The plan is meant to change, so --verify must not take that for a fault of the edit.
-    change: {
-      summary: `sync-nodes: unpin ${counted(lifted.length, "guest")}`,
-      files,
-      state: [],
-      intents: intents.map((intent) => ({ ...intent, follows: true })),
-    },
-    fixes: [],
-    droppedPins: [...lifted, ...droppedPins],
-    notices: freed.map((drift) => {
-      const outcome = outcomes.get(drift.guest.address);
-      return outcome && "severity" in outcome ? outcome : explainUnpinned(project, drift);
-    }),
-  };
+  const rerun = tfpx("sync-nodes", ...requests.flatMap(({ address }) => ["--unpin", address]));
+  const outcomes = await setArguments(change, requests, { ...options, field: "node", rerun });
+  const lifted = [...outcomes].flatMap(([address, outcome]) => ("severity" in outcome ? [] : address));
+  change.droppedPins.unshift(...lifted);
+  // The plan is meant to change, so --verify must not take that for a fault of the edit.
+  change.intents.push(...change.intents.splice(0).map((intent) => ({ ...intent, follows: true })));
+  const diagnostics = freed.map((drift) => {
+    const outcome = outcomes.get(drift.guest.address);
+    return outcome && "severity" in outcome ? outcome : explainUnpinned(observed.root, drift);
+  });
+  return { summary: `sync-nodes: unpin ${counted(lifted.length, "guest")}`, fixes: [], diagnostics };
 }
+
+/** `sync-nodes --unpin`, which is selected alone. */
+export const UNPIN: FieldKind<NodeComparison> = { ...NODES, adopt: unpin };

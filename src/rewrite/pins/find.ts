@@ -2,8 +2,7 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { type Place, placesOn } from "../../hcl/origins.ts";
 import { keyOf } from "../goal.ts";
-import { existingHomes } from "./homes.ts";
-import type { Entry, Pin } from "./pin.ts";
+import { existingHomes, type Pin, type PinEntry } from "./pin.ts";
 import { routesTo } from "./routes.ts";
 import { entriesOf } from "./table.ts";
 
@@ -11,14 +10,14 @@ export interface FoundPins {
   /** The pins in force, by `keyOf` their subject. */
   readonly pins: ReadonlyMap<string, Pin>;
   /** This workspace's entries that reach nothing, as when their instance has left the configuration. */
-  readonly idle: readonly Entry[];
+  readonly idle: readonly PinEntry[];
   /** Entries that must stay: other workspaces', and idle ones while the instances are not all known. */
-  readonly foreign: readonly Entry[];
+  readonly foreign: readonly PinEntry[];
 }
 
 export function findPins(configuration: Configuration): FoundPins {
   const { root, instances, modules, deployment } = configuration;
-  const unmatched = new Map<Place, Entry>();
+  const unmatched = new Map<Place, PinEntry>();
   for (const home of existingHomes(configuration)) {
     for (const { keys, entry, replaces } of home.table ? entriesOf(home.table) : []) {
       unmatched.set(entry.value, { home, keys, replaces, value: evaluate(entry.value, root.scope) });
@@ -40,7 +39,7 @@ export function findPins(configuration: Configuration): FoundPins {
     }
   }
   const isComplete = unmatched.size === 0 || modules.every((module) => module.isFullyKnown());
-  const isIdle = ({ keys: [first = ""] }: Entry): boolean =>
+  const isIdle = ({ keys: [first = ""] }: PinEntry): boolean =>
     isComplete && [undefined, deployment.workspace].includes(/^([^[/]+)\//.exec(first)?.[1]);
   const rest = [...unmatched.values()];
   return { pins, idle: rest.filter(isIdle), foreign: rest.filter((entry) => !isIdle(entry)) };

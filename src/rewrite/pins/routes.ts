@@ -8,12 +8,12 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import type { Value } from "../../hcl/values.ts";
 import { remember } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
-import { type Candidate, type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
+import type { EditContext } from "../context.ts";
+import { type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
 import { encloses } from "../ranking.ts";
-import type { EditContext } from "../site.ts";
+import type { Candidate } from "../search.ts";
 import type { Users } from "../users.ts";
-import { possibleHomes } from "./homes.ts";
-import { renderKnown, type Step } from "./pin.ts";
+import { possibleHomes, renderKnown, type Step } from "./pin.ts";
 import { PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
 export type Route = readonly Step[];
@@ -73,11 +73,11 @@ function scopedTo(workspace: string, [first, ...rest]: Route): Route {
 
 const workspaceUse = new WeakMap<EditContext, boolean>();
 
-function usesWorkspaces(site: EditContext): boolean {
-  const { deployment, surroundings, configuration, files } = site;
+function usesWorkspaces(context: EditContext): boolean {
+  const { deployment, surroundings, configuration, files } = context;
   return remember(
     workspaceUse,
-    site,
+    context,
     () =>
       deployment.workspace !== "default" ||
       surroundings.neighbours.some(
@@ -87,10 +87,10 @@ function usesWorkspaces(site: EditContext): boolean {
   );
 }
 
-function obstacleOn(site: EditContext, route: Route): Obstacle | undefined {
+function obstacleOn(context: EditContext, route: Route): Obstacle | undefined {
   for (const { instance, wraps } of route) {
     const at = wraps ?? instance.block;
-    const protection = isJson(at.file) ? "it is in JSON syntax" : site.protects(at.file);
+    const protection = isJson(at.file) ? "it is in JSON syntax" : context.protects(at.file);
     if (protection) return obstacle(at, `it cannot be pinned, because ${protection}`, true);
   }
   return undefined;
@@ -121,7 +121,7 @@ function routesByNewArgument(instance: Instance, value: Value): Route[] {
 }
 
 export function* newPins(
-  site: EditContext,
+  context: EditContext,
   instance: Instance,
   goal: Goal,
   underneath: Value,
@@ -131,15 +131,15 @@ export function* newPins(
     ...routesTo(instance, goal.argument, underneath),
     ...routesByNewArgument(instance, underneath),
   ]) {
-    const blocked = obstacleOn(site, route) ?? sharedInCall(route, instance, users);
+    const blocked = obstacleOn(context, route) ?? sharedInCall(route, instance, users);
     if (blocked) {
       yield blocked;
       continue;
     }
     const existing = route[0] && wrapperAt(route[0]);
-    const steps = !existing && usesWorkspaces(site) ? scopedTo(site.deployment.workspace, route) : route;
+    const steps = !existing && usesWorkspaces(context) ? scopedTo(context.deployment.workspace, route) : route;
     const keys = steps.map(({ key }) => key);
-    for (const home of possibleHomes(site).filter(({ kind }) => !existing || kind === existing.table)) {
+    for (const home of possibleHomes(context).filter(({ kind }) => !existing || kind === existing.table)) {
       const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };
       yield {
         kind: "pin",

@@ -8,7 +8,7 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import { constantOf } from "../../hcl/syntax/walk.ts";
 import { type Plain, toPlain } from "../../hcl/values.ts";
 import { groupBy } from "../../support/collections.ts";
-import { type Entry, renderKnown } from "./pin.ts";
+import { type PinEntry, renderKnown } from "./pin.ts";
 
 /** Each entry has a comment line of its own, which also keeps `fmt` from realigning its neighbours. */
 const NOTE = /^[ \t]*# pinned by tfpx(?: in place of (.*?))?\s*$/;
@@ -36,11 +36,11 @@ export function entriesOf(table: ObjectExpression): WrittenEntry[] {
 }
 
 /** A variable file cannot call a function, so there the lookup carries the mark. */
-function renderEntry({ value, sensitive, home }: Entry): string {
+function renderEntry({ value, sensitive, home }: PinEntry): string {
   return sensitive && home.kind === "local" ? `sensitive(${renderKnown(value)})` : `${renderKnown(value)}`;
 }
 
-function linesOf(entries: readonly Entry[], depth: number): string[] {
+function linesOf(entries: readonly PinEntry[], depth: number): string[] {
   return [...groupBy(entries, ({ keys }) => keys[depth] ?? "")].flatMap(([key, group]) => {
     const leaf = group.find(({ keys }) => keys.length === depth + 1);
     if (!leaf) return renderTable(`${quote(key)} = `, group, depth + 1);
@@ -51,14 +51,14 @@ function linesOf(entries: readonly Entry[], depth: number): string[] {
   });
 }
 
-export function renderTable(lead: string, entries: readonly Entry[], depth = 0): string[] {
+export function renderTable(lead: string, entries: readonly PinEntry[], depth = 0): string[] {
   return [`${lead}{`, ...indent(linesOf(entries, depth)), "}"];
 }
 
 /** For a variable file in JSON, which has no room for notes. */
-export function tableAsData(entries: readonly Entry[], depth = 0): Plain {
+export function tableAsData(entries: readonly PinEntry[], depth = 0): Plain {
   const groups = [...groupBy(entries, ({ keys }) => keys[depth] ?? "")];
-  const dataOf = (group: Entry[]): Plain =>
+  const dataOf = (group: PinEntry[]): Plain =>
     group[0]?.keys.length === depth + 1 ? (toPlain(group[0].value) ?? null) : tableAsData(group, depth + 1);
   return Object.fromEntries(groups.map(([key, group]) => [key, dataOf(group)]));
 }
@@ -68,7 +68,7 @@ function spanWithNote(entry: ObjectEntry): Span {
 }
 
 /** The edits that leave a table with exactly these entries, touching no line of one that stays as it is. */
-export function updateTable(table: ObjectExpression, entries: readonly Entry[], depth = 0): SpanEdit[] {
+export function updateTable(table: ObjectExpression, entries: readonly PinEntry[], depth = 0): SpanEdit[] {
   if (isJson(table.file)) {
     const isUnchanged = isDeepStrictEqual(JSON.parse(textOf(table)), tableAsData(entries));
     return isUnchanged ? [] : (replaceJson(table, tableAsData(entries)) ?? []);
@@ -80,7 +80,7 @@ export function updateTable(table: ObjectExpression, entries: readonly Entry[], 
     wanted.delete(key);
     if (!group) return [removeLines(spanWithNote(entry))];
     if (entry.value.kind === "object") return updateTable(entry.value, group, depth + 1);
-    const [kept] = group as [Entry];
+    const [kept] = group as [PinEntry];
     const isUnchanged = kept.value.trail?.place === entry.value || renderEntry(kept) === textOf(entry.value);
     return isUnchanged ? [] : [replace(entry.value, renderEntry(kept))];
   });

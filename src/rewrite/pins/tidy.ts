@@ -8,10 +8,9 @@ import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/sy
 import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
 import { attempt, UserError } from "../../support/errors.ts";
-import type { EditContext } from "../site.ts";
-import { existingHomes, type Home } from "./homes.ts";
+import type { EditContext } from "../context.ts";
 import type { Declarations } from "./own-files.ts";
-import type { Entry, Pin } from "./pin.ts";
+import { existingHomes, type Home, type Pin, type PinEntry } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
 import { entriesOf, updateTable } from "./table.ts";
 import { couldLookUp, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
@@ -107,33 +106,33 @@ function removeTable(table: ObjectExpression, declarations: Declarations): SpanE
 
 /** Removes the lookups that no entry in the repository needs, and then the variables and tables that no lookup reads. */
 export function removeUnused(
-  site: EditContext,
-  { pins, others, emptied }: { pins: readonly Pin[]; others: readonly Entry[]; emptied: readonly Home[] },
+  context: EditContext,
+  { pins, others, emptied }: { pins: readonly Pin[]; others: readonly PinEntry[]; emptied: readonly Home[] },
   declarations: Declarations,
 ): SpanEdit[] {
   const steps = pins.flatMap((pin) => pin.steps);
   const inUse = new Set(steps.map((step) => wrapperAt(step)?.whole));
   const ownKeys = others.flatMap(({ keys }) => keys);
-  const keys = { local: ownKeys, var: [...ownKeys, ...keysElsewhere(site)] };
+  const keys = { local: ownKeys, var: [...ownKeys, ...keysElsewhere(context)] };
   const isNeeded = (wrapper: Wrapper): boolean =>
     inUse.has(wrapper.whole) || keys[wrapper.table].some((key) => couldLookUp(wrapper, key));
   const pinnedDirectories = new Set(steps.map(({ instance }) => instance.module.definition.directory));
   const edits: SpanEdit[] = [];
   const stillRead = new Set<string>();
 
-  for (const { directory, blocks } of localDefinitions(site)) {
+  for (const { directory, blocks } of localDefinitions(context)) {
     for (const attribute of [...blocks.values()].flatMap(({ body }) => [...body.attributes.values()])) {
       for (const wrapper of wrappersIn(attribute.value)) {
-        if (isNeeded(wrapper) || site.protects(attribute.file)) stillRead.add(`${wrapper.table} ${directory}`);
+        if (isNeeded(wrapper) || context.protects(attribute.file)) stillRead.add(`${wrapper.table} ${directory}`);
         else edits.push(...unwrap(wrapper, attribute));
       }
     }
     const variable = blocks.get(`var.${PINS}`);
     const isUnread = !stillRead.has(`var ${directory}`) && !pinnedDirectories.has(directory);
-    if (variable && isUnread && !site.protects(variable.file)) declarations.remove(variable);
+    if (variable && isUnread && !context.protects(variable.file)) declarations.remove(variable);
   }
   for (const { kind, table } of emptied) {
-    const isRead = kind === "local" && stillRead.has(`local ${site.configuration.root.definition.directory}`);
+    const isRead = kind === "local" && stillRead.has(`local ${context.configuration.root.definition.directory}`);
     if (table) edits.push(...(isRead ? updateTable(table, []) : removeTable(table, declarations)));
   }
   return edits;

@@ -7,10 +7,9 @@ import type { Body, Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
-import type { EditContext } from "../site.ts";
-import { existingHomes, type Home } from "./homes.ts";
+import type { EditContext } from "../context.ts";
 import { Declarations } from "./own-files.ts";
-import type { Entry, Pin, Step } from "./pin.ts";
+import { existingHomes, type Home, type Pin, type PinEntry, type Step } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
 import { renderTable, tableAsData, updateTable } from "./table.ts";
 import { removeUnused } from "./tidy.ts";
@@ -32,7 +31,7 @@ function addLookup({ instance, wraps, adds, keyText }: Step, table: TableKind, s
 }
 
 /** The lookups, and the variables behind them, that pins need and do not have yet. */
-function addPlumbing(pins: readonly Pin[], declarations: Declarations): SpanEdit[] {
+function addLookups(pins: readonly Pin[], declarations: Declarations): SpanEdit[] {
   const seen = new Set<object>();
   const isNew = (thing: object): boolean => !seen.has(thing) && !!seen.add(thing);
   return pins.flatMap(({ steps, home, sensitive = false }) =>
@@ -62,7 +61,7 @@ function addSetting(container: Body | Expression, lines: readonly string[]): Spa
 
 function createTable(
   { kind, container }: Home,
-  entries: readonly Entry[],
+  entries: readonly PinEntry[],
   declarations: Declarations,
   like: SourceFile,
 ): SpanEdit[] {
@@ -80,18 +79,23 @@ function createTable(
  * The edits that leave exactly these pins and other entries in the deployment's tables.
  * With `tidy`, lookups, variables and tables that nothing needs any more are removed as well.
  */
-export function pinEdits(site: EditContext, pins: readonly Pin[], others: readonly Entry[], tidy: boolean): SpanEdit[] {
-  const declarations = new Declarations(site.files);
-  const edits = addPlumbing(pins, declarations);
-  const byHome = groupBy<Entry, unknown>([...others, ...pins], ({ home }) => home.table ?? home.container);
-  const emptied = existingHomes(site.configuration).filter(({ table }) => !byHome.has(table));
+export function pinEdits(
+  context: EditContext,
+  pins: readonly Pin[],
+  others: readonly PinEntry[],
+  tidy: boolean,
+): SpanEdit[] {
+  const declarations = new Declarations(context.files);
+  const edits = addLookups(pins, declarations);
+  const byHome = groupBy<PinEntry, unknown>([...others, ...pins], ({ home }) => home.table ?? home.container);
+  const emptied = existingHomes(context.configuration).filter(({ table }) => !byHome.has(table));
   const like = pins[0]?.steps[0]?.instance.block.file;
   for (const entries of byHome.values()) {
-    const { home } = entries[0] as Entry;
+    const { home } = entries[0] as PinEntry;
     if (home.table) edits.push(...updateTable(home.table, entries));
     else if (like) edits.push(...createTable(home, entries, declarations, like));
   }
-  if (tidy) edits.push(...removeUnused(site, { pins, others, emptied }, declarations));
+  if (tidy) edits.push(...removeUnused(context, { pins, others, emptied }, declarations));
   else for (const { table } of emptied) edits.push(...(table ? updateTable(table, []) : []));
   return [...edits, ...declarations.edits()];
 }

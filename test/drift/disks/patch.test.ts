@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
-import { plannedDiskFaults } from "../../../src/drift/disks/planned.ts";
-import { surveyDisks } from "../../../src/drift/disks/survey.ts";
+import { compareDisks } from "../../../src/drift/disks/compare.ts";
+import { plannedDiskFaults } from "../../../src/drift/disks/recheck.ts";
+import { observe } from "../../../src/drift/engine.ts";
 import { Clusters } from "../../../src/project/clusters.ts";
 import { Project } from "../../../src/project/project.ts";
 import { codes, diskBlock, diskEstate, entry, PATCH, VM, vmBlock } from "./support.ts";
@@ -78,7 +79,7 @@ test("--verify finds the disks that an empty plan is wrong about", async () => {
   const { cwd, env, statePath, cluster } = await withNewDisk();
   cluster.growVolume(100, "scsi0", "100G");
   const project = await Project.open({ directory: cwd, cwd, env, variables: [], stateFile: statePath, connection: {} });
-  const { comparisons } = await surveyDisks(project, new Clusters({ env }), {});
+  const { comparisons } = await compareDisks(await observe(project, new Clusters({ env })));
   const faults = (...disk) =>
     plannedDiskFaults(comparisons, { changes: [{ address: VM, actions: ["no-op"], after: { disk } }] });
   expect(faults(entry("scsi0", 100), entry("scsi1", 10))).toEqual([]);

@@ -1,26 +1,17 @@
-import type { Instance } from "../../../hcl/configuration/instance.ts";
-import type { NestedBlock } from "../../../hcl/configuration/nested-blocks.ts";
-import { removeFromJson } from "../../../hcl/data/edit.ts";
-import { indent, renderKey, renderValue } from "../../../hcl/edit/render.ts";
-import {
-  addToObject,
-  appendItem,
-  indentationAt,
-  removeLines,
-  replace,
-  startOfLine,
-} from "../../../hcl/edit/structure.ts";
-import { type Datum, type Place, placesOn } from "../../../hcl/origins.ts";
-import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../../hcl/source.ts";
-import type { Block } from "../../../hcl/syntax/ast.ts";
-import { isJson } from "../../../hcl/syntax/parse.ts";
-import { childrenOf, type Plain, toPlain, type Value } from "../../../hcl/values.ts";
-import { append, fill } from "../../../rewrite/place-edits.ts";
-import { encloses, rank } from "../../../rewrite/ranking.ts";
-import { spelled } from "../entries.ts";
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import type { NestedBlock } from "../../hcl/configuration/nested-blocks.ts";
+import { removeFromJson } from "../../hcl/data/edit.ts";
+import { indent, renderKey, renderValue } from "../../hcl/edit/render.ts";
+import { addToObject, appendItem, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
+import { type Datum, type Place, placesOn } from "../../hcl/origins.ts";
+import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
+import type { Block } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
+import { childrenOf, type Plain, toPlain, type Value } from "../../hcl/values.ts";
+import { append, type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
+import { encloses, rank } from "../ranking.ts";
+import { collectionsBehind } from "./arguments.ts";
 import { type Element, elementFor } from "./elements.ts";
-import { collectionsBehind } from "./trace.ts";
-import { type CandidateEdit, type Target, wayAt } from "./wish.ts";
 
 function isCollection(place: Place): boolean {
   return place.kind === "datum" ? /list|map/.test(place.shape) : place.kind === "tuple" || place.kind === "object";
@@ -51,28 +42,39 @@ function overrides(instance: Instance, collection: Value, { key, value }: Elemen
   if (typeof old !== "object" || !old) return [];
   const whole = Array.isArray(old) ? [...old, value] : { ...old, [key]: value };
   return rank(instance, collection, undefined).overrides.flatMap((spot) =>
-    spot.kind === "unset-key" ? wayAt(spot.container, fill(spot, whole)) : [],
+    spot.kind === "unset-key" ? candidateAt(spot.container, fill(spot, whole)) : [],
   );
+}
+
+/** A nested block to add. Arguments go by their paths below it, such as `size` or `speed[0].read`. */
+export interface NewBlock {
+  /** The nested blocks down to its own. */
+  readonly names: readonly string[];
+  readonly values: ReadonlyMap<string, Plain>;
+  /** Also those at their defaults, for a `dynamic` block whose content reads them. */
+  readonly allValues: ReadonlyMap<string, Plain>;
+  /** Its key in a map that generates blocks, unless the content says what the key means. */
+  readonly key: string;
+  /** The index of the sibling that must come after it. */
+  readonly before?: number | undefined;
 }
 
 /** First with only the arguments that the block needs, and then with all that its content reads. */
 export function addElement(
-  { slot: { slot, form, seen } }: Target,
   instance: Instance,
   outer: readonly NestedBlock[],
   generator: Block,
-  needed: ReadonlyMap<string, Plain>,
+  added: NewBlock,
 ): CandidateEdit[] {
   const forEach = generator.body.attributes.get("for_each");
-  if (!forEach || !seen) return [];
-  const all = new Map(form.fields.map((field) => [field.name, needed.get(field.name) ?? spelled(field, seen)]));
+  if (!forEach) return [];
   const collections = collectionsBehind(forEach.value, (outer.at(-1) ?? instance).scope, instance.module);
   return collections.flatMap((collection) => {
-    const elements = [needed, all].map((values) => elementFor(generator, slot, values));
+    const elements = [added.values, added.allValues].map((values) => elementFor(generator, added.key, values));
     const places = placesOn(collection.trail).filter(isCollection);
     return [
       ...elements.flatMap((element) => overrides(instance, collection, element)),
-      ...places.flatMap((place) => elements.flatMap((element) => wayAt(place, addTo(place, element)))),
+      ...places.flatMap((place) => elements.flatMap((element) => candidateAt(place, addTo(place, element)))),
     ];
   });
 }
@@ -137,7 +139,7 @@ export function removeElement(
     placesOn(each.trail).flatMap((place) => {
       const members = membersOf(place, each);
       return members.flatMap((member, index) =>
-        used.some((origin) => encloses(member, origin)) ? wayAt(member, removeMember(place, members, index)) : [],
+        used.some((origin) => encloses(member, origin)) ? candidateAt(member, removeMember(place, members, index)) : [],
       );
     }),
   );

@@ -1,9 +1,9 @@
-import { type Action, actionFor } from "../../drift/disks/actions.ts";
-import type { Comparison, SlotComparison } from "../../drift/disks/compare.ts";
-import { describeCase } from "../../drift/disks/explain.ts";
-import { formatDrive } from "../../pve/drives.ts";
-import { formatSize } from "../../pve/sizes.ts";
-import { type Diagnostic, problem } from "../../support/diagnostic.ts";
+import { type Action, actionFor } from "../drift/disks/actions.ts";
+import type { Comparison, SlotComparison } from "../drift/disks/compare.ts";
+import { describeDifference } from "../drift/disks/explain.ts";
+import { formatDrive } from "../pve/drives.ts";
+import { formatSize } from "../pve/sizes.ts";
+import { type Diagnostic, problem } from "../support/diagnostic.ts";
 
 /** All that is done to one slot. */
 export type Step = Action & { readonly comparison: Comparison; readonly slot: SlotComparison };
@@ -18,14 +18,14 @@ export interface Steps {
 /** What would make the guests match their configuration. */
 export function planSteps(comparisons: readonly Comparison[]): Steps {
   const [steps, refusals, refused]: [Step[], Diagnostic[], Set<string>] = [[], [], new Set()];
-  for (const comparison of comparisons.filter(({ forms }) => !forms.readOnly)) {
+  for (const comparison of comparisons.filter(({ schemas }) => !schemas.readOnly)) {
     const { address } = comparison.guest;
     for (const slot of comparison.slots) {
-      const [action, finding] = [actionFor(comparison, slot), slot.findings.at(-1)];
-      if (!action || !finding) continue;
+      const [action, difference] = [actionFor(comparison, slot), slot.differences.at(-1)];
+      if (!action || !difference) continue;
       if (action.kind !== "refusal") steps.push({ ...action, comparison, slot });
       else {
-        const message = `${slot.slot}: ${describeCase({ comparison, slot, finding })}, but ${action.reason}`;
+        const message = `${slot.slot}: ${describeDifference({ comparison, slot, difference })}, but ${action.reason}`;
         refusals.push(problem("push-declined", address, message, action.cure));
         refused.add(`${address} ${slot.slot}`);
       }
@@ -48,12 +48,12 @@ export function awaitsRestart(step: Step): boolean {
 
 export function describeStep(step: Step): string {
   if (step.kind === "attach") return `attach ${formatDrive(step.drive)}`;
-  const { seen } = step.slot;
-  if (step.kind === "detach") return `detach ${seen?.drive.volume}, which stays on its storage as an unused disk`;
+  const { attached } = step.slot;
+  if (step.kind === "detach") return `detach ${attached?.drive.volume}, which stays on its storage as an unused disk`;
   const size = formatSize(step.bytes ?? 0);
   const options = Object.entries(step.options).map(([name, value]) =>
     value === undefined ? `unset ${name}` : `set ${name}=${value}`,
   );
-  if (step.grows) return [`grow from ${formatSize(seen?.bytes ?? 0)} to ${size}`, ...options].join(", ");
+  if (step.grows) return [`grow from ${formatSize(attached?.bytes ?? 0)} to ${size}`, ...options].join(", ");
   return options.length > 0 ? options.join(", ") : `write the drive back, so that it notes size=${size}`;
 }

@@ -1,6 +1,6 @@
-import { Blocks, blockLines, type Fields, formatted } from "../../../hcl/block.ts";
-import type { Instance } from "../../../hcl/configuration/instance.ts";
-import { type NestedBlock, nestedBlocks } from "../../../hcl/configuration/nested-blocks.ts";
+import { Blocks, blockLines, type Fields, formatted } from "../../hcl/block.ts";
+import type { Instance } from "../../hcl/configuration/instance.ts";
+import { type NestedBlock, nestedBlocks } from "../../hcl/configuration/nested-blocks.ts";
 import {
   addToBody,
   endOfLine,
@@ -8,19 +8,17 @@ import {
   insertLines,
   removeLines,
   startOfLine,
-} from "../../../hcl/edit/structure.ts";
-import type { Span, SpanEdit } from "../../../hcl/source.ts";
-import type { Block, Body } from "../../../hcl/syntax/ast.ts";
-import { isJson } from "../../../hcl/syntax/parse.ts";
-import type { Plain } from "../../../hcl/values.ts";
-import { slotOrder } from "../../../pve/drives.ts";
-import { groupBy } from "../../../support/collections.ts";
-import type { AttributePath } from "../../../terraform/attribute-path.ts";
-import type { Json } from "../../../terraform/state.ts";
-import { ownPath } from "../attributes.ts";
-import { addElement, removeElement } from "./collections.ts";
-import { blocksAlong } from "./trace.ts";
-import { type CandidateEdit, type Target, wayAt } from "./wish.ts";
+} from "../../hcl/edit/structure.ts";
+import type { Span, SpanEdit } from "../../hcl/source.ts";
+import type { Block, Body } from "../../hcl/syntax/ast.ts";
+import { isJson } from "../../hcl/syntax/parse.ts";
+import type { Plain } from "../../hcl/values.ts";
+import { groupBy } from "../../support/collections.ts";
+import type { AttributePath } from "../../terraform/attribute-path.ts";
+import type { Json } from "../../terraform/state.ts";
+import { type CandidateEdit, candidateAt } from "../place-edits.ts";
+import { blocksAlong } from "./arguments.ts";
+import { addElement, type NewBlock, removeElement } from "./collections.ts";
 
 function asFields(values: Iterable<readonly [string, Plain]>): Fields {
   const byName = [...groupBy(values, ([path]) => path.replace(/\[.*/, ""))];
@@ -58,36 +56,35 @@ function insertBefore(block: Block, lines: readonly string[]): SpanEdit[] {
   return [insertLines(file, above?.index ?? 0, spaced, indentationAt(file, start))];
 }
 
-/** Among the blocks of its kind: last, or where the provider sorts them, in the order of slots. */
+/** Before `next`, or else last among the blocks of its kind. */
 function insertBlock(
-  { comparison, slot }: Target,
   body: Body,
   siblings: readonly NestedBlock[],
+  next: Block | undefined,
   lines: readonly string[],
 ): CandidateEdit[] {
   if (isJson(body.file)) return [];
-  const later = comparison.configured.find(
-    (disk) => slot.form.isSorted && disk.path[0] === slot.form.blocks[0] && slotOrder(disk.slot, slot.slot) > 0,
-  );
-  const next = later && siblings[Number(later.path[1])]?.block;
-  if (next) return wayAt(next, insertBefore(next, lines));
+  if (next) return candidateAt(next, insertBefore(next, lines));
   const last =
     siblings.at(-1)?.block ?? body.blocks.findLast(({ type }) => !/^(lifecycle|provisioner|connection)$/.test(type));
-  if (last) return wayAt(last, insertAfter(last, lines));
-  return wayAt(body, addToBody(body, body.attributes.size > 0 ? ["", ...lines] : lines));
+  if (last) return candidateAt(last, insertAfter(last, lines));
+  return candidateAt(body, addToBody(body, body.attributes.size > 0 ? ["", ...lines] : lines));
 }
 
 /** An element for each `dynamic` that could generate the block, and then the block itself. */
-export function waysToAdd(target: Target, instance: Instance, values: ReadonlyMap<string, Plain>): CandidateEdit[] {
-  const { blocks } = target.slot.form;
-  const path: AttributePath = blocks.slice(0, -1).flatMap((name) => [name, 0]);
-  const outer = blocksAlong(instance, path);
+export function editsToAdd(instance: Instance, added: NewBlock): CandidateEdit[] {
+  const { names, values, before } = added;
+  const outer = blocksAlong(
+    instance,
+    names.slice(0, -1).flatMap((name) => [name, 0]),
+  );
   const parent = outer.at(-1) ?? instance;
-  const missing = blocks.slice(outer.length);
+  const missing = names.slice(outer.length);
   const generators = parent.body.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === missing[0]);
+  const siblings = nestedBlocks(parent, missing[0] ?? "");
   return [
-    ...generators.flatMap((block) => addElement(target, instance, outer, block, values)),
-    ...insertBlock(target, parent.body, nestedBlocks(parent, missing[0] ?? ""), newBlock(missing, values)),
+    ...generators.flatMap((block) => addElement(instance, outer, block, added)),
+    ...insertBlock(parent.body, siblings, siblings[before ?? -1]?.block, newBlock(missing, values)),
   ];
 }
 
@@ -100,13 +97,12 @@ function removeBlock(block: Block): SpanEdit[] | undefined {
   return [{ ...edit, start: edit.start - (isSetApart ? blank.length : 0) }];
 }
 
-export function waysToRemove(target: Target, instance: Instance): CandidateEdit[] {
-  const { configured } = target.slot;
-  if (!configured) return [];
-  const blocks = blocksAlong(instance, configured.path);
-  const own = blocks.slice(ownPath(configured, target.comparison.configured).length / 2 - 1);
+/** Removes the block at `path`, with those around it from `outermost` on, which hold nothing else. */
+export function editsToRemove(instance: Instance, path: AttributePath, outermost: AttributePath): CandidateEdit[] {
+  const blocks = blocksAlong(instance, path);
+  const own = blocks.slice(outermost.length / 2 - 1);
   const generated = own.filter(({ collection }) => collection);
   if (generated.length > 0) return generated.flatMap((block) => removeElement(instance, blocks, block));
   const [{ block } = instance] = own;
-  return isJson(block.file) ? [] : wayAt(block, removeBlock(block));
+  return isJson(block.file) ? [] : candidateAt(block, removeBlock(block));
 }

@@ -1,6 +1,6 @@
-import type { Block, Expression } from "../../../hcl/syntax/ast.ts";
-import { blocksOfType, constantOf, operandsOf, pathOf } from "../../../hcl/syntax/walk.ts";
-import type { Plain } from "../../../hcl/values.ts";
+import type { Block, Expression } from "../../hcl/syntax/ast.ts";
+import { blocksOfType, constantOf, operandsOf, pathOf } from "../../hcl/syntax/walk.ts";
+import type { Plain } from "../../hcl/values.ts";
 
 /** An element of a `dynamic` block's collection. */
 export interface Element {
@@ -32,18 +32,18 @@ export function withinTemplate(expression: Expression, value: Plain): Plain | un
   return /^\d+$/.test(inner) ? Number(inner) : inner;
 }
 
-/** The arguments in a body and in the one block inside it, where Telmate's slots keep theirs. */
+/** The arguments in a body, or else in the blocks that it only wraps. */
 function argumentsIn(block: Block): [string, Expression][] {
   const own = [...block.body.attributes.values()].map(({ name, value }): [string, Expression] => [name, value]);
   return own.length > 0 ? own : block.body.blocks.flatMap(argumentsIn);
 }
 
 /** The element from which a `dynamic` block would generate these arguments, judging by what its content reads. */
-export function elementFor(block: Block, slot: string, values: ReadonlyMap<string, Plain>): Element {
+export function elementFor(block: Block, defaultKey: string, values: ReadonlyMap<string, Plain>): Element {
   const renamed = block.body.attributes.get("iterator");
   const iterator = String((renamed && pathOf(renamed.value)?.[0]) ?? block.labels[0]);
   const members = new Map<string, Plain>();
-  let [key, whole]: [string, Plain | undefined] = [slot, undefined];
+  let [key, whole]: [string, Plain | undefined] = [defaultKey, undefined];
   for (const [name, expression] of blocksOfType(block.body, "content").flatMap(argumentsIn)) {
     const [side, member] = readOf(expression, iterator) ?? [];
     const value = values.has(name) ? withinTemplate(expression, values.get(name) ?? null) : undefined;

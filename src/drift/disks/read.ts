@@ -10,6 +10,7 @@ import { mapConcurrently } from "../../support/concurrency.ts";
 import type { Advice } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
+import type { ObserveOptions } from "../engine.ts";
 
 /** A managed guest's disks, as its cluster has them. */
 export interface Reading extends LocatedGuest {
@@ -26,13 +27,11 @@ export interface Readings {
   readonly warnings: readonly Diagnostic[];
 }
 
-export type Progress = (done: number, total: number) => void;
-
 /** Under any other lock, the list of disks may be half made. */
 const HARMLESS_LOCKS = new Set([undefined, "backup", "snapshot", "suspended"]);
 
 /** Asks each node one question before any other, so that a dead one costs one timeout. */
-class Nodes {
+export class Nodes {
   private readonly first = new Map<string, Promise<unknown>>();
   private readonly silent = new Set<string>();
 
@@ -57,9 +56,9 @@ class Nodes {
   }
 }
 
-type Reached = Omit<Reading, "trueSizes">;
+export type GuestDrives = Omit<Reading, "trueSizes">;
 
-async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Diagnostic> {
+export async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<GuestDrives | Diagnostic> {
   const { guest, live, client } = each;
   if (each.problem || !live) return each.problem as Diagnostic;
   const unread = (why: string, advice: Advice): Diagnostic =>
@@ -73,12 +72,12 @@ async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<Reached | Di
 }
 
 interface Use {
-  readonly guest: Reached;
+  readonly guest: GuestDrives;
   readonly volume: string;
   readonly storage: string;
 }
 
-function usesOf(guest: Reached): Use[] {
+function usesOf(guest: GuestDrives): Use[] {
   return [...guest.disks.slots.values()].flatMap(({ drive }) =>
     drive && kindOf(drive) === "volume"
       ? [{ guest, volume: drive.volume, storage: storageOf(drive.volume) ?? "" }]
@@ -87,7 +86,7 @@ function usesOf(guest: Reached): Use[] {
 }
 
 /** A shared storage is the same from every node. */
-function shelfOf({ guest: { cluster, client, live }, storage }: Use): string {
+function storageKeyOf({ guest: { cluster, client, live }, storage }: Use): string {
   const isShared = cluster.storages.get(live.node)?.get(storage)?.shared;
   return [cluster.name, client.endpoint, storage, isShared ? "" : live.node].join(" ");
 }
@@ -96,7 +95,7 @@ function shelfOf({ guest: { cluster, client, live }, storage }: Use): string {
 async function measure(
   uses: readonly Use[],
   nodes: Nodes,
-  sizes: Map<Reached, Map<string, number>>,
+  sizes: Map<GuestDrives, Map<string, number>>,
 ): Promise<Diagnostic[]> {
   const { guest, storage } = uses[0] as Use;
   const kinds = unique(
@@ -124,7 +123,10 @@ async function measure(
 }
 
 /** One request for each guest, and one for each storage on each node that has it to itself. */
-export async function readDisks(located: readonly LocatedGuest[], progress?: Progress): Promise<Readings> {
+export async function readDisks(
+  located: readonly LocatedGuest[],
+  progress?: ObserveOptions["progress"],
+): Promise<Readings> {
   const nodes = new Nodes();
   let done = 0;
   const results = await mapConcurrently(located, REQUESTS_AT_ONCE, async (each) => {
@@ -133,9 +135,9 @@ export async function readDisks(located: readonly LocatedGuest[], progress?: Pro
     return result;
   });
   const reached = results.filter((result) => "disks" in result);
-  const sizes = new Map<Reached, Map<string, number>>();
-  const shelves = [...groupBy(reached.flatMap(usesOf), shelfOf).values()];
-  const warnings = await mapConcurrently(shelves, REQUESTS_AT_ONCE, (uses) => measure(uses, nodes, sizes));
+  const sizes = new Map<GuestDrives, Map<string, number>>();
+  const storages = [...groupBy(reached.flatMap(usesOf), storageKeyOf).values()];
+  const warnings = await mapConcurrently(storages, REQUESTS_AT_ONCE, (uses) => measure(uses, nodes, sizes));
   return {
     readings: reached.map((each) => ({ ...each, trueSizes: sizes.get(each) ?? new Map() })),
     unread: results.filter((result) => "severity" in result),

@@ -1,0 +1,148 @@
+import type { DeclaredDisk } from "../../providers/disks/declared.ts";
+import { bytesOf } from "../../providers/disks/fields.ts";
+import type { DifferenceKind, DiskForm, Field, LiveDrive } from "../../providers/disks/form.ts";
+import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
+import type { LiveSlot } from "../../pve/guest-disks.ts";
+import { type ChangedSide, changedSide } from "../three-way.ts";
+import { fits, meant, UNKNOWN, written } from "./attributes.ts";
+
+/** One slot, in all four places. */
+export interface Sides {
+  readonly slot: string;
+  readonly schema: DiskForm;
+  readonly configured?: DeclaredDisk | undefined;
+  readonly stored?: DeclaredDisk | undefined;
+  readonly live?: LiveSlot | undefined;
+  /** The live drive, unless it is a CD-ROM or cloud-init. */
+  readonly attached?: LiveDrive | undefined;
+  readonly trueBytes?: number | undefined;
+}
+
+/** Which side changed, or why that does not matter. */
+export type Side = Exclude<ChangedSide, "none"> | "note" | "unknown" | "foreign" | "ignored" | "shifted";
+
+export interface DiskDifference {
+  /** `behind`: only state differs. `spelling`: the same size in other words. `occupied`: a data disk meets a CD-ROM. */
+  readonly kind: DifferenceKind | "behind" | "spelling" | "occupied";
+  readonly side: Side;
+  readonly field?: Field;
+}
+
+export interface GuestFacts {
+  readonly vmid: number;
+  /** False if the configuration's list of disks could not be evaluated. */
+  readonly isKnown: boolean;
+  isLast(disk: DeclaredDisk): boolean;
+  ignores(sides: Sides, field?: Field): boolean;
+}
+
+/** The fields in which a disk can differ from the guest's. */
+export function comparable({ fields }: DiskForm): Field[] {
+  return fields.filter(({ role }) => role === "size" || role === "placement" || role === "option");
+}
+
+export function isForeign({ drive }: LiveDrive, vmid: number): boolean {
+  return kindOf(drive) === "host" || (ownerOf(drive.volume) ?? vmid) !== vmid;
+}
+
+export function isStale({ attached }: Sides): boolean {
+  return !!attached && attached.bytes !== notedSize(attached.drive);
+}
+
+function sizeDifference(
+  { trueBytes }: Sides,
+  field: Field,
+  wanted: number,
+  actual: number,
+  side: Side,
+): DiskDifference {
+  // No disk shrinks, so nobody can have meant that.
+  if (wanted < actual) return { kind: "smaller", side: "cluster", field };
+  // Without the true size, a note below what state has is more likely stale than right.
+  return { kind: "larger", side: side === "cluster" && trueBytes === undefined ? "configuration" : side, field };
+}
+
+/** For one attribute of a disk that the configuration and the guest both have. */
+function fieldDifference(
+  sides: Sides,
+  configured: DeclaredDisk,
+  attached: LiveDrive,
+  field: Field,
+): DiskDifference | undefined {
+  const { stored, schema } = sides;
+  const [wanted, kept, actual] = [meant(configured, field), stored && meant(stored, field), field.read(attached)];
+  // A refresh may have stored the note.
+  const noted = field.read({ ...attached, bytes: notedSize(attached.drive) });
+  const isStateLive = !!stored && (fits(field, kept, actual) || fits(field, kept, noted));
+  const kind = field.role === "placement" ? "placement" : "option";
+  if (wanted === UNKNOWN) return isStateLive || !stored ? undefined : { kind: "behind", side: "unknown", field };
+  const configuredIsLive = fits(field, wanted, actual);
+  const isRespelled = field.role === "size" && schema.hasTextSize && wanted !== undefined && actual !== null;
+  if (configuredIsLive && isRespelled && ![actual, kept].includes(String(wanted)))
+    return { kind: "spelling", side: "cluster", field };
+  const side = changedSide({
+    configuredIsLive,
+    configuredIsStored: stored ? fits(field, wanted, kept ?? "") : written(configured, field) === undefined,
+    storedIsLive: configuredIsLive ? !stored || fits(field, kept, actual) : isStateLive,
+  });
+  if (side === "none" || side === "state") return side === "state" ? { kind: "behind", side, field } : undefined;
+  if (field.role !== "size") return { kind, side, field };
+  const [from, to] = [bytesOf(actual), bytesOf(wanted)];
+  return to === undefined ? { kind, side: "unknown", field } : sizeDifference(sides, field, to, from ?? 0, side);
+}
+
+function sharedDifferences(
+  sides: Sides,
+  configured: DeclaredDisk,
+  attached: LiveDrive,
+  guest: GuestFacts,
+): DiskDifference[] {
+  const fields = comparable(sides.schema).flatMap((field): DiskDifference[] => {
+    const difference = fieldDifference(sides, configured, attached, field);
+    return difference ? [guest.ignores(sides, field) ? { ...difference, side: "ignored" } : difference] : [];
+  });
+  return sides.stored ? fields : [{ kind: "unrecorded", side: "state" }, ...fields];
+}
+
+/** Without the configuration, only state can be compared with the guest. */
+function stateDifferences({ stored, attached, schema }: Sides): DiskDifference[] {
+  if (!stored || !attached)
+    return stored || attached ? [{ kind: stored ? "missing" : "undeclared", side: "unknown" }] : [];
+  return comparable(schema)
+    .filter((field) => !fits(field, meant(stored, field), field.read(attached)))
+    .map((field) => ({ kind: "behind", side: "unknown", field }));
+}
+
+function presenceDifferences(sides: Sides, guest: GuestFacts): DiskDifference[] {
+  const { slot, configured, stored, live, attached } = sides;
+  if (!configured && slot === "rootfs") return [];
+  const isLive = !!attached && (!configured || kindOf(attached.drive) === "volume");
+  if (configured && attached && isLive) return sharedDifferences(sides, configured, attached, guest);
+  if (configured && live && !stored) return [{ kind: "occupied", side: "conflict" }];
+  const side = changedSide({
+    configuredIsLive: !!configured === isLive,
+    configuredIsStored: !configured === !stored,
+    storedIsLive: !!stored === isLive,
+  });
+  if (side === "none") return [];
+  if (configured) return [{ kind: stored ? "missing" : guest.isLast(configured) ? "appended" : "inserted", side }];
+  if (!attached) return [{ kind: "leftover", side }];
+  return [{ kind: stored ? "dropped" : "undeclared", side: isForeign(attached, guest.vmid) ? "foreign" : side }];
+}
+
+export function differencesOf(sides: Sides, guest: GuestFacts): DiskDifference[] {
+  const { configured, stored, attached } = sides;
+  if (configured?.isIgnored) return [];
+  if (configured?.kind === "other")
+    return attached && kindOf(attached.drive) === "volume" ? [{ kind: "occupied", side: "conflict" }] : [];
+  const isOwn = !!attached && !isForeign(attached, guest.vmid);
+  // A CD-ROM in state says nothing about a data disk.
+  const own = stored?.kind === "other" ? { ...sides, stored: undefined } : sides;
+  const found =
+    guest.isKnown || (attached && !isOwn && !stored) ? presenceDifferences(own, guest) : stateDifferences(own);
+  const isIgnored = guest.ignores(sides);
+  return [
+    ...found.map((difference): DiskDifference => (isIgnored ? { ...difference, side: "ignored" } : difference)),
+    ...(isOwn && isStale(sides) ? [{ kind: "stale", side: "note" } as const] : []),
+  ];
+}

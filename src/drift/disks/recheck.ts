@@ -1,0 +1,65 @@
+import type { ChangeSet } from "../../changes/change-set.ts";
+import type { ManagedGuest } from "../../project/guests.ts";
+import { disksIn } from "../../providers/disks/read.ts";
+import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
+import { cure, tfpx } from "../../support/cure.ts";
+import { problem } from "../../support/diagnostic.ts";
+import { listed } from "../../support/text.ts";
+import type { Plan } from "../../terraform/plan.ts";
+import type { JsonObject } from "../../terraform/state.ts";
+import type { Recheck } from "../engine.ts";
+import { fits, meant } from "./attributes.ts";
+import type { Comparison } from "./compare.ts";
+import { comparable, isForeign } from "./differences.ts";
+import { type GuestDrives, Nodes, readGuest } from "./read.ts";
+
+/** The guest's own data disks and those in `slots`. Others' disks come and go, and do not outdate a change. */
+export function drivesOf({ disks, live }: GuestDrives, slots: readonly string[]): Record<string, string> {
+  const entries = [...disks.slots.values()].flatMap(({ slot, drive }) => {
+    const isOwn = drive && kindOf(drive) === "volume" && (ownerOf(drive.volume) ?? live.vmid) === live.vmid;
+    return drive && (isOwn || slots.includes(slot)) ? [[slot, formatDrive(drive)]] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function recheckDisks({ intents }: ChangeSet, guests: readonly ManagedGuest[]): Map<ManagedGuest, Recheck> {
+  const saved = new Map(intents.flatMap(({ address, observed }) => (observed ? [[address, observed] as const] : [])));
+  const nodes = new Nodes();
+  const check: Recheck = async (located) => {
+    const [{ address }, reading] = [located.guest, await readGuest(located, nodes)];
+    if ("severity" in reading) return [reading];
+    const then = saved.get(address) ?? {};
+    const now = drivesOf(reading, Object.keys(then));
+    const changed = Object.keys({ ...then, ...now }).filter((slot) => now[slot] !== then[slot]);
+    const message = `${listed(changed)} changed on the cluster after the change was saved`;
+    return changed.length > 0
+      ? [problem("disks-changed-again", address, message, cure`Run ${tfpx("disk", "patch", address)} again.`)]
+      : [];
+  };
+  return new Map(guests.filter(({ address }) => saved.has(address)).map((guest) => [guest, check]));
+}
+
+function faultsOf({ guest, disks, slots, live }: Comparison, after: JsonObject): string[] {
+  const planned = disksIn(guest.state.type, after, disks) ?? [];
+  const lacking = planned
+    .filter(({ slot, kind }) => kind === "volume" && !disks.slots.get(slot)?.drive)
+    .map(({ slot }) => `has ${slot || "a blank disk"}, which the guest lacks`);
+  const differing = slots.flatMap(({ slot, schema, attached, differences }) => {
+    const disk = planned.find((each) => each.slot === slot);
+    if (!attached || disk?.kind === "other" || differences.some(({ side }) => side === "ignored")) return [];
+    if (!disk) return slot === "rootfs" || isForeign(attached, live.vmid) ? [] : [`lacks ${slot}, which the guest has`];
+    return comparable(schema)
+      .filter((field) => !fits(field, meant(disk, field), field.read(attached)))
+      .map(({ name }) => `has another ${name} for ${slot} than the guest`);
+  });
+  return [...lacking, ...differing].map((fault) => `the plan for ${guest.address} ${fault}`);
+}
+
+/** Where the disks that a plan ends with are not the guests' own. Some such plans are empty. */
+export function plannedDiskFaults(comparisons: readonly Comparison[], { changes }: Plan): string[] {
+  const planned = new Map(changes.filter(({ isDeposed }) => !isDeposed).map(({ address, after }) => [address, after]));
+  return comparisons.flatMap((comparison) => {
+    const after = planned.get(comparison.guest.address);
+    return after ? faultsOf(comparison, after) : [];
+  });
+}

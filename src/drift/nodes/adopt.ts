@@ -1,0 +1,216 @@
+import type { ChangeSet } from "../../changes/change-set.ts";
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
+import type { SpanEdit } from "../../hcl/source.ts";
+import { fromPlain, type Value } from "../../hcl/values.ts";
+import type { MovedImport } from "../../project/absent.ts";
+import type { ManagedGuest } from "../../project/guests.ts";
+import { importBlockFinder, importIdEdit } from "../../project/import-blocks.ts";
+import { draftOf, type Revision } from "../../rewrite/draft.ts";
+import type { Goal, Subject } from "../../rewrite/goal.ts";
+import type { Candidate } from "../../rewrite/search.ts";
+import { groupBy } from "../../support/collections.ts";
+import { cure, tfpx } from "../../support/cure.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
+import { locationOf } from "../../support/location.ts";
+import { counted } from "../../support/text.ts";
+import type { StateInstance } from "../../terraform/state.ts";
+import type { ChangeDraft } from "../change.ts";
+import type { Adoption, AdoptOptions, FieldKind, Fix, Recheck } from "../engine.ts";
+import { setArguments } from "../set-arguments.ts";
+import { followsCluster } from "../three-way.ts";
+import type { Drift } from "./assess.ts";
+import { compareNodes, type NodeComparison, repairOf, type StateRepair } from "./compare.ts";
+import { nodeArgumentOf, nodeFrom, nodesAfterMove } from "./configured.ts";
+import { explainLeft } from "./explain.ts";
+import { explainFile, type FileDrift } from "./files.ts";
+
+/** What one guest or file needs. */
+interface Move {
+  readonly address: string;
+  readonly from: string;
+  readonly to: string;
+  /** What the configuration must give, if it does not yet. */
+  readonly goal: Goal | undefined;
+  readonly repairs: readonly StateRepair[];
+  /** Its `import` block names the old node. */
+  readonly isImport?: boolean;
+  /** Adds the cost to the reason why the edit was declined. */
+  readonly ifDeclined?: (why: Diagnostic) => Diagnostic[];
+}
+
+function goalFor({ sensitive }: StateInstance, subject: Subject, value: Value): Goal {
+  return { ...subject, value, sensitive: sensitive.includes(subject.argument) };
+}
+
+/** What the owner's own text gives for a pinned guest that is back where that text allows it. */
+function returnToConfiguredNode(
+  { pinning, guest, isIgnored }: Drift,
+  node: string,
+): { nodes: readonly string[]; value: Value } | undefined {
+  if (isIgnored || node === guest.stored.node || pinning?.asApplied.kind !== "known" || pinning.isHiding)
+    return undefined;
+  return pinning.asApplied.nodes.includes(node) ? { nodes: pinning.asApplied.nodes, value: pinning.value } : undefined;
+}
+
+function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster = false): (Move | Diagnostic)[] {
+  const { guest, live, side, condition, configured, subject } = drift;
+  const follows = followsCluster(side, prefersCluster);
+  const isDeclined = side ? side === "conflict" && !follows : !(condition === "removed" && prefersCluster);
+  if (!live || isDeclined) return explainLeft(drift);
+  const home = returnToConfiguredNode(drift, live.node);
+  const written = configured.kind === "known" && !drift.isIgnored && side === "state" ? configured.nodes : [];
+  const choices = home?.nodes ?? (follows ? nodesAfterMove(configured, live.node) : written);
+  const isList =
+    configured.kind === "known" ? configured.isList : Array.isArray(guest.state.attributes[subject.argument]);
+  const value = home?.value ?? (follows ? fromPlain(isList ? choices : live.node) : undefined);
+  const goal = value && goalFor(guest.state, subject, value);
+  const move = {
+    address: guest.address,
+    from: guest.stored.node,
+    to: live.node,
+    goal,
+    repairs: repairsFor(drift, choices),
+  };
+  return [move, ...(side === "configuration" && !follows ? explainLeft(drift) : [])];
+}
+
+function fileMove(file: FileDrift): Move | Diagnostic[] {
+  const { state, subject, stored, configured, isIgnored, destination: to } = file;
+  if (!to) return explainFile(file);
+  return {
+    address: state.address,
+    from: stored.node,
+    to,
+    goal: isIgnored || configured === to ? undefined : goalFor(state, subject, fromPlain(to)),
+    repairs: repairOf(state, { [subject.argument]: to }),
+    ifDeclined: (why) =>
+      explainFile(file, why.cures).map((each) => ({ ...each, message: `${each.message}; ${why.message}` })),
+  };
+}
+
+/** State does not have the guest yet, so its `import` block says where it was. */
+function importMove({ instance, type, guest, importBlock }: MovedImport, configuration: Configuration): Move {
+  const [{ address }, { node: to }] = [instance, guest];
+  const argument = nodeArgumentOf(instance, type.nodeArguments);
+  const configured = nodeFrom(instance.argument(argument), instance, configuration);
+  const isRight = configured.kind === "known" ? configured.nodes.includes(to) : configured.kind === "placed";
+  const value = fromPlain(configured.kind === "known" && configured.isList ? nodesAfterMove(configured, to) : to);
+  const goal = isRight || instance.ignores(argument) ? undefined : { address, argument, value };
+  return { address, from: importBlock?.node ?? "", to, goal, repairs: [], isImport: true };
+}
+
+/** Makes the ids that did not follow the edits so far name their guests' nodes. Gives what could not be edited. */
+function followInIds(revision: Revision, moved: readonly Move[]): Diagnostic[] {
+  const { context } = revision;
+  const blockOf = importBlockFinder(context.configuration);
+  const results = moved.flatMap(({ address, to: node }): (SpanEdit | Diagnostic)[] => {
+    const block = blockOf(address);
+    if (!block || block.node === node) return [];
+    const edit = importIdEdit(block, node);
+    if (edit && !context.protects(edit.file)) return [edit];
+    const message = `its import block still looks for it on ${block.node}, and tfpx cannot edit that id`;
+    return [problem("no-safe-edit", address, message, `Make the id name ${node}.`, block.block)];
+  });
+  revision.advance(
+    draftOf(
+      context.files,
+      results.filter((each) => "file" in each),
+    )?.changes ?? [],
+  );
+  return results.filter((each) => "severity" in each);
+}
+
+const EDITS = {
+  value: "value changed",
+  key: "key added",
+  expression: "expression replaced",
+  pin: "pinned",
+  unpin: "pin removed",
+};
+
+function fixOf({ address, from, to, repairs, isImport }: Move, edit: Candidate | undefined): Fix {
+  const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : isImport ? "import id" : "state only";
+  const text = `${address}: ${from === to ? `stays on ${to}` : `${from} -> ${to}`} (${how})`;
+  return { address, text, at: edit?.at, details: { from, to, edit: edit?.kind ?? null, state: repairs.length > 0 } };
+}
+
+/**
+ * The state of a guest whose edit is declined stays as it is: repaired alone, it would turn a plan that fails into one
+ * that destroys, and make the move look deliberate.
+ */
+async function followMoves(compared: NodeComparison, change: ChangeDraft, options: AdoptOptions): Promise<Adoption> {
+  const { prefersCluster, configOnly, pins = true } = options;
+  const { root, imports, addresses = [] } = compared.observed;
+  const needs = [
+    ...compared.drifts.flatMap((drift) => guestMove(drift, compared, prefersCluster)),
+    ...compared.files.flatMap<Move | Diagnostic>(fileMove),
+    ...imports.map((each) => importMove(each, root.configuration)),
+  ];
+  const moves = needs.filter((need) => "repairs" in need).map((move) => (configOnly ? { ...move, repairs: [] } : move));
+  const diagnostics = needs.filter((need) => "severity" in need);
+  const requests = moves.flatMap(({ goal, address, to }) =>
+    goal ? { goal: { ...goal, mayPin: pins }, address, shown: to } : [],
+  );
+  const rerun = tfpx("sync-nodes", ...(prefersCluster ? ["--prefer", "cluster"] : []), ...addresses);
+  const outcomes = await setArguments(change, requests, { ...options, field: "node", rerun });
+
+  const made = moves.flatMap((move) => {
+    const edit = outcomes.get(move.address);
+    if (!edit || !("severity" in edit)) return edit || move.isImport || move.repairs.length > 0 ? { move, edit } : [];
+    diagnostics.push(...(move.ifDeclined?.(edit) ?? [edit]));
+    return [];
+  });
+  for (const { move, edit } of made) {
+    for (const [state, attributes] of move.repairs) {
+      for (const [name, value] of Object.entries(attributes)) {
+        change.stateOf(state).set([name], value);
+        if (!edit || state.address !== move.address) change.intents.push({ address: state.address, argument: name });
+      }
+    }
+  }
+  const awaited = made.flatMap(({ move }) => (move.isImport ? move : []));
+  const stuck = awaited.length > 0 ? followInIds(await change.files(), awaited) : [];
+  const fixes = made.flatMap(({ move, edit }) =>
+    edit || !stuck.some(({ address }) => address === move.address) ? fixOf(move, edit) : [],
+  );
+  return {
+    summary: `sync-nodes: ${fixes.length > 0 ? `follow ${counted(fixes.length, "move")}` : "drop pins that hold nothing"}`,
+    fixes,
+    diagnostics: [...diagnostics, ...stuck, ...compared.diagnostics],
+  };
+}
+
+/** By address, the values that a change gives to top-level arguments and attributes. */
+function valuesGiven({ intents, state }: ChangeSet): Map<string, { name: unknown; value: unknown }[]> {
+  const given = [
+    ...intents.flatMap(({ address, argument, value, follows }) =>
+      follows ? [] : [{ address, name: argument, value }],
+    ),
+    ...state.flatMap((each) =>
+      each.kind === "set" ? [{ address: each.address, name: each.path[0], value: each.value }] : [],
+    ),
+  ];
+  return groupBy(given, ({ address }) => address);
+}
+
+export const NODES: FieldKind<NodeComparison> = {
+  name: "node",
+  compare: compareNodes,
+  adopt: followMoves,
+  recheck(saved, guests): Map<ManagedGuest, Recheck> {
+    const given = valuesGiven(saved);
+    const checks = guests.flatMap((guest): [ManagedGuest, Recheck][] => {
+      const nodes = given
+        .get(guest.address)
+        ?.flatMap(({ name, value }) => (guest.type.nodeArguments.includes(String(name)) && value) || []);
+      const check: Recheck = ({ live }) => {
+        const message = `it has moved to ${live?.node} since the change was saved`;
+        return nodes?.includes(live?.node ?? "")
+          ? []
+          : [problem("moved-again", guest.address, message, cure`Run ${tfpx("sync-nodes")} again.`)];
+      };
+      return nodes?.length ? [[guest, check]] : [];
+    });
+    return new Map(checks);
+  },
+};

@@ -1,0 +1,111 @@
+import { isDeepStrictEqual } from "node:util";
+import { providerOf } from "../../providers/registry.ts";
+import { groupBy, unique } from "../../support/collections.ts";
+import { cure, tfpx } from "../../support/cure.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
+import type { JsonObject, StateInstance } from "../../terraform/state.ts";
+import type { LoadedModule, Observation } from "../engine.ts";
+import { assess, type Drift, pinningsOf } from "./assess.ts";
+import { consequencesOf } from "./consequences.ts";
+import { explainHidden, explainLeft, explainStranded, explainUnevaluated } from "./explain.ts";
+import { assessFiles, explainFile, type FileDrift } from "./files.ts";
+
+/** The attributes of one instance in state that have to change. */
+export type StateRepair = readonly [StateInstance, JsonObject];
+
+/** The nodes of a root module's guests and files, compared with its clusters. */
+export interface NodeComparison {
+  readonly observed: Observation;
+  readonly drifts: readonly Drift[];
+  readonly files: readonly FileDrift[];
+  /** What holds whether or not anything is repaired. */
+  readonly diagnostics: readonly Diagnostic[];
+  /** What puts a guest, and every resource that stores its id, on the node where it is. */
+  repairsFor(drift: Drift, choices: readonly string[]): StateRepair[];
+}
+
+export function repairOf(state: StateInstance, wanted: JsonObject): StateRepair[] {
+  const changed = Object.entries(wanted).filter(([name, value]) => !isDeepStrictEqual(state.attributes[name], value));
+  return changed.length > 0 ? [[state, Object.fromEntries(changed)]] : [];
+}
+
+/** The part of a guest's id that no move changes, within one provider block. */
+function identityOf({ provider }: StateInstance, id: unknown): string {
+  return `${provider.text} ${String(id).replace(/^[^/]*/, "")}`;
+}
+
+function stateRepairer(root: LoadedModule): NodeComparison["repairsFor"] {
+  const holders = (root.state?.instances ?? []).flatMap((state) => {
+    const attribute = state.mode === "managed" && providerOf(state.type)?.idHolders.get(state.type);
+    // An id that is written out stays as it is, and the plan compares state with that.
+    const followsGuest = attribute && root.instanceOf(state.address)?.argument(attribute)?.kind !== "string";
+    return followsGuest ? [{ state, attribute }] : [];
+  });
+  const byGuest = groupBy(holders, ({ state, attribute }) => identityOf(state, state.attributes[attribute]));
+  return ({ guest: { type, state }, live }, choices) => {
+    const wanted = live ? type.attributesOn(live.node, state.attributes, choices) : {};
+    const { id } = wanted;
+    const holding = (id && byGuest.get(identityOf(state, id))) || [];
+    return [
+      ...repairOf(state, wanted),
+      ...holding.flatMap((holder) => repairOf(holder.state, { [holder.attribute]: id ?? null })),
+    ];
+  };
+}
+
+export async function compareNodes(observed: Observation): Promise<NodeComparison> {
+  const { root, guests, addresses = [] } = observed;
+  const pinnings = pinningsOf(root);
+  const drifts = assess(root, guests, pinnings);
+  const files = await assessFiles(observed, drifts, pinnings);
+  const unreadable = unique(root.configuration.modules.map(({ definition }) => definition)).flatMap(
+    (each) => each.unreadable,
+  );
+  return {
+    observed,
+    drifts,
+    files: files.filter(({ readers }) => addresses.length === 0 || readers.length > 0),
+    diagnostics: [
+      ...unreadable.map(({ error }) =>
+        warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.cures),
+      ),
+      ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
+      ...(await consequencesOf(root, drifts)),
+    ],
+    repairsFor: stateRepairer(root),
+  };
+}
+
+export interface NodeStatus {
+  /** A guest that a file takes with it is forecast to be replaced. */
+  readonly drifts: readonly Drift[];
+  /** Those that `sync-nodes` would repair. */
+  readonly repairable: readonly Drift[];
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** The comparison as a report, for the commands that change nothing. */
+export async function nodeStatus(observed: Observation): Promise<NodeStatus> {
+  const { drifts, files, diagnostics, repairsFor } = await compareNodes(observed);
+  const explained = files.flatMap((file) => {
+    const advice = file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`;
+    return explainFile(file, advice).map((diagnostic) => ({ diagnostic, file }));
+  });
+  const doomed = new Set(
+    explained.flatMap(({ diagnostic, file }) => (diagnostic.code === "file-replaces-guests" ? file.dependents : [])),
+  );
+  const isDoomed = ({ guest, forecast }: Drift): boolean => doomed.has(guest.address) && forecast !== "fail-node-down";
+  return {
+    drifts: drifts.map((drift) => (isDoomed(drift) ? { ...drift, forecast: "replace" } : drift)),
+    repairable: drifts.filter(
+      (drift) =>
+        drift.side === "cluster" || (drift.side && drift.side !== "conflict" && repairsFor(drift, []).length > 0),
+    ),
+    diagnostics: [
+      ...drifts.flatMap(explainLeft),
+      ...explained.map(({ diagnostic }) => diagnostic),
+      ...observed.unchecked,
+      ...diagnostics,
+    ],
+  };
+}
