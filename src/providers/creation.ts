@@ -2,8 +2,8 @@
 import { unique } from "../support/collections.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import { textIn } from "./disks/declared.ts";
-import { disksIn } from "./disks/read.ts";
+import { textIn } from "./attributes.ts";
+import { disksIn } from "./disks.ts";
 import { guestTypeOf } from "./registry.ts";
 import { isBefore, type Version } from "./version.ts";
 

@@ -1,8 +1,16 @@
-import { bpg } from "./bpg.ts";
-import type { GuestType, HaType, Provider } from "./provider.ts";
-import { telmate } from "./telmate.ts";
+import { bpg } from "./bpg/index.ts";
+import { CONNECTIONS } from "./connection/layers.ts";
+import type { GuestType, HaType, Provider } from "./schema.ts";
+import { telmate } from "./telmate/index.ts";
 
-export const PROVIDERS: readonly Provider[] = [bpg, telmate];
+const providers: Provider[] = [bpg, telmate];
+export const PROVIDERS: readonly Provider[] = providers;
+
+/** Adds a provider that does not come with tfpx. */
+export function register(provider: Provider): void {
+  providers.push(provider);
+  CONNECTIONS.set(provider.name, provider.connection);
+}
 
 /** The provider that has a guest, file or disk resource of this type. */
 export function providerOf(type: string): Provider | undefined {
@@ -25,12 +33,14 @@ export function isUnknownType(type: string): boolean {
   return type.startsWith("proxmox_") && !isListed && !providerOf(type);
 }
 
-/** The provider with this `namespace/type`. A fork is taken for Telmate's if its block has Telmate's arguments. */
+/** The provider with this `namespace/type`. A fork is known by its block's arguments, or else taken for the first. */
 export function providerFrom(source: string, argumentNames: Iterable<string> = []): Provider | undefined {
   const [namespace, type] = source.toLowerCase().split("/").slice(-2);
   if (type !== "proxmox") return undefined;
+  const names = [...argumentNames];
   return (
     PROVIDERS.find(({ name }) => name === namespace) ??
-    ([...argumentNames].some((name) => name.startsWith("pm_")) ? telmate : bpg)
+    PROVIDERS.find(({ argumentPrefix }) => argumentPrefix && names.some((name) => name.startsWith(argumentPrefix))) ??
+    PROVIDERS[0]
   );
 }

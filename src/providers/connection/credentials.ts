@@ -1,6 +1,7 @@
 import type { Credentials } from "../../pve/connection.ts";
 import { UserError } from "../../support/errors.ts";
-import { type Found, firstOf, type Layer, type Setting } from "./layers.ts";
+import { type Found, firstOf, type Layer } from "./layers.ts";
+import type { Setting } from "./names.ts";
 import { parseHeaderValue } from "./values.ts";
 
 export interface FoundCredentials {

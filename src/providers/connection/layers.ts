@@ -1,63 +1,46 @@
+import type { Connection } from "../../pve/connection.ts";
 import type { Environment } from "../../support/io.ts";
+import { bpgConnection } from "../bpg/connection.ts";
+import { telmateConnection } from "../telmate/connection.ts";
+import type { ConnectionSchema, ProviderBlock, Setting } from "./names.ts";
 
-export interface ProviderBlock {
-  readonly provider: "bpg" | "telmate";
-  /** `file:line`. */
-  readonly location: string;
-  /** Leave out what is null. */
-  readonly arguments: Readonly<Record<string, string | boolean | { readonly unknown: string }>>;
-  /** Telmate skipped verification by default before 3.0.1-rc6. */
-  readonly insecureByDefault?: boolean;
+export type { ProviderBlock };
+
+/** By provider. It is apart from the registry, so that `tfpx external` loads no table of fields. */
+export const CONNECTIONS = new Map<string, ConnectionSchema>([
+  ["bpg", bpgConnection],
+  ["telmate", telmateConnection],
+]);
+
+/** The argument of a provider's block for a setting. */
+export function argumentFor(provider: string, setting: Setting): string | undefined {
+  return CONNECTIONS.get(provider)?.names[setting]?.[0];
 }
 
-export type Setting =
-  | "endpoint"
-  | "insecure"
-  | "token"
-  | "tokenId"
-  | "tokenSecret"
-  | "ticket"
-  | "csrfToken"
-  | "username"
-  | "password"
-  | "proxy"
-  | "headers";
-
-type Provider = ProviderBlock["provider"];
-type Names = Partial<Record<Setting, readonly [argument: string, variable: string]>>;
-
-const NAMES: Readonly<Record<Provider, Names>> = {
-  bpg: {
-    endpoint: ["endpoint", "PROXMOX_VE_ENDPOINT"],
-    insecure: ["insecure", "PROXMOX_VE_INSECURE"],
-    token: ["api_token", "PROXMOX_VE_API_TOKEN"],
-    ticket: ["auth_ticket", "PROXMOX_VE_AUTH_TICKET"],
-    csrfToken: ["csrf_prevention_token", "PROXMOX_VE_CSRF_PREVENTION_TOKEN"],
-    username: ["username", "PROXMOX_VE_USERNAME"],
-    password: ["password", "PROXMOX_VE_PASSWORD"],
-  },
-  telmate: {
-    endpoint: ["pm_api_url", "PM_API_URL"],
-    insecure: ["pm_tls_insecure", "PM_TLS_INSECURE"],
-    tokenId: ["pm_api_token_id", "PM_API_TOKEN_ID"],
-    tokenSecret: ["pm_api_token_secret", "PM_API_TOKEN_SECRET"],
-    username: ["pm_user", "PM_USER"],
-    password: ["pm_password", "PM_PASS"],
-    proxy: ["pm_proxy_server", "PM_PROXY"],
-    headers: ["pm_http_headers", "PM_HTTP_HEADERS"],
-  },
-};
-
-/** The arguments of a provider block that bear on the connection. */
-export function connectionArguments(provider: Provider): string[] {
-  return Object.values(NAMES[provider]).map(([argument]) => argument);
+/** The arguments of a provider block that bear on the connection, the endpoint first. */
+export function connectionArguments(provider: string): string[] {
+  return Object.values(CONNECTIONS.get(provider)?.names ?? {}).map(([argument]) => argument);
 }
 
-/** The provider's own variables with these values, and undefined for the rest of them. */
-export function variablesFor(provider: Provider, values: Partial<Record<Setting, string>>): Environment {
-  return Object.fromEntries(
-    Object.entries(NAMES[provider]).map(([setting, [, name]]) => [name, values[setting as Setting]]),
-  );
+/** The variables with which a provider that has an empty block connects as tfpx does. They hold secrets. */
+export function handOver(
+  { connection: { names, apiPath = "" } }: { readonly connection: ConnectionSchema },
+  { credentials, trust, proxy, headers }: Connection,
+  endpoint: string,
+): Environment {
+  const values: Partial<Record<Setting, string>> = {
+    ...(credentials.kind === "token"
+      ? { token: `${credentials.id}=${credentials.secret}`, tokenId: credentials.id, tokenSecret: credentials.secret }
+      : credentials),
+    endpoint: endpoint + apiPath,
+    insecure: String(trust.insecure),
+    proxy,
+    headers: headers && Object.entries(headers).flat().join(),
+  };
+  return {
+    ...Object.fromEntries(Object.entries(names).map(([setting, [, name]]) => [name, values[setting as Setting]])),
+    ...(trust.caFile && { SSL_CERT_FILE: trust.caFile }),
+  };
 }
 
 export interface Found {
@@ -68,7 +51,7 @@ export interface Found {
 
 /** One place that settings may come from. An empty value counts as unset, as it does for the providers. */
 export interface Layer {
-  readonly provider?: Provider;
+  readonly provider?: string;
   get(setting: Setting): Found | undefined;
 }
 
@@ -77,15 +60,12 @@ export function variable(env: Environment, name: string): Found | undefined {
   return value ? { value, source: name } : undefined;
 }
 
-/** Both providers' variables, those of `first` first. */
-export function variableLayers(env: Environment, first: Provider = "bpg"): Layer[] {
-  const providers: Provider[] = first === "bpg" ? ["bpg", "telmate"] : ["telmate", "bpg"];
-  return providers.map((provider) => ({
+/** Every provider's variables, those of `first` first. */
+export function variableLayers(env: Environment, first?: string): Layer[] {
+  const all = [...CONNECTIONS].sort(([a], [b]) => Number(b === first) - Number(a === first));
+  return all.map(([provider, { names }]) => ({
     provider,
-    get(setting: Setting): Found | undefined {
-      const name = NAMES[provider][setting]?.[1];
-      return name === undefined ? undefined : variable(env, name);
-    },
+    get: (setting) => names[setting] && variable(env, names[setting][1]),
   }));
 }
 
@@ -93,7 +73,7 @@ export function blockLayer(block: ProviderBlock | undefined): Layer {
   return {
     provider: block?.provider,
     get(setting: Setting): Found | undefined {
-      const name = block && NAMES[block.provider][setting]?.[0];
+      const name = block && argumentFor(block.provider, setting);
       const value = name && block.arguments[name];
       if (value === undefined || value === "" || typeof value === "object") return undefined;
       return { value: String(value), source: `${name} at ${block?.location}` };
@@ -104,7 +84,7 @@ export function blockLayer(block: ProviderBlock | undefined): Layer {
 /** Why the block's arguments for these settings could not be evaluated, one sentence each. */
 export function unknownArguments(block: ProviderBlock | undefined, settings: readonly Setting[]): string[] {
   return settings.flatMap((setting) => {
-    const name = block && NAMES[block.provider][setting]?.[0];
+    const name = block && argumentFor(block.provider, setting);
     const value = name && block.arguments[name];
     return typeof value === "object" ? [`${block?.location}: ${name} could not be evaluated: ${value.unknown}`] : [];
   });

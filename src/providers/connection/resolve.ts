@@ -6,6 +6,7 @@ import type { Environment } from "../../support/io.ts";
 import { CREDENTIAL_SETTINGS, findCredentials, parseToken } from "./credentials.ts";
 import {
   blockLayer,
+  CONNECTIONS,
   type Found,
   firstOf,
   type Layer,
@@ -115,11 +116,13 @@ export function providerEndpoints(block: ProviderBlock | undefined, env: Environ
   if (unknown) throw new MissingSettingError(unknown, "Pass --endpoint https://HOST:8006, or set TFPX_ENDPOINT.");
   for (const layer of [blockLayer(block), ...variableLayers(env, block?.provider)]) {
     const found = layer.get("endpoint");
-    if (found) return { urls: [parseEndpoint(found, { keepsPath: layer.provider !== "bpg" })], source: found.source };
+    const keepsPath = CONNECTIONS.get(layer.provider ?? "")?.apiPath !== undefined;
+    if (found) return { urls: [parseEndpoint(found, { keepsPath })], source: found.source };
   }
+  const variables = ["TFPX_ENDPOINT", ...[...CONNECTIONS.values()].map(({ names }) => names.endpoint[1])];
   throw new MissingSettingError(
     block ? `${block.location}: the provider block names no endpoint, nor does the environment` : "no endpoint is set",
-    "Pass --endpoint https://HOST:8006, or set TFPX_ENDPOINT, PROXMOX_VE_ENDPOINT or PM_API_URL.",
+    `Pass --endpoint https://HOST:8006, or set ${variables.slice(0, -1).join(", ")} or ${variables.at(-1)}.`,
   );
 }
 

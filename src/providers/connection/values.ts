@@ -42,7 +42,7 @@ export function parseHeaderValue({ value, source }: Found): string {
   throw new UserError(`${source} holds a line break or a character outside ASCII`, "Copy it again, on one line.");
 }
 
-/** Telmate's `Name,value,Name,value`. */
+/** `Name,value,Name,value`. */
 export function parseHeaders(found: Found): Record<string, string> {
   const parts = parseHeaderValue(found).split(",");
   const headers: Record<string, string> = {};

@@ -1,0 +1,80 @@
+// The two VM types on the plugin framework. tfpx follows their nodes, and writes no blocks for them.
+import { isObject, sizeIn, textIn } from "../attributes.ts";
+import { sizeInGib, storage } from "../disk-fields.ts";
+import { block, CREATE_ONLY, list, local, REPLACE, TAGS, text } from "../fields.ts";
+import { node, vmid } from "../guest-fields.ts";
+import type { DeclaredDisk, Disks, GuestSchema } from "../schema.ts";
+import { askingStoredNode, bothNames, common } from "./guest.ts";
+
+const disks: Disks = {
+  read: ({ disk }) =>
+    Object.entries(isObject(disk) ? disk : {}).flatMap(([slot, values]): DeclaredDisk[] => {
+      if (!isObject(values)) return [];
+      const volume = textIn(values.file);
+      const kind = values.media === "cdrom" || volume?.startsWith("/") ? "other" : "volume";
+      const place = { storage: textIn(values.datastore_id), bytes: sizeIn(values.size_gb), volume };
+      return [{ slot, kind, path: ["disk", slot], values, ...place }];
+    }),
+  // It reads and changes only the slots and the attributes that its map has.
+  schemaOf: (slot, { configured, stored }) =>
+    [configured, stored].some(({ disk }) => isObject(disk) && slot in disk)
+      ? {
+          blocks: ["disk"],
+          effects: { dropped: "unnoticed", appended: "attach", missing: "attach", smaller: "fail", larger: "grow" },
+        }
+      : undefined,
+  readOnly: () => ({
+    reason: "tfpx changes no disks of a cloned_vm resource",
+    nextStep: "Edit its `disk` map by hand, and read the plan.",
+  }),
+};
+
+const fields = {
+  id: vmid,
+  node_name: node,
+  name: text("name"),
+  description: text("description"),
+  tags: list("tags", { type: TAGS }),
+};
+const LEFT_OUT = "cdrom cpu rng vga timeouts stop_on_destroy purge_on_destroy delete_unreferenced_disks_on_destroy";
+
+const framework = {
+  ...common,
+  kind: "qemu",
+  vmidArgument: "id",
+  nameArgument: "name",
+  identity: (guest) => ({ id: guest.vmid, node_name: guest.node }),
+} satisfies Partial<GuestSchema>;
+
+export const clonedVm: GuestSchema = {
+  ...framework,
+  names: bothNames("cloned_vm"),
+  fields: {
+    ...fields,
+    node_name: { ...node, ...REPLACE },
+    clone: block({ source_vm_id: local(), source_node_name: local(), target_datastore: local() }, CREATE_ONLY),
+    disk: block({ datastore_id: storage(), size_gb: sizeInGib(), file: local(), media: local() }, { holdsDisks: true }),
+  },
+  leftOut: `${LEFT_OUT} started memory network delete clone.bandwidth_limit clone.full clone.pool_id clone.retries
+    clone.snapshot_name clone.target_format disk.aio disk.backup disk.cache disk.discard disk.format disk.import_from
+    disk.iothread disk.replicate disk.serial disk.ssd`,
+  disks,
+  storageArguments: /^clone\.target_datastore$/,
+  clone: () => ({ vmid: "clone.source_vm_id", node: "clone.source_node_name", looksOn: "own-node" }),
+  forecast: (situation) => askingStoredNode(situation, "replace"),
+};
+
+export const vm2: GuestSchema = {
+  ...framework,
+  names: ["proxmox_virtual_environment_vm2", "proxmox_vm"],
+  fields: {
+    ...fields,
+    template: local(),
+    clone: block({ id: local(), retries: local() }, { ...CREATE_ONLY, until: "0.111.1" }),
+  },
+  leftOut: LEFT_OUT,
+  templateArgument: "template",
+  clone: () => ({ vmid: "clone.id", looksOn: "own-node" }),
+  // Its update neither migrates nor replaces, and then fails to read the VM back.
+  forecast: (situation) => askingStoredNode(situation, "fail-to-move"),
+};

@@ -1,0 +1,229 @@
+import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
+import { elementsAt, hasBlock, textIn } from "../attributes.ts";
+import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
+import {
+  block,
+  CREATE_ONLY,
+  derived,
+  device,
+  devices,
+  flag,
+  integer,
+  local,
+  MAC,
+  sameNamed,
+  TAGS,
+  text,
+} from "../fields.ts";
+import { isStarted, node, pool, vmid } from "../guest-fields.ts";
+import type { Block, Disks, Field, GuestSchema, Table, WritableType } from "../schema.ts";
+import { isBefore } from "../version.ts";
+import { common, declaredDisk, disksBySlot, EFFECTS, haFields, onlyDisk, readOnly, tags, uses } from "./guest.ts";
+
+/** From here on `clone` is a name, and the node is no longer a reason to replace the container. */
+const REWRITTEN_IN = "3.0.1-rc7";
+
+const atCreation = (): Field => local(undefined, CREATE_ONLY);
+
+const mount: Table = {
+  key: label(({ slot }) => String(numberOf(slot))),
+  slot: label(({ slot }) => numberOf(slot)),
+  mp: mountPath,
+  storage: storage(),
+  // Without the volume in an imported block, an update would put a blank one in its place.
+  volume: computed(({ drive }) => drive.volume, { isSpelled: true }),
+  size: sizeWithUnit(AS_NOTED),
+  ...sameNamed(flag, "acl backup quota replicate shared"),
+  file: computed(({ drive }) => nameOf(drive.volume)),
+};
+
+const card: Table = {
+  ...sameNamed(text, "name bridge hwaddr ip gw ip6 gw6 trunks"),
+  hwaddr: text("hwaddr", { type: MAC, isComputed: true }),
+  tag: integer("tag"),
+  firewall: flag("firewall"),
+  mtu: integer("mtu"),
+  rate: integer("rate"),
+  // Always `veth`.
+  type: derived(({ settings }) => void settings.skip("type")),
+};
+
+/** An option that has no attribute of the same name. One of them fails the provider's read of all the devices. */
+function unknownOption(table: Table, drives: readonly Drive[]): string | undefined {
+  return drives.flatMap(({ options }) => Object.keys(options)).find((name) => !Object.hasOwn(table, name));
+}
+
+/** The devices that the provider can read. It looks only at the numbers below their count. */
+function readable(family: string, table: Table, more?: Partial<Block>): Block {
+  const keys: Block["keys"] = ({ config }) => {
+    const all = config.numbered(family);
+    return unknownOption(
+      table,
+      all.map((key) => config.drive(key)),
+    )
+      ? []
+      : all.filter((key) => numberOf(key) < all.length);
+  };
+  return devices(keys, table, more);
+}
+
+const fields: Table = {
+  hostname: text("hostname"),
+  target_node: { ...node, before: { [REWRITTEN_IN]: { change: "replace" } } },
+  vmid,
+  description: text("description"),
+  tags,
+  pool,
+  start: derived(isStarted, { default: false }),
+  onboot: flag("onboot", { default: false }),
+  template: flag("template"),
+  protection: flag("protection", { default: false }),
+  unprivileged: flag("unprivileged", { default: false }),
+  console: flag("console", { default: true }),
+  startup: text("startup"),
+  ...haFields,
+  ostype: text("ostype"),
+  arch: text("arch", { default: "amd64", absent: "" }),
+  // Version 2 reads no limit as 0, which a block cannot say.
+  cores: integer("cores", { before: { "3.0.0": { isBlankIfAbsent: true } } }),
+  cpulimit: integer("cpulimit", { default: 0 }),
+  cpuunits: integer("cpuunits", { default: 1024 }),
+  memory: integer("memory", { default: 512 }),
+  swap: integer("swap", { default: 0, absent: 512 }),
+  cmode: text("cmode", { default: "tty", absent: "" }),
+  tty: integer("tty", { default: 2 }),
+  ...sameNamed(text, "searchdomain nameserver hookscript"),
+  rootfs: device(
+    "rootfs",
+    {
+      storage: rootStorage(CREATE_ONLY),
+      size: sizeWithUnit({ ...AS_NOTED, absent: "0G" }),
+      volume: computed(({ drive }) => drive.volume),
+      ...sameNamed((key) => flag(key, { role: "unchecked" }), "acl quota replicate ro shared"),
+    },
+    { holdsDisks: true },
+  ),
+  mountpoint: readable("mp", mount, { holdsDisks: true }),
+  network: readable("net", card),
+  features: block({
+    ...sameNamed((name) => flag(`features.${name}`, { default: false }), "nesting keyctl fuse mknod"),
+    mount: text("features.mount", { default: "" }),
+  }),
+  ...sameNamed(atCreation, "ostemplate clone clone_storage password ssh_public_keys"),
+};
+
+const disks: Disks = {
+  read: (attributes) => [
+    ...onlyDisk(attributes, "rootfs", "rootfs"),
+    ...elementsAt(attributes, ["mountpoint"]).map((each, index) =>
+      declaredDisk(each, `mp${textIn(each.values.slot) ?? index}`),
+    ),
+  ],
+  schemaOf(slot, { stored, live }): ReturnType<Disks["schemaOf"]> {
+    const sizes = { smaller: "recur", larger: "grow", stale: "recur" } as const;
+    if (slot === "rootfs")
+      return { blocks: ["rootfs"], hasTextSize: true, effects: { ...sizes, placement: "replace" } };
+    const mounts = [...live.slots.values()].flatMap((each) => (familyOf(each.slot) === "mp" && each.drive) || []);
+    const option = unknownOption(mount, mounts);
+    return {
+      blocks: ["mountpoint"],
+      isSorted: true,
+      hasTextSize: true,
+      effects: {
+        ...EFFECTS,
+        ...sizes,
+        unrecorded: "swap",
+        undeclared: hasBlock(stored, "mountpoint") ? "detach" : "unnoticed",
+      },
+      readOnly: option
+        ? {
+            reason: `a mount point has the option ${option}, so every plan fails once state has a mountpoint block`,
+            nextStep: "Remove that option in PVE, or keep the mount points out of the configuration.",
+          }
+        : undefined,
+    };
+  },
+  hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "if-read" } : {}),
+  readOnly,
+};
+
+export const lxc: WritableType = {
+  ...common,
+  names: ["proxmox_lxc"],
+  kind: "lxc",
+  fields,
+  leftOut: "id current_node unused lock network.id timeouts bwlimit force full ignore_unpack_errors restore unique",
+  disks,
+  nameArgument: "hostname",
+  templateArgument: "template",
+  haArgument: "hastate",
+  storageArguments: /^clone_storage$/,
+  clone: (version) =>
+    isBefore(version, REWRITTEN_IN) ? { vmid: "clone", looksOn: "own-node" } : { name: "clone", looksOn: "cluster" },
+  forecast: ({ version, live, accepts }) =>
+    accepts(live) ? "nothing" : isBefore(version, REWRITTEN_IN) ? "replace" : "stuck",
+  oldest: "2.9.14",
+};
+
+const volume = { storage: storage(), size: sizeWithUnit() };
+const slotBlock = block({ data: block(volume) });
+const MOUNT_OPTIONS = `acl backup guest_path quota read_only replicate option_discard option_lazy_time option_no_atime
+  option_no_device option_no_exec option_no_suid`.split(/\s+/);
+
+/** tfpx follows its node, and writes no blocks for it. */
+export const lxcGuest: GuestSchema = {
+  ...common,
+  names: ["proxmox_lxc_guest"],
+  kind: "lxc",
+  fields: {
+    name: text("hostname"),
+    target_node: node,
+    target_nodes: local(),
+    guest_id: vmid,
+    description: text("description"),
+    tags: { ...tags, type: TAGS },
+    pool,
+    memory: integer("memory"),
+    swap: integer("swap"),
+    root_mount: block(volume, { holdsDisks: true }),
+    mount: block({ ...volume, slot: local(), type: local() }, { holdsDisks: true }),
+    mounts: block(Object.fromEntries(Array.from({ length: 256 }, (_, index) => [`mp${index}`, slotBlock])), {
+      holdsDisks: true,
+    }),
+    clone: block(
+      { id: local(), name: local(), linked: local(), storage: local(undefined, { since: "3.0.2-rc08" }) },
+      CREATE_ONLY,
+    ),
+    template: block({ file: local(), storage: local() }, CREATE_ONLY),
+    ...sameNamed(atCreation, "password ssh_public_keys"),
+    automatic_reboot: local(true),
+    automatic_reboot_severity: local("error"),
+  },
+  leftOut: `id os cpu_architecture reboot_required timeouts power_state privileged unprivileged start_at_node_boot cpu dns
+    features network networks startup_shutdown root_mount.acl root_mount.options root_mount.quota root_mount.replicate
+    mount.host_path mounts.mp0.bind ${MOUNT_OPTIONS.map((name) => `mount.${name} mounts.mp0.data.${name}`).join(" ")}`,
+  disks: {
+    read: (attributes) => [
+      ...onlyDisk(attributes, "root_mount", "rootfs"),
+      ...elementsAt(attributes, ["mount"]).map((each) =>
+        declaredDisk(each, textIn(each.values.slot) ?? "", each.values.type !== "bind"),
+      ),
+      ...elementsAt(attributes, ["mounts"]).flatMap((mounts) => disksBySlot(mounts, "data")),
+    ],
+    schemaOf: (slot, resource) =>
+      slot === "rootfs"
+        ? { blocks: ["root_mount"], effects: { smaller: "recur", larger: "grow", placement: "move" } }
+        : { blocks: uses(resource, "mount", "mounts") ? ["mount"] : ["mounts", slot, "data"], effects: EFFECTS },
+    hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "always", swapsIfLarger: true } : {}),
+    readOnly: () => ({
+      reason: "tfpx changes no disks of a proxmox_lxc_guest resource",
+      nextStep: "Edit its blocks by hand, and read the plan.",
+    }),
+  },
+  nodeList: "target_nodes",
+  vmidArgument: "guest_id",
+  nameArgument: "name",
+  storageArguments: /^clone\.storage$/,
+  clone: () => ({ vmid: "clone[0].id", name: "clone[0].name", looksOn: "cluster" }),
+  forecast: ({ live, accepts }) => (accepts(live) ? "nothing" : "stuck"),
+};

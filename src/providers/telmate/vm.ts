@@ -1,0 +1,255 @@
+import { numberOf } from "../../pve/drives.ts";
+import { listed } from "../../support/text.ts";
+import {
+  block,
+  CREATE_ONLY,
+  derived,
+  device,
+  devices,
+  flag,
+  integer,
+  isEmpty,
+  local,
+  RESTART,
+  sameNamed,
+  TEXT,
+  text,
+} from "../fields.ts";
+import { cardMac, cardModel, isStarted, node, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
+import type { Field, Forecast, Source, Table, WritableType } from "../schema.ts";
+import type { Settings } from "../settings.ts";
+import { fromPve } from "../table.ts";
+import { isBefore } from "../version.ts";
+import { common, haFields, tags } from "./guest.ts";
+import { diskFields, disks, ZERO_OR_ONE } from "./vm-disks.ts";
+
+/** Much was renamed on the way to 3.0.2-rc07. The versions between accept the old names. */
+const OLD_NAME = { until: "3.0.2-rc07" };
+const NEW_NAME = { from: "3.0.2-rc07" };
+const POWER_STATE_SINCE = "3.0.2-rc08";
+
+const TRIMMED = { type: { ...TEXT, parse: (value: string) => value.trim() } };
+const description = text("description", { type: { ...TEXT, parse: paragraphs } });
+const power = derived((source) => (isStarted(source) ? "running" : "stopped"));
+const agent = flag("agent.enabled", { ...ZERO_OR_ONE, default: 0, ...RESTART });
+const id = derived(({ key }) => numberOf(key), { isSpelled: true });
+
+/** The provider looks only at the first character, and so takes `enabled=1` for off. */
+function hasUnseenAgent(config: Settings): boolean {
+  return !!fromPve(agent, config) && !config.peek("agent")?.startsWith("1");
+}
+
+const CPU_FLAGS =
+  "aes amd-no-ssb amd-ssbd hv-evmcs hv-tlbflush ibpb md-clear pcid pdpe1gb spec-ctrl ssbd virt-ssbd".split(" ");
+
+function cpuFlagsOf({ config }: Source): string[] {
+  return config.options("cpu").text("flags")?.split(";").filter(Boolean) ?? [];
+}
+
+const cpuFlags = block(
+  Object.fromEntries(
+    CPU_FLAGS.map((name) => [
+      name.replaceAll("-", "_").replace("pdpe", "pbpe"),
+      derived((source) =>
+        cpuFlagsOf(source).includes(`+${name}`) ? "on" : cpuFlagsOf(source).includes(`-${name}`) && "off",
+      ),
+    ]),
+  ),
+  {
+    isWritten(source, body): boolean {
+      const unknown = cpuFlagsOf(source).filter((each) => !CPU_FLAGS.includes(each.slice(1)));
+      source.omitted.push(...unknown.map((each) => `the CPU flag ${each}`));
+      return !isEmpty(body);
+    },
+  },
+);
+
+/** Its options are put in the order in which the provider reads them back. */
+function ipConfig(key: string): Field {
+  const read: Field["read"] = ({ config }) =>
+    ["ip", "gw", "ip6", "gw6"]
+      .flatMap((name) => (config.options(key).has(name) ? `${name}=${config.options(key).text(name)}` : []))
+      .join();
+  return text(key, { read, ...RESTART });
+}
+
+const fields: Table = {
+  name: text("name"),
+  target_node: node,
+  target_nodes: local(),
+  vmid,
+  tags,
+  pool,
+  vm_state: { ...power, default: "running", until: POWER_STATE_SINCE },
+  power_state: { ...power, from: POWER_STATE_SINCE },
+  protection: flag("protection", { default: false }),
+  ...haFields,
+  qemu_os: text("ostype", RESTART),
+  bios: text("bios", { default: "seabios", ...RESTART }),
+  machine: text("machine", RESTART),
+  scsihw: text("scsihw", { default: "lsi", ...RESTART }),
+  boot: text("boot", RESTART),
+  bootdisk: text("bootdisk", RESTART),
+  hotplug: text("hotplug", { default: "network,disk,usb" }),
+  agent,
+  memory: integer("memory.current", { default: 512, ...RESTART }),
+  balloon: integer("balloon", { default: 0 }),
+  kvm: flag("kvm", { default: true, ...RESTART }),
+  tablet: flag("tablet", { default: true }),
+  args: text("args", { ...TRIMMED, ...RESTART }),
+  // Otherwise every refresh waits for the guest's address, which only a provisioner needs.
+  define_connection_info: derived(() => false, { default: true }),
+  ciuser: text("ciuser", { ...TRIMMED, ...RESTART }),
+  cipassword: local(undefined, RESTART),
+  ciupgrade: flag("ciupgrade", { default: false, ...RESTART }),
+  cicustom: text("cicustom", CREATE_ONLY),
+  searchdomain: text("searchdomain", RESTART),
+  nameserver: text("nameserver", RESTART),
+  ...sameNamed(ipConfig, Array.from({ length: 16 }, (_, index) => `ipconfig${index}`).join(" ")),
+  sshkeys: derived((source) => paragraphs(sshKeysOf(source).join("\n"))),
+  desc: { ...description, absent: "", isSpelled: true, ...OLD_NAME },
+  // These versions read a missing `onboot` as on.
+  onboot: flag("onboot", { isBlankIfAbsent: true, ...OLD_NAME }),
+  startup: text("startup", OLD_NAME),
+  cpu_type: text("cpu.cputype", { ...OLD_NAME, ...RESTART }),
+  ...sameNamed((key) => integer(key, { ...OLD_NAME, ...RESTART }), "cores sockets"),
+  numa: flag("numa", { ...OLD_NAME, ...RESTART }),
+  vcpus: integer("vcpus", { ...OLD_NAME, ...RESTART }),
+  description: { ...description, default: "Managed by Terraform.", absent: "", ...NEW_NAME },
+  start_at_node_boot: flag("onboot", NEW_NAME),
+  // The provider reads these two blocks from every VM, so they are written even when empty.
+  cpu: block(
+    {
+      type: text("cpu.cputype", { default: "host" }),
+      cores: integer("cores", { default: 1 }),
+      sockets: integer("sockets", { default: 1 }),
+      numa: flag("numa"),
+      vcores: integer("vcpus"),
+      limit: integer("cpulimit", { change: "in-place" }),
+      units: integer("cpuunits", { change: "in-place" }),
+      affinity: text("affinity"),
+      flags: cpuFlags,
+    },
+    { ...NEW_NAME, ...RESTART, isWritten: () => true },
+  ),
+  startup_shutdown: block(
+    {
+      order: integer("startup.order", { default: -1 }),
+      startup_delay: integer("startup.up", { default: -1 }),
+      shutdown_timeout: integer("startup.down", { default: -1 }),
+    },
+    { ...NEW_NAME, isWritten: () => true },
+  ),
+  ...diskFields,
+  network: devices("net", {
+    id,
+    model: cardModel,
+    bridge: text("bridge", { default: "nat", absent: "" }),
+    macaddr: cardMac,
+    tag: integer("tag"),
+    firewall: flag("firewall"),
+    link_down: flag("link_down"),
+    mtu: integer("mtu"),
+    queues: integer("queues"),
+    // The provider reads a rate in another unit than it writes one.
+    rate: derived(({ settings, ignored, path }) => {
+      if (settings.has("rate")) ignored.push(path);
+      return fromPve(integer("rate"), settings);
+    }),
+  }),
+  pci: devices(
+    "hostpci",
+    {
+      id,
+      raw_id: text("host"),
+      mapping_id: text("mapping"),
+      mdev: text("mdev", { since: "3.0.1-rc7" }),
+      pcie: flag("pcie"),
+      primary_gpu: flag("x-vga"),
+      rombar: flag("rombar", { default: true }),
+      vendor_id: text("vendor-id"),
+      device_id: text("device-id"),
+      sub_vendor_id: text("sub-vendor-id"),
+      sub_device_id: text("sub-device-id"),
+    },
+    RESTART,
+  ),
+  usb: devices(({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 5), {
+    id,
+    // A device with none of the three ids is a SPICE port.
+    host: derived(({ settings }) => void settings.text("host", /^spice$/i)),
+    device_id: text("host", { type: { ...TEXT, accepts: /:/ } }),
+    port_id: text("host", { type: { ...TEXT, accepts: /^\d+-/ } }),
+    mapping_id: text("mapping"),
+    usb3: flag("usb3"),
+  }),
+  serial: devices("serial", { id, type: text("device", { default: "socket" }) }, RESTART),
+  vga: block({ type: text("vga.type", { default: "std" }), memory: integer("vga.memory", { default: 0 }) }, RESTART),
+  rng: device(
+    "rng0",
+    {
+      source: text("source", { default: "/dev/urandom" }),
+      limit: integer("max_bytes", { default: 1024, absent: 0 }),
+      period: integer("period"),
+    },
+    { since: "3.0.2-rc04", ...RESTART },
+  ),
+  smbios: { ...smbios, ...RESTART },
+  ...sameNamed(
+    () => local(undefined, CREATE_ONLY),
+    "clone clone_id pxe ssh_user os_network_config force_recreate_on_change_of",
+  ),
+  iso: local(undefined, { until: "3.0.0", ...CREATE_ONLY }),
+  full_clone: local(true, CREATE_ONLY),
+  additional_wait: local(5),
+  agent_timeout: local(90),
+  automatic_reboot: local(true),
+  automatic_reboot_severity: local("error", { from: "3.0.1-rc7" }),
+  clone_wait: local(10),
+  force_create: local(false),
+  skip_ipv4: local(false),
+  skip_ipv6: local(false),
+};
+
+export const vm: WritableType = {
+  ...common,
+  names: ["proxmox_vm_qemu"],
+  kind: "qemu",
+  fields,
+  // What the provider computes or only a provisioner needs, a second way to write devices, and what went with version 2.
+  leftOut: `id current_node linked_vmid reboot_required unused_disk default_ipv4_address default_ipv6_address timeouts ci_wait
+    os_type ssh_forward_ip ssh_host ssh_port ssh_private_key pcis usbs hostpci bridge cloudinit_cdrom_storage disk_gb
+    disk.storage_type guest_agent_ready_timeout mac nic oncreate preprovision storage storage_type vlan`,
+  disks,
+  nodeList: "target_nodes",
+  nameArgument: "name",
+  haArgument: "hastate",
+  scsiController: { argument: "scsihw" },
+  storageArguments: /^(cloudinit_cdrom_storage|disk\.storage|disks\.\w+\.\w+\.cloudinit\.storage)$/,
+  takesOverNamesakeBefore: "3.0.2-rc05",
+  clone: () => ({ vmid: "clone_id", name: "clone", looksOn: "cluster" }),
+  forecast({ version, stored, live, accepts }): Forecast {
+    const followsMoves = isBefore(version, "3.0.0") || !isBefore(version, "3.0.1-rc7");
+    if (followsMoves) return accepts(live) ? "nothing" : "migrate";
+    if (accepts(stored)) return "nothing";
+    return accepts(live) ? "update" : "fail-to-move";
+  },
+  oldest: "3.0.1-rc6",
+  readsCurrent: true,
+  prepare({ config, ignored }): void {
+    if (hasUnseenAgent(config)) ignored.push("agent");
+  },
+  surprises(config): ReturnType<NonNullable<WritableType["surprises"]>> {
+    const effects = [
+      "restarts it if it is running",
+      ...(config.has("balloon") ? [] : ["turns ballooning off (balloon=0)"]),
+      ...(config.has("cpu") ? [] : ["sets the CPU type to host"]),
+      ...(hasUnseenAgent(config) ? ["turns its guest agent off, unless you first set `agent: 1` in PVE"] : []),
+      ...(config.has("cipassword") ? ["deletes its cloud-init password unless the block has cipassword"] : []),
+    ];
+    return {
+      message: `Telmate's first update, even of a tag, ${listed(effects, effects.length)}; no plan shows this`,
+      nextStep: "Make that first change in a maintenance window, and first add to the block what must stay.",
+    };
+  },
+};
