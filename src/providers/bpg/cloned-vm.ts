@@ -70,7 +70,7 @@ export const vm2: GuestSchema = {
   fields: {
     ...fields,
     template: local(),
-    clone: block({ id: local(), retries: local() }, { ...CREATE_ONLY, until: "0.111.1" }),
+    clone: block({ id: local(), retries: local() }, CREATE_ONLY),
   },
   leftOut: LEFT_OUT,
   templateArgument: "template",

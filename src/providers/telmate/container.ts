@@ -28,8 +28,8 @@ const atCreation = (): Field => local(undefined, CREATE_ONLY);
 const mount: Table = {
   key: label(({ slot }) => String(numberOf(slot))),
   slot: label(({ slot }) => numberOf(slot)),
-  mp: mountPath,
   storage: storage(),
+  mp: mountPath,
   // Without the volume in an imported block, an update would put a blank one in its place.
   volume: computed(({ drive }) => drive.volume, { isSpelled: true }),
   size: sizeWithUnit(AS_NOTED),

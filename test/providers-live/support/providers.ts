@@ -5,6 +5,8 @@ export const BPG = provider("bpg", "0.111.1");
 export const TELMATE_2 = provider("telmate", "2.9.14");
 export const TELMATE_RC6 = provider("telmate", "3.0.1-rc6");
 export const TELMATE = provider("telmate", "3.0.2-rc07");
+export const TELMATE_RC08 = provider("telmate", "3.0.2-rc08");
+export const TELMATE_RC09 = provider("telmate", "3.0.2-rc09");
 
 export const PROVIDERS = [BPG_OLD, BPG, TELMATE_2, TELMATE_RC6, TELMATE];
 
