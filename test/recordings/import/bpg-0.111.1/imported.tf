@@ -1138,8 +1138,8 @@ resource "proxmox_virtual_environment_container" "media" {
 
   mount_point {
     volume = "ceph:vm-203-disk-1"
-    path   = "/data"
     size   = "20G"
+    path   = "/data"
     backup = true
   }
 
@@ -1201,8 +1201,8 @@ resource "proxmox_virtual_environment_container" "read_only" {
 
   mount_point {
     volume = "ceph:vm-204-disk-1"
-    path   = "/logs"
     size   = "2G"
+    path   = "/logs"
   }
 
   network_interface {

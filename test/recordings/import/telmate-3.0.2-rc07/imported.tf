@@ -1093,8 +1093,8 @@ resource "proxmox_lxc" "media" {
   mountpoint {
     key     = "1"
     slot    = 1
-    mp      = "/data"
     storage = "ceph"
+    mp      = "/data"
     volume  = "ceph:vm-203-disk-1"
     size    = "20G"
     backup  = true
