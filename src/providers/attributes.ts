@@ -3,7 +3,7 @@ import * as z from "zod/mini";
 import { GIB, parseSize } from "../pve/sizes.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import type { DeclaredDisk, DifferenceKind, DiskOrderFault, DiskSchema, Effect } from "./schema.ts";
+import type { Caveat, DeclaredDisk, DifferenceKind, DiskOrderFault, DiskSchema, Effect } from "./schema.ts";
 
 /** Providers write an unset string as null, as "", or not at all. */
 export const optionalText = z.pipe(
@@ -78,4 +78,8 @@ export function unsorted(
 
 export function sameEffect(effect: Effect, ...kinds: readonly DifferenceKind[]): DiskSchema["effects"] {
   return Object.fromEntries(kinds.map((kind) => [kind, effect]));
+}
+
+export function caveat(message: string, cure: string): Caveat {
+  return { message, cures: [{ text: cure, steps: [] }], reason: message, nextStep: cure };
 }

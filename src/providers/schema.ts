@@ -4,6 +4,7 @@ import type { Guest } from "../pve/cluster.ts";
 import type { Drive } from "../pve/drives.ts";
 import type { HaMembership } from "../pve/guest-config.ts";
 import type { GuestDisks } from "../pve/guest-disks.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
 import type { ConnectionSchema, ProviderBlock } from "./connection/names.ts";
@@ -48,6 +49,9 @@ export interface ProviderTraits {
   /** The argument of its block that caps how many resources it works on at once. */
   readonly throttle?: { readonly argument: string; readonly byDefault: number };
 }
+
+/** The part of a diagnostic that a description can give. */
+export type Caveat = Pick<Diagnostic, "message" | "cures"> & { readonly reason: string; readonly nextStep: string };
 
 /** Why a provider's requests would not reach the gate. */
 export interface Obstacle {
@@ -292,7 +296,7 @@ export interface WritableType extends GuestSchema {
   /** Adds to `ignored` and `omitted` what concerns no single field. */
   prepare?(source: Source): void;
   /** What a guest's first later update does that no plan shows. */
-  surprises?(config: Settings): { readonly message: string; readonly nextStep: string } | undefined;
+  surprises?(config: Settings): Caveat | undefined;
 }
 
 export interface Importer {
@@ -321,7 +325,7 @@ export interface Disks {
   hazards?(slot: string, version: Version, changes: (argument: string) => boolean): DiskHazards;
   orderFault?(disks: readonly DeclaredDisk[], version: Version): DiskOrderFault | undefined;
   readonly missesPendingSince?: string;
-  readOnly?(version: Version): DiskLayout["readOnly"];
+  readOnly?(version: Version): Caveat | undefined;
 }
 
 export interface DiskContext {
@@ -436,7 +440,7 @@ export interface DiskSchema {
   /** No refresh reads it, so a plan shows only where the configuration differs from state. */
   readonly isNeverRead?: boolean;
   /** Why tfpx only reads this disk, and what to do about it. */
-  readonly readOnly?: { readonly reason: string; readonly nextStep: string } | undefined;
+  readonly readOnly?: Caveat | undefined;
   readonly fields: readonly DiskField[];
   /** A difference that is absent has no effect. */
   readonly effects: Readonly<Partial<Record<DifferenceKind, Effect>>>;
@@ -451,7 +455,7 @@ export interface DiskLayout {
   /** The provider reads the config in force, where others see pending changes as made. */
   readonly missesPending?: boolean;
   /** As for one disk, but for all. */
-  readonly readOnly?: DiskSchema["readOnly"];
+  readonly readOnly?: Caveat | undefined;
 }
 
 /** What an update in place does to one slot of a guest, beyond what its plan shows. */

@@ -1,5 +1,5 @@
 // The two VM types on the plugin framework. tfpx follows their nodes, and writes no blocks for them.
-import { isObject, sizeIn, textIn } from "../attributes.ts";
+import { caveat, isObject, sizeIn, textIn } from "../attributes.ts";
 import { sizeInGib, storage } from "../disk-fields.ts";
 import { block, CREATE_ONLY, list, local, REPLACE, TAGS, text } from "../fields.ts";
 import { node, vmid } from "../guest-fields.ts";
@@ -23,10 +23,8 @@ const disks: Disks = {
           effects: { dropped: "unnoticed", appended: "attach", missing: "attach", smaller: "fail", larger: "grow" },
         }
       : undefined,
-  readOnly: () => ({
-    reason: "tfpx changes no disks of a cloned_vm resource",
-    nextStep: "Edit its `disk` map by hand, and read the plan.",
-  }),
+  readOnly: () =>
+    caveat("tfpx changes no disks of a cloned_vm resource", "Edit its `disk` map by hand, and read the plan."),
 };
 
 const fields = {

@@ -1,8 +1,10 @@
 // What bpg's guest types share.
+
 import * as z from "zod/mini";
 import type { JsonObject } from "../../terraform/state.ts";
 import {
   blocks,
+  caveat,
   createTimeoutMs,
   elementsAt,
   hasBlock,
@@ -14,7 +16,7 @@ import {
 } from "../attributes.ts";
 import { block, CREATE_ONLY, derived, device, integer, local, text, words } from "../fields.ts";
 import { paragraphs } from "../guest-fields.ts";
-import type { DeclaredDisk, DiskLayout, Field, Forecast, GuestSchema, Situation, StoredGuest } from "../schema.ts";
+import type { Caveat, DeclaredDisk, Field, Forecast, GuestSchema, Situation, StoredGuest } from "../schema.ts";
 import { isBefore, type Version } from "../version.ts";
 
 /** The first version for which tfpx writes blocks and changes disks. */
@@ -122,10 +124,10 @@ export function onlyDisk(attributes: JsonObject, name: string, slot: string): De
   }));
 }
 
-export function readOnly(version: Version): DiskLayout["readOnly"] {
+export function readOnly(version: Version): Caveat | undefined {
   if (!isBefore(version, OLDEST)) return undefined;
-  return {
-    reason: `tfpx changes no disks under bpg/proxmox before ${OLDEST}`,
-    nextStep: `Upgrade the provider to ${OLDEST} or later.`,
-  };
+  return caveat(
+    `tfpx changes no disks under bpg/proxmox before ${OLDEST}`,
+    `Upgrade the provider to ${OLDEST} or later.`,
+  );
 }

@@ -1,6 +1,6 @@
 import type { Fields } from "../../hcl/block.ts";
 import { numberOf, storageOf } from "../../pve/drives.ts";
-import { elementsAt } from "../attributes.ts";
+import { caveat, elementsAt } from "../attributes.ts";
 import {
   block,
   CREATE_ONLY,
@@ -333,9 +333,8 @@ export const vm: WritableType = {
   surprises: (config) =>
     isGapless(config.numbered("net"))
       ? undefined
-      : {
-          message:
-            "its network cards are numbered with a gap, which bpg's first update fills with new cards on vmbr0; no plan shows this",
-          nextStep: "Before you change its block, renumber the cards in PVE from net0, and declare them.",
-        },
+      : caveat(
+          "its network cards are numbered with a gap, which bpg's first update fills with new cards on vmbr0; no plan shows this",
+          "Before you change its block, renumber the cards in PVE from net0, and declare them.",
+        ),
 };

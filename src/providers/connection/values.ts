@@ -1,3 +1,4 @@
+import { command, mention } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Found } from "./layers.ts";
 
@@ -32,7 +33,7 @@ export function parseFingerprint({ value, source }: Found): string {
   if (/^[0-9a-f]{64}$/i.test(hex)) return hex.toUpperCase().replace(/..(?!$)/g, "$&:");
   throw new UserError(
     `${source} is not a SHA-256 fingerprint`,
-    "Give the 64 hexadecimal digits that `pvenode cert info` shows, with or without colons.",
+    `Give the 64 hexadecimal digits that ${mention(command("pvenode", "cert", "info"))} shows, with or without colons.`,
   );
 }
 

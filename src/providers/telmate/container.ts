@@ -1,5 +1,5 @@
 import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
-import { elementsAt, hasBlock, textIn } from "../attributes.ts";
+import { caveat, elementsAt, hasBlock, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
 import {
   block,
@@ -136,10 +136,10 @@ const disks: Disks = {
         undeclared: hasBlock(stored, "mountpoint") ? "detach" : "unnoticed",
       },
       readOnly: option
-        ? {
-            reason: `a mount point has the option ${option}, so every plan fails once state has a mountpoint block`,
-            nextStep: "Remove that option in PVE, or keep the mount points out of the configuration.",
-          }
+        ? caveat(
+            `a mount point has the option ${option}, so every plan fails once state has a mountpoint block`,
+            "Remove that option in PVE, or keep the mount points out of the configuration.",
+          )
         : undefined,
     };
   },
@@ -215,10 +215,8 @@ export const lxcGuest: GuestSchema = {
         ? { blocks: ["root_mount"], effects: { smaller: "recur", larger: "grow", placement: "move" } }
         : { blocks: uses(resource, "mount", "mounts") ? ["mount"] : ["mounts", slot, "data"], effects: EFFECTS },
     hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "always", swapsIfLarger: true } : {}),
-    readOnly: () => ({
-      reason: "tfpx changes no disks of a proxmox_lxc_guest resource",
-      nextStep: "Edit its blocks by hand, and read the plan.",
-    }),
+    readOnly: () =>
+      caveat("tfpx changes no disks of a proxmox_lxc_guest resource", "Edit its blocks by hand, and read the plan."),
   },
   nodeList: "target_nodes",
   vmidArgument: "guest_id",

@@ -1,9 +1,11 @@
 // What Telmate's guest types share.
+
 import * as z from "zod/mini";
 import { isSlot } from "../../pve/drives.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 import {
   blocks,
+  caveat,
   createTimeoutMs,
   type Element,
   elementsAt,
@@ -16,7 +18,7 @@ import {
   volumesIn,
 } from "../attributes.ts";
 import { derived, sortedTags, TAGS, text } from "../fields.ts";
-import type { DeclaredDisk, DiskContext, DiskLayout, GuestSchema, StoredGuest } from "../schema.ts";
+import type { Caveat, DeclaredDisk, DiskContext, GuestSchema, StoredGuest } from "../schema.ts";
 import { isBefore, type Version } from "../version.ts";
 
 /** `NODE/qemu/VMID` or `NODE/lxc/VMID`. Before 3.0.1-rc7, it is the only place that surely has the VMID. */
@@ -128,11 +130,11 @@ export const EFFECTS = {
   stale: "recur",
 } as const;
 
-export function readOnly(version: Version): DiskLayout["readOnly"] {
+export function readOnly(version: Version): Caveat | undefined {
   const isOld = isBefore(version, "2.9.0");
   if (!isOld && (isBefore(version, "3.0.0") || !isBefore(version, "3.0.1-rc2"))) return undefined;
-  return {
-    reason: `tfpx changes no disks under Telmate/proxmox ${isOld ? "before 2.9" : "3.0.1-rc1"}`,
-    nextStep: `Upgrade the provider to ${isOld ? "2.9.14" : "3.0.1-rc2"} or later.`,
-  };
+  return caveat(
+    `tfpx changes no disks under Telmate/proxmox ${isOld ? "before 2.9" : "3.0.1-rc1"}`,
+    `Upgrade the provider to ${isOld ? "2.9.14" : "3.0.1-rc2"} or later.`,
+  );
 }

@@ -1,5 +1,6 @@
 import { numberOf } from "../../pve/drives.ts";
 import { listed } from "../../support/text.ts";
+import { caveat } from "../attributes.ts";
 import {
   block,
   CREATE_ONLY,
@@ -16,7 +17,7 @@ import {
   text,
 } from "../fields.ts";
 import { cardMac, cardModel, isStarted, node, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
-import type { Field, Forecast, Source, Table, WritableType } from "../schema.ts";
+import type { Caveat, Field, Forecast, Source, Table, WritableType } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
 import { isBefore } from "../version.ts";
@@ -238,7 +239,7 @@ export const vm: WritableType = {
   prepare({ config, ignored }): void {
     if (hasUnseenAgent(config)) ignored.push("agent");
   },
-  surprises(config): ReturnType<NonNullable<WritableType["surprises"]>> {
+  surprises(config): Caveat {
     const effects = [
       "restarts it if it is running",
       ...(config.has("balloon") ? [] : ["turns ballooning off (balloon=0)"]),
@@ -246,9 +247,9 @@ export const vm: WritableType = {
       ...(hasUnseenAgent(config) ? ["turns its guest agent off, unless you first set `agent: 1` in PVE"] : []),
       ...(config.has("cipassword") ? ["deletes its cloud-init password unless the block has cipassword"] : []),
     ];
-    return {
-      message: `Telmate's first update, even of a tag, ${listed(effects, effects.length)}; no plan shows this`,
-      nextStep: "Make that first change in a maintenance window, and first add to the block what must stay.",
-    };
+    return caveat(
+      `Telmate's first update, even of a tag, ${listed(effects, effects.length)}; no plan shows this`,
+      "Make that first change in a maintenance window, and first add to the block what must stay.",
+    );
   },
 };
