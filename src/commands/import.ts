@@ -52,7 +52,9 @@ const FLAGS = {
   templates: { type: "boolean", describe: "Include templates", group: SELECTING },
   provider: {
     ...textFlag("The provider, where the directory does not tell", NEW),
-    choices: PROVIDERS.map(({ name }) => name),
+    get choices(): string[] {
+      return PROVIDERS.map(({ name }) => name);
+    },
   },
   alias: textFlag("Use the provider block with this alias", NEW),
   file: textFlag("Add the blocks to this file instead of imported.tf", NEW),

@@ -13,11 +13,7 @@ export interface Fields {
 
 /** The nested blocks of one type. */
 export class Blocks {
-  /** @param isOptional Whether a block that holds only defaults is left out. */
-  constructor(
-    readonly items: readonly Fields[],
-    readonly isOptional = false,
-  ) {}
+  constructor(readonly items: readonly Fields[]) {}
 }
 
 /** Matches the paths of what is for Terraform, and not for the provider. */

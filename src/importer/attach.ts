@@ -1,26 +1,25 @@
 import type { ChangeSet } from "../changes/change-set.ts";
-import { nodeArgumentOf, nodeFrom } from "../drift/nodes/configured.ts";
-import { retarget, type Target } from "../drift/nodes/retarget.ts";
-import { nodesAfterMove } from "../drift/nodes/three-way.ts";
+import { ChangeDraft } from "../drift/change.ts";
+import { nodeArgumentOf, nodeFrom, nodesAfterMove } from "../drift/nodes/configured.ts";
+import { type ArgumentRequest, setArguments } from "../drift/set-arguments.ts";
+import { expression, fieldsOf, META_ARGUMENT } from "../hcl/block.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
-import { fromPlain } from "../hcl/values.ts";
+import { textOf } from "../hcl/source.ts";
+import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
+import { findUnknown, fromPlain, type Unknown } from "../hcl/values.ts";
 import type { Match } from "../project/absent.ts";
 import { REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import { describeGuests } from "../project/matching.ts";
 import type { Project } from "../project/project.ts";
 import { providerInConfiguration } from "../project/provider-blocks.ts";
 import { withStoredValues } from "../project/stored-values.ts";
-import { IMPORTERS } from "../providers/import/describe.ts";
-import { asAttributes } from "../providers/import/fields.ts";
-import type { ImportType } from "../providers/import/importer.ts";
-import { Settings } from "../providers/import/settings.ts";
+import { asAttributes } from "../providers/import.ts";
+import { Settings } from "../providers/settings.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type CommandStep, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
-import { fieldsOf, ignoredBy, unknownArguments } from "./declared.ts";
 import { readSettled } from "./live-config.ts";
-import { expression } from "./new-blocks.ts";
 import { type Imported, intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
 export interface Import {
@@ -33,18 +32,30 @@ interface Attachment extends NewEntry {
   readonly match: Match;
   readonly nodeArgument: string;
   /** Present if the configuration must be made to name the guest's node. */
-  readonly correction: Target | undefined;
+  readonly correction: ArgumentRequest | undefined;
 }
 
 /** A value of any type that no plan knows. */
 const UNKNOWN = expression("jsondecode(timestamp())");
 
-function importTypeOf({ provider, instance }: Match): ImportType {
-  return IMPORTERS[provider.name].types.get(instance.block.labels[0] ?? "") as ImportType;
+/** What cannot be evaluated, by path. A `dynamic` block of unknown length appears under its type. */
+function unknownArguments(instance: Instance): Map<string, Unknown> {
+  const found = new Map<string, Unknown>();
+  for (const [path, value] of instance.arguments()) {
+    const blocker = META_ARGUMENT.test(path) ? undefined : findUnknown(value);
+    if (blocker) found.set(path, blocker);
+  }
+  return found;
+}
+
+function ignoredBy(instance: Instance): string[] | "all" {
+  const listed = blocksOfType(instance.body, "lifecycle")[0]?.body.attributes.get("ignore_changes")?.value;
+  if (!listed) return [];
+  return listed.kind === "tuple" ? listed.items.map((item) => String(constantOf(item) ?? textOf(item))) : "all";
 }
 
 /** What the node argument must give, and the edit for it if it gives something else. */
-function placement(
+function nodeCorrection(
   project: Project,
   match: Match,
 ): Pick<Attachment, "nodeArgument" | "correction"> & { value: string | readonly string[] } {
@@ -54,21 +65,20 @@ function placement(
   const configured = nodeFrom(instance.argument(argument), instance, project.configuration);
   const isRight = configured.kind === "known" && configured.nodes.includes(node);
   const nodes = isRight ? configured.nodes : nodesAfterMove(configured, node);
-  const value = argument === importTypeOf(match).nodeList ? nodes : node;
+  const value = argument === match.type.nodeList ? nodes : node;
   const needsEdit = !isRight && configured.kind !== "placed" && !instance.ignores(argument);
   const goal = { address, argument, value: fromPlain(value), mayPin: true };
-  return { nodeArgument: argument, value, correction: needsEdit ? { goal, address, node } : undefined };
+  return { nodeArgument: argument, value, correction: needsEdit ? { goal, address, shown: node } : undefined };
 }
 
 /** @param resolved The same instance, evaluated with the values in state. */
 function attachmentOf(project: Project, match: Match, resolved: Instance, config: Settings): Attachment | Diagnostic {
-  const { instance, provider, guest } = match;
-  const [importType, { value, ...placed }] = [importTypeOf(match), placement(project, match)];
+  const { instance, provider, guest, type } = match;
+  const { value, ...placed } = nodeCorrection(project, match);
   const unknown = [...unknownArguments(resolved)].filter(([path]) => path !== placed.nodeArgument);
   const [path, blocker] =
-    unknown.find(
-      ([each]) => (importType.creationOnly.test(each) || each === match.type.vmidArgument) && !instance.ignores(each),
-    ) ?? [];
+    unknown.find(([each]) => (type.creationOnly.test(each) || each === type.vmidArgument) && !instance.ignores(each)) ??
+    [];
   if (blocker) {
     const message = `not imported: the plan would replace it unless state has its ${path}, and ${blocker.reason}`;
     const advice = `Supply that value or bring its source into state first, or add ${path} to ignore_changes. Then run tfpx again.`;
@@ -76,8 +86,8 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
   }
   const node = { [placed.nodeArgument]: value };
   const attributes = {
-    ...asAttributes({ ...fieldsOf(resolved), ...node }, importType.defaults),
-    ...importType.identity(guest),
+    ...asAttributes({ ...fieldsOf(resolved), ...node }, type.fields, project.versionOf(provider).version),
+    ...type.identity(guest),
   };
   const ignored = ignoredBy(instance);
   return {
@@ -90,7 +100,7 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
     type: instance.block.labels[0] ?? "",
     fields: { ...fieldsOf(resolved, UNKNOWN), ...node },
     ignored: ignored === "all" ? ignored : [...ignored, ...unknown.map(([each]) => each.replace(/\[\d+\]$/, ""))],
-    attributes: importType.fit?.(attributes, config) ?? attributes,
+    attributes: type.fit?.(attributes, config) ?? attributes,
   };
 }
 
@@ -115,9 +125,7 @@ export async function planAttach(
   rerun: CommandStep,
 ): Promise<Import> {
   // One guest's block may refer to another's id, as a clone does to its template's.
-  const identities = new Map(
-    matches.map((match) => [match.instance.address, importTypeOf(match).identity(match.guest)]),
-  );
+  const identities = new Map(matches.map((match) => [match.instance.address, match.type.identity(match.guest)]));
   const { instances } = withStoredValues(project, identities);
   const prepared = await mapConcurrently(matches, REQUESTS_AT_ONCE, async (match) => {
     const { address } = match.instance;
@@ -130,21 +138,22 @@ export async function planAttach(
   const { state, diagnostics } = await stateEntriesFor(project, candidates, false);
   const safe = candidates.filter((each) => state.has(each));
   const corrections = safe.flatMap(({ correction }) => correction ?? []);
-  const edits = corrections.length > 0 ? await retarget(project, corrections, allowsSideEffects, rerun) : undefined;
+  const draft = new ChangeDraft(project);
+  const outcomes =
+    corrections.length > 0 ? await setArguments(draft, corrections, { field: "node", allowsSideEffects, rerun }) : [];
   // In state but with another node in its block, a guest would be replaced.
   const declined = new Map(
-    [...(edits?.outcomes ?? [])].flatMap(([address, outcome]) =>
-      "severity" in outcome ? [[address, outcome] as const] : [],
-    ),
+    [...outcomes].flatMap(([address, outcome]) => ("severity" in outcome ? [[address, outcome] as const] : [])),
   );
   const attached = safe.filter(({ address }) => !declined.has(address));
+  const edits = draft.build(`import: attach ${counted(attached.length, "guest")}`);
   return {
     change: {
-      summary: `import: attach ${counted(attached.length, "guest")}`,
-      files: attached.length > 0 ? (edits?.files ?? []) : [],
+      summary: edits.summary,
+      files: attached.length > 0 ? edits.files : [],
       state: attached.flatMap((each) => state.get(each) ?? []),
       intents: [
-        ...(edits?.intents ?? []),
+        ...edits.intents,
         ...attached.flatMap(({ address, nodeArgument }) => intentsOf(address, nodeArgument, false)),
       ],
     },

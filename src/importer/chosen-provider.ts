@@ -5,9 +5,8 @@ import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn, overlay } from "../hcl/files.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
-import { IMPORTERS } from "../providers/import/describe.ts";
-import type { Provider } from "../providers/provider.ts";
 import { PROVIDERS, providerFrom } from "../providers/registry.ts";
+import type { Provider } from "../providers/schema.ts";
 import { parseVersion, type Version } from "../providers/version.ts";
 import { unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
@@ -91,7 +90,7 @@ export function chooseProviderBlock(project: Project, flags: ProviderFlags): Cho
   const reference = [localName ?? "proxmox", ...(block?.alias ? [block.alias] : [])].join(".");
   const found = project.versionOf(provider);
   const recommended =
-    !localName && found.from === "nothing" ? parseVersion(IMPORTERS[provider.name].recommended.version) : undefined;
+    !localName && found.from === "nothing" ? parseVersion(provider.importer.recommended.version) : undefined;
   return {
     provider,
     version: recommended ?? found.version,
@@ -106,7 +105,7 @@ export function assertCanRequire({ configuration }: Project, { provider }: Chose
   const [existing] = terraformBlocks(configuration.root.definition, "required_providers");
   if (!existing) return;
   throw new UserError(
-    `the root module does not require ${IMPORTERS[provider.name].source}`,
+    `the root module does not require ${provider.importer.source}`,
     "Add it to this block and run `init`, or import into another directory.",
     { at: existing },
   );

@@ -1,8 +1,8 @@
+import { blockLines, expression, formatted } from "../hcl/block.ts";
 import { type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
-import { type Description, describeGuest, IMPORTERS } from "../providers/import/describe.ts";
-import { asAttributes } from "../providers/import/fields.ts";
-import { Settings } from "../providers/import/settings.ts";
+import { asAttributes, type Description, describeGuest } from "../providers/import.ts";
+import { Settings } from "../providers/settings.ts";
 import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
@@ -13,7 +13,7 @@ import type { Import } from "./attach.ts";
 import type { ChosenProvider } from "./chosen-provider.ts";
 import { BY_HAND, readSettled } from "./live-config.ts";
 import { namer } from "./names.ts";
-import { blockLines, commentLines, expression, formatted, resourceLines } from "./new-blocks.ts";
+import { commentLines, resourceLines } from "./new-blocks.ts";
 import { provedFiles, requirementsFor } from "./new-files.ts";
 import { intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
@@ -66,22 +66,22 @@ async function blockFor(
   ha: HaMembership | undefined,
 ): Promise<NewBlock | Diagnostic> {
   const { provider, version, block } = target;
-  const importer = IMPORTERS[provider.name];
+  const importer = provider.importer;
   const type = importer.writes[guest.type];
   const subject = `VMID ${guest.vmid}${guest.name ? ` (${guest.name})` : ""}`;
   if (isBefore(version, type.oldest)) {
     return problem(
       "old-provider",
       subject,
-      `not imported: tfpx writes ${type.name} for provider ${type.oldest} and later`,
+      `not imported: tfpx writes ${type.names[0]} for provider ${type.oldest} and later`,
       `Upgrade the provider, or ${BY_HAND}.`,
     );
   }
   const read = await readSettled(where, guest, subject, !type.readsCurrent);
   if (!("values" in read)) return read;
-  const address = `${type.name}.${name}`;
+  const address = `${type.names[0]}.${name}`;
   const description = describeGuest(importer, version, guest, read.values, ha);
-  const surprise = importer.surprises?.(type.name, new Settings(read.values));
+  const surprise = type.surprises?.(new Settings(read.values));
   return {
     ...description,
     address,
@@ -90,12 +90,12 @@ async function blockFor(
     provider,
     block,
     where,
-    type: type.name,
+    type: type.names[0],
     importId: importer.importId(guest, version),
-    attributes: { ...asAttributes(description.fields, type.defaults), ...type.identity(guest) },
+    attributes: { ...asAttributes(description.fields, type.fields, version), ...type.identity(guest) },
     warnings: [
       ...warningsOf(address, description),
-      ...(surprise ? [warning("first-update", address, surprise.message, surprise.nextStep)] : []),
+      ...(surprise ? [warning("first-update", address, surprise.message, surprise.cures)] : []),
     ],
   };
 }
@@ -119,8 +119,10 @@ function takenAddresses({ configuration, state }: Project): Set<string> {
 
 async function readBlocks(generation: Generation, guests: readonly Guest[]): Promise<(NewBlock | Diagnostic)[]> {
   const { project, target, where, onProgress } = generation;
-  const [taken, { writes }] = [takenAddresses(project), IMPORTERS[target.provider.name]];
-  const nameOf = namer(where.cluster.guests.values(), ({ type }, name) => taken.has(`${writes[type].name}.${name}`));
+  const [taken, { writes }] = [takenAddresses(project), target.provider.importer];
+  const nameOf = namer(where.cluster.guests.values(), ({ type }, name) =>
+    taken.has(`${writes[type].names[0]}.${name}`),
+  );
   const memberships = guests.some(({ haState }) => haState) ? await readHaMemberships(where.client) : undefined;
   let done = 0;
   return mapConcurrently(guests, REQUESTS_AT_ONCE, async (guest) => {

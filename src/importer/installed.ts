@@ -6,9 +6,8 @@ import { parseFile } from "../hcl/syntax/parse.ts";
 import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
 import type { Project } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
-import { IMPORTERS } from "../providers/import/describe.ts";
-import type { Provider } from "../providers/provider.ts";
 import { providerFrom } from "../providers/registry.ts";
+import type { Provider } from "../providers/schema.ts";
 
 export const LOCK_FILE = ".terraform.lock.hcl";
 
@@ -27,7 +26,7 @@ function shortSourceOf({ configuration, providers }: Project, provider: Provider
     !!providerFrom(source) &&
     (providers.find(({ instance }) => instance.block.labels[0] === localName)?.provider ?? providerFrom(source)) ===
       provider;
-  const { source } = IMPORTERS[provider.name];
+  const { source } = provider.importer;
   return sources.some((each) => each.source === source) ? source : (sources.find(isOurs)?.source ?? source);
 }
 

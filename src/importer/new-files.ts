@@ -1,18 +1,17 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { FileChange, Intent } from "../changes/change-set.ts";
 import { digestOf } from "../changes/file-edits.ts";
+import { blockLines, formatted } from "../hcl/block.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
 import { editContextOf } from "../project/neighbours.ts";
 import type { Project } from "../project/project.ts";
-import { IMPORTERS } from "../providers/import/describe.ts";
-import { describeHarm } from "../rewrite/proof.ts";
-import { proveChange } from "../rewrite/saved-proof.ts";
+import { describeHarm, proveChange } from "../rewrite/proof.ts";
 import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { type ChosenProvider, REQUIREMENTS_FILE } from "./chosen-provider.ts";
-import { blockLines, formatted, requirementLines } from "./new-blocks.ts";
+import { requirementLines } from "./new-blocks.ts";
 
 /** Top-level blocks for one file. */
 export interface Addition {
@@ -40,7 +39,7 @@ export function importFile({ options, configuration, files }: Project, name = "i
 
 /** For a root module that does not require the provider yet. Credentials are left to the environment. */
 export function requirementsFor(project: Project, { provider, block }: ChosenProvider, endpoint: string): Addition {
-  const importer = IMPORTERS[provider.name];
+  const importer = provider.importer;
   const { insecure } = project.connectionOf(provider, block).trust;
   const settings = block ? [] : ["", ...blockLines('provider "proxmox"', importer.providerBlock(endpoint, insecure))];
   const found = project.versionOf(provider);

@@ -4,7 +4,7 @@ import { maskValue } from "../changes/redact.ts";
 import type { LiveCluster } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
-import type { Provider } from "../providers/provider.ts";
+import type { Provider } from "../providers/schema.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { groupBy, remember } from "../support/collections.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { handOver } from "../providers/connection/hand-over.ts";
-import { IMPORTERS } from "../providers/import/describe.ts";
-import type { Fields } from "../providers/import/fields.ts";
-import type { Provider } from "../providers/provider.ts";
+import type { Fields } from "../hcl/block.ts";
+import { blockLines } from "../hcl/block.ts";
+import { handOver } from "../providers/connection/layers.ts";
 import { providerOf } from "../providers/registry.ts";
+import type { Provider } from "../providers/schema.ts";
 import type { Version } from "../providers/version.ts";
 import type { Connection } from "../pve/connection.ts";
 import { orUserError, UserError } from "../support/errors.ts";
@@ -17,7 +17,7 @@ import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
-import { blockLines, requirementLines, resourceLines } from "./new-blocks.ts";
+import { requirementLines, resourceLines } from "./new-blocks.ts";
 
 /** A block, and the attributes that state should start with for its guest. */
 export interface BlockToPlan {
@@ -89,7 +89,7 @@ class TemporaryModule {
     const { options, version, provider, plugin, connection, endpoint } = setup;
     const inherited = Object.entries(options.env).filter(([name]) => !ROOT_SPECIFIC.test(name));
     const env = { ...Object.fromEntries(inherited), ...handOver(provider, connection, endpoint) };
-    const settings = IMPORTERS[provider.name].readingArguments(version);
+    const settings = provider.importer.readingArguments(version);
     this.write(LOCK_FILE, plugin.installed.lockFile);
     this.write(
       "provider.tf",
@@ -183,7 +183,7 @@ export function updatesIn({ changes }: Plan, imported: readonly { readonly addre
     const provider = addresses.has(change.address) && change.actions.includes("update") && providerOf(change.type);
     if (!provider) return [];
     const all = changedArguments(change);
-    const names = all.filter((name) => !IMPORTERS[provider.name].settledByApply?.test(name));
+    const names = all.filter((name) => !provider.importer.settledByApply?.test(name));
     if (names.length > 0) return [`the plan would change ${listed(names, 8)} of ${change.address}`];
     return all.length === 0 ? [`the plan would update ${change.address}`] : [];
   });

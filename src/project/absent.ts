@@ -3,8 +3,8 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { SpanEdit } from "../hcl/source.ts";
 import { toPlain } from "../hcl/values.ts";
-import type { GuestType, Provider } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";
+import type { GuestType, Provider } from "../providers/schema.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { vmidExists } from "../pve/guests.ts";
 import { findBlindSpot } from "../pve/visibility.ts";

@@ -1,5 +1,5 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
-import type { GuestType } from "../providers/provider.ts";
+import type { GuestType } from "../providers/schema.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type Cure, cure, mention } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";

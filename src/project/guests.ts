@@ -1,6 +1,6 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
-import type { GuestType, Provider, StoredGuest } from "../providers/provider.ts";
 import { providerOf } from "../providers/registry.ts";
+import type { GuestType, Provider, StoredGuest } from "../providers/schema.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { matchesTarget, parseTarget } from "../terraform/address.ts";

@@ -10,7 +10,7 @@ import type { Files } from "../hcl/source.ts";
 import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
 import { providerOf } from "../providers/registry.ts";
-import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/site.ts";
+import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
 import { remember } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";

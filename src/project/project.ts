@@ -12,8 +12,8 @@ import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { parseFile } from "../hcl/syntax/parse.ts";
 import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
-import type { Provider } from "../providers/provider.ts";
-import { type EditContext, evaluateDeployment } from "../rewrite/site.ts";
+import type { Provider } from "../providers/schema.ts";
+import { evaluateDeployment } from "../rewrite/context.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
 import { command, mention } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
@@ -24,7 +24,6 @@ import { Binary } from "../terraform/binary.ts";
 import { openState } from "../terraform/open-state.ts";
 import type { ProviderReference, State } from "../terraform/state.ts";
 import { currentWorkspace } from "../terraform/workspaces.ts";
-import { editContextOf } from "./neighbours.ts";
 import {
   type ConfiguredProvider,
   configuredProviders,
@@ -161,9 +160,5 @@ export class Project {
       );
     }
     return this.connectionOf(provider, block);
-  }
-
-  site(): Promise<EditContext> {
-    return editContextOf(this);
   }
 }

@@ -2,7 +2,7 @@
 
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { NULL, number, toPlain } from "../hcl/values.ts";
-import type { GuestType } from "../providers/provider.ts";
+import type { GuestType } from "../providers/schema.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
 import { remember } from "../support/collections.ts";

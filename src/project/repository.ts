@@ -9,7 +9,7 @@ import type { Files } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { constantOf } from "../hcl/syntax/walk.ts";
 import { STACK_DIRECTORY } from "../hcl/terragrunt/stack.ts";
-import { isInside } from "../rewrite/site.ts";
+import { isInside } from "../rewrite/context.ts";
 import { groupBy } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";

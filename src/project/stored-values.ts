@@ -1,6 +1,6 @@
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { fromPlain } from "../hcl/values.ts";
-import { evaluateDeployment } from "../rewrite/site.ts";
+import { evaluateDeployment } from "../rewrite/context.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import type { Project } from "./project.ts";

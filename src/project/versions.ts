@@ -1,7 +1,7 @@
 import type { Configuration } from "../hcl/configuration/configuration.ts";
 import { lockedVersions, requirementsOf } from "../hcl/configuration/requirements.ts";
-import type { Provider } from "../providers/provider.ts";
 import { providerFrom, providerOf } from "../providers/registry.ts";
+import type { Provider } from "../providers/schema.ts";
 import { NEWEST, parseVersion, type Version } from "../providers/version.ts";
 import { unique } from "../support/collections.ts";
 import type { State } from "../terraform/state.ts";

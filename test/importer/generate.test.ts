@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { blockLines, formatted } from "../../src/hcl/block.ts";
 import { evaluate } from "../../src/hcl/evaluate/evaluate.ts";
 import { parseFile } from "../../src/hcl/syntax/parse.ts";
-import { blockLines, formatted } from "../../src/importer/new-blocks.ts";
 import { BPG, BPG_OLD, requirementsOf, TELMATE, TELMATE_2 } from "../providers-live/support/providers.ts";
 import { AUDITOR } from "../simulator/index.ts";
 import { testWith } from "../support/binaries.ts";
