@@ -3,7 +3,7 @@ import { providerOf } from "../providers/registry.ts";
 import { groupBy, remember } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
-import { UserError } from "../support/errors.ts";
+import { attempt, UserError } from "../support/errors.ts";
 import { Binary } from "../terraform/binary.ts";
 import type { State } from "../terraform/state.ts";
 import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";
@@ -57,7 +57,8 @@ async function readRegister(root: OwnRoot): Promise<Register> {
     Object.entries(options.env).filter(([name]) => !/^TF_(VAR_|DATA_DIR|CLI_ARGS)/.test(name)),
   );
   const binary = new Binary(options).name === "terragrunt" ? undefined : options.binary;
-  const roots = new Set([options.directory, ...repositoryOf(root).roots]);
+  const repository = attempt(() => repositoryOf(root));
+  const roots = new Set([options.directory, ...(repository instanceof UserError ? [] : repository.roots)]);
   const found = await mapConcurrently([...roots], REQUESTS_AT_ONCE, async (directory) => {
     const states = await (directory === options.directory
       ? readStates(files, options, configuration.deployment.workspace)
@@ -66,7 +67,8 @@ async function readRegister(root: OwnRoot): Promise<Register> {
     return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace) }));
   });
   const [entries, unread]: [StoredEntry[][], Diagnostic[]] = [[], []];
-  for (const { state, label } of found.flat()) {
+  const unsearched = repository instanceof UserError ? [{ state: repository, label: "the other root modules" }] : [];
+  for (const { state, label } of [...found.flat(), ...unsearched]) {
     if (state instanceof UserError) {
       const message = `The state of ${label} was not searched for owners: ${state.message}`;
       unread.push(

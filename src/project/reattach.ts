@@ -2,6 +2,7 @@
 
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { NULL, number, toPlain } from "../hcl/values.ts";
+import { guestTypeOf } from "../providers/registry.ts";
 import type { GuestType } from "../providers/schema.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
@@ -22,6 +23,11 @@ import type { Project } from "./project.ts";
 /** Each edit is proved by itself against the whole configuration, which a fleet's worth of them would make slow. */
 const MOST_EDITS = 20;
 const offered = new WeakMap<Project, number[]>();
+const [inState, inUse] = [new WeakMap<Project, Set<number>>(), new WeakMap<Project, Set<number | undefined>>()];
+
+function storedVmids(project: Project): Set<number> {
+  return remember(inState, project, () => new Set(managedGuests(project).map(({ stored }) => stored.vmid)));
+}
 
 export function stateRemoval({ binary, options }: Pick<Project, "binary" | "options">, address: string): CommandStep {
   return command(
@@ -63,11 +69,16 @@ export function settingFreeVmid(
   cluster: Cluster,
   taken: number,
 ): Promise<Cure> {
-  const written = [...project.configuration.instances.values()].map((each) => writtenVmid(each, type));
-  const stored = managedGuests(project).map(({ stored }) => stored.vmid);
-  const used = new Set([taken, ...cluster.guests.keys(), ...written, ...stored, ...(offered.get(project) ?? [])]);
-  let vmid = taken;
-  while (used.has(vmid)) vmid++;
+  const used = remember(inUse, project, () => {
+    const written = [...project.configuration.instances.values()].flatMap((each) => {
+      const guestType = each.block.type === "resource" && guestTypeOf(each.block.labels[0] ?? "");
+      return guestType ? writtenVmid(each, guestType) : [];
+    });
+    return new Set([...written, ...storedVmids(project)]);
+  });
+  let vmid = taken + 1;
+  while (used.has(vmid) || cluster.guests.has(vmid)) vmid++;
+  used.add(vmid);
   return settingVmid(project, instance, type, vmid);
 }
 
@@ -89,7 +100,7 @@ async function restoredAs(
   where: LiveCluster,
 ): Promise<{ restored: Restored[]; unread: readonly Diagnostic[] }> {
   if (!managed.instance) return { restored: [], unread: [] };
-  const own = new Set(managedGuests(project).map(({ stored }) => stored.vmid));
+  const own = storedVmids(project);
   const found = await findRestored({ ...managed.stored, kind: managed.type.kind }, where, (vmid) => own.has(vmid));
   const vmids = found.map(({ guest }) => guest.vmid);
   const { owners, unread } = await ownersElsewhere(project, where, vmids);
