@@ -67,7 +67,9 @@ const DISK_CASES = [
   disks("disk-behind", "", diskBlock("scsi0", 20), {}, growTo("20G")),
   disks("disk-larger", "by the owner", diskBlock("scsi0", 30)),
   { ...disks("disk-larger", "on both sides", diskBlock("scsi0", 30), {}, growTo("20G")), cures: [1] },
-  disks("disk-option", "", diskBlock("scsi0", 8, "    backup = false\n")),
+  disks("disk-option", "", diskBlock("scsi0", 8, "    backup = false\n"), {
+    attributes: { disk: [{ ...entry("scsi0", 8), backup: true }] },
+  }),
   disks("disk-spelling", "", TELMATE_VM, TELMATE_STATE),
   disks("disk-stale", "", BOOT, {}, (site) => void site.cluster.growVolume(100, "scsi0", "100G")),
   disks(
