@@ -11,8 +11,8 @@ import {
 import { observe } from "../drift/engine.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
-import type { DeclaredDisk } from "../providers/disks/declared.ts";
-import { bytesOf } from "../providers/disks/fields.ts";
+import { bytesOf } from "../providers/disk-fields.ts";
+import type { DeclaredDisk } from "../providers/schema.ts";
 import { type Drive, formatDrive, notedSize, storageOf } from "../pve/drives.ts";
 import { formatSize } from "../pve/sizes.ts";
 import { commandLine } from "../support/cure.ts";

@@ -6,8 +6,8 @@ import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "../project/cl
 import { type ManagedGuest, managedGuests, selectByAddress } from "../project/guests.ts";
 import { findGuests, type LocatedGuest } from "../project/locate-guests.ts";
 import type { Project } from "../project/project.ts";
-import type { Provider } from "../providers/provider.ts";
 import { isUnknownType } from "../providers/registry.ts";
+import type { Provider } from "../providers/schema.ts";
 import { groupBy, unique } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { mention, tfpx } from "../support/cure.ts";

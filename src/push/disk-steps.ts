@@ -18,7 +18,7 @@ export interface Steps {
 /** What would make the guests match their configuration. */
 export function planSteps(comparisons: readonly Comparison[]): Steps {
   const [steps, refusals, refused]: [Step[], Diagnostic[], Set<string>] = [[], [], new Set()];
-  for (const comparison of comparisons.filter(({ schemas }) => !schemas.readOnly)) {
+  for (const comparison of comparisons) {
     const { address } = comparison.guest;
     for (const slot of comparison.slots) {
       const [action, difference] = [actionFor(comparison, slot), slot.differences.at(-1)];

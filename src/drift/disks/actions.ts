@@ -1,7 +1,6 @@
 import type { Plain } from "../../hcl/values.ts";
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import { bytesOf } from "../../providers/disks/fields.ts";
-import type { Field } from "../../providers/disks/form.ts";
+import { bytesOf } from "../../providers/disk-fields.ts";
+import type { DeclaredDisk, DiskField } from "../../providers/schema.ts";
 import { type Drive, familyOf } from "../../pve/drives.ts";
 import { formatSize, GIB } from "../../pve/sizes.ts";
 import { type Advice, cure, mention, tfpx } from "../../support/cure.ts";
@@ -34,8 +33,8 @@ function refuse(reason: string, advice: Advice): Refusal {
   return { kind: "refusal", reason, cure: advice };
 }
 
-function optionsOf(disk: DeclaredDisk, fields: readonly Field[]): OptionChanges {
-  const valued = fields.map((field): [Field, Plain | undefined] => [field, meant(disk, field)]);
+function optionsOf(disk: DeclaredDisk, fields: readonly DiskField[]): OptionChanges {
+  const valued = fields.map((field): [DiskField, Plain | undefined] => [field, meant(disk, field)]);
   return Object.assign({}, ...valued.map(([field, value]) => (value === undefined ? {} : field.options?.(value))));
 }
 
@@ -126,6 +125,7 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
 export function actionFor(comparison: Comparison, slot: SlotComparison): Action | Refusal | undefined {
   const has = (...kinds: string[]): boolean =>
     slot.differences.some(({ kind, side }) => side === "configuration" && kinds.includes(kind));
+  if (slot.readOnly) return undefined;
   if (slot.configured && has("appended", "inserted")) return attach(comparison, slot, slot.configured);
   if (has("dropped")) return detach(comparison, slot);
   return comparison.unknownReason ? undefined : update(comparison, slot);

@@ -45,17 +45,19 @@ function requestFor({
 }
 
 /** A provider that counts in GiB has no way to say less than one. */
-function isDeclarable(request: EditRequest): boolean {
+function isDeclarable(request: EditRequest, { slot: { schema } }: SlotDifference): boolean {
+  const { name = "" } = schema.fields.find(({ role }) => role === "size") ?? {};
   const size =
-    request.kind === "add"
-      ? request.arguments.get("size")
-      : request.kind === "set" && request.field.role === "size" && request.value;
+    request.kind === "set"
+      ? request.field.name === name && request.value
+      : request.kind === "add" && request.arguments.get(name);
   return size !== 0 && size !== null;
 }
 
-function byHand(request: EditRequest, { slot: { schema }, comparison }: SlotDifference): Advice {
+function byHand(request: EditRequest, each: SlotDifference): Advice {
+  const [{ schema }, { comparison }] = [each.slot, each];
   const then = `and run ${mention(tfpx("disk", "patch", "--state-only", comparison.guest.address))}`;
-  if (!isDeclarable(request))
+  if (!isDeclarable(request, each))
     return "This version of the provider cannot declare its size. Grow it to 1 GiB, or upgrade the provider.";
   if (request.kind === "remove") return `Remove its block by hand, ${then}.`;
   if (request.kind === "set")
@@ -100,9 +102,9 @@ export async function adoptDisks(
   change: ChangeDraft,
   adopts: (each: SlotDifference) => boolean,
 ): Promise<DiskAdoption> {
-  const found = before.flatMap((each) => (each.schemas.readOnly ? [] : differencesIn(each))).filter(adopts);
+  const found = before.flatMap(differencesIn).filter((each) => !each.slot.readOnly && adopts(each));
   const requests = new Map(found.map((each) => [requestFor(each), each]));
-  const declarable = [...requests.keys()].filter(isDeclarable);
+  const declarable = [...requests].flatMap(([request, each]) => (isDeclarable(request, each) ? request : []));
   const byInstance = new Map(before.map((each) => [each.instance?.address, each]));
   const recompare: Recompare = ({ instances }, address) => {
     const original = byInstance.get(address);

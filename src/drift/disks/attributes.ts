@@ -2,8 +2,7 @@ import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { childrenOf, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import type { DiskForm, Field, LiveDrive } from "../../providers/disks/form.ts";
+import type { DeclaredDisk, DiskField, DiskSchema, LiveDrive } from "../../providers/schema.ts";
 import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
@@ -35,19 +34,19 @@ export function ownPath(disk: DeclaredDisk, all: readonly DeclaredDisk[]): Attri
 }
 
 /** Undefined if it is unset. */
-export function written(disk: DeclaredDisk, field: Field): Plain | undefined {
+export function written(disk: DeclaredDisk, field: DiskField): Plain | undefined {
   const value = valueAt(disk.values, field.name) ?? undefined;
   return Array.isArray(value) && value.includes(UNKNOWN) ? UNKNOWN : value;
 }
 
 /** Undefined if the disk leaves it open. */
-export function meant(disk: DeclaredDisk, field: Field): Plain | undefined {
+export function meant(disk: DeclaredDisk, field: DiskField): Plain | undefined {
   const value = written(disk, field);
   return value === undefined || value === "" ? field.fallback : value;
 }
 
 /** Whether a value of the configuration or of state fits what the provider reads from the guest. */
-export function fits(field: Field, value: Plain | undefined, read: Plain): boolean {
+export function fits(field: DiskField, value: Plain | undefined, read: Plain): boolean {
   if (value === undefined || read === null) return true;
   return value !== UNKNOWN && (field.agrees?.(value, read) ?? String(value) === String(read));
 }
@@ -80,17 +79,17 @@ export function configuredAttributes(instance: Instance, blocks: readonly string
 }
 
 /** The argument or nested block that a field is in: `speed` for `speed[0].read`. */
-export function topOf({ name }: Field): string {
+export function topOf({ name }: DiskField): string {
   return name.replace(/\[.*/, "");
 }
 
 /** What the configuration says to get this drive. */
-export function spelled(field: Field, attached: LiveDrive, given?: Plain): Plain {
+export function spelled(field: DiskField, attached: LiveDrive, given?: Plain): Plain {
   return field.spell?.(attached, given) ?? field.read(attached);
 }
 
 /** The arguments of a new block: those that say what the disk is, and each that is not at the provider's default. */
-export function argumentsFor({ fields }: DiskForm, attached: LiveDrive): Map<string, Plain> {
+export function argumentsFor({ fields }: DiskSchema, attached: LiveDrive): Map<string, Plain> {
   const needed = fields.filter(
     (field) => field.role !== "computed" && (field.isSpelled || !fits(field, field.fallback, field.read(attached))),
   );
@@ -98,7 +97,7 @@ export function argumentsFor({ fields }: DiskForm, attached: LiveDrive): Map<str
 }
 
 /** The cluster does not know a disk's label or source, and state must have the configuration's. */
-function storedValue(field: Field, attached: LiveDrive, configured: DeclaredDisk): Plain {
+function storedValue(field: DiskField, attached: LiveDrive, configured: DeclaredDisk): Plain {
   const read = field.read(attached);
   const given = field.role === "label" || field.role === "source" ? written(configured, field) : undefined;
   if (given === undefined || given === UNKNOWN) return given ?? read;
@@ -106,7 +105,7 @@ function storedValue(field: Field, attached: LiveDrive, configured: DeclaredDisk
 }
 
 /** The complete state of a disk. Where the configuration could not be evaluated, it holds `UNKNOWN`. */
-export function entryFor({ fields }: DiskForm, attached: LiveDrive, configured: DeclaredDisk): JsonObject {
+export function entryFor({ fields }: DiskSchema, attached: LiveDrive, configured: DeclaredDisk): JsonObject {
   const entry: JsonObject = {};
   const isUsed = (block: string): boolean =>
     fields.some((field) => topOf(field) === block && !fits(field, field.fallback, field.read(attached)));

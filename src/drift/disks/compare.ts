@@ -1,8 +1,6 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import type { DiskForm, DiskForms, LiveDrive } from "../../providers/disks/form.ts";
-import { formsOf } from "../../providers/disks/forms.ts";
-import { disksIn, separateDisk } from "../../providers/disks/read.ts";
+import { diskLayoutOf, disksIn, separateDisk } from "../../providers/disks.ts";
+import type { DeclaredDisk, DiskLayout, DiskSchema, LiveDrive } from "../../providers/schema.ts";
 import { isSlot, kindOf, notedSize, slotOrder } from "../../pve/drives.ts";
 import { remember, unique } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
@@ -21,7 +19,7 @@ export interface SlotComparison extends Sides {
 /** A guest's disks in the configuration, in state and on the cluster. */
 export interface Comparison extends Reading {
   readonly instance: Instance | undefined;
-  readonly schemas: DiskForms;
+  readonly schemas: DiskLayout;
   /** In the order of their blocks. */
   readonly configured: readonly DeclaredDisk[];
   /** Why the configuration's disks are not known, as a clause. */
@@ -33,7 +31,7 @@ export interface Comparison extends Reading {
 /** LVM rounds a volume up to its extent, and ZFS to 1 MiB. */
 const ROUNDING = 4 * 2 ** 20;
 
-function attachedIn({ disks, trueSizes }: Reading, slot: string, schema: DiskForm): LiveDrive | undefined {
+function attachedIn({ disks, trueSizes }: Reading, slot: string, schema: DiskSchema): LiveDrive | undefined {
   const { drive, inForce } = disks.slots.get(slot) ?? {};
   if (!drive || !["volume", "host"].includes(kindOf(drive))) return undefined;
   const noted = notedSize(drive);
@@ -114,8 +112,8 @@ function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick
 export function compare(root: LoadedModule, reading: Reading, instance: Instance | undefined): Comparison | undefined {
   const { guest, disks, trueSizes } = reading;
   const { type, attributes } = guest.state;
-  const schemasFor = (written: JsonObject): DiskForms | undefined =>
-    formsOf(type, root.versionOf(guest.provider).version, written, attributes, disks);
+  const schemasFor = (written: JsonObject): DiskLayout | undefined =>
+    diskLayoutOf(type, root.versionOf(guest.provider).version, written, attributes, disks);
   const evaluated = instance && configuredAttributes(instance, schemasFor({})?.blocks ?? []);
   const schemas = schemasFor(evaluated?.attributes ?? {});
   if (!schemas) return undefined;
@@ -136,6 +134,7 @@ export function compare(root: LoadedModule, reading: Reading, instance: Instance
       stored: stored.find(inSlot),
       live: disks.slots.get(slot),
       attached,
+      readOnly: schema.readOnly ?? schemas.readOnly,
       trueBytes: attached && trueSizes.get(attached.drive.volume),
     };
     const isData = attached || sides.configured?.kind === "volume" || sides.stored?.kind === "volume";

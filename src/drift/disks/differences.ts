@@ -1,6 +1,12 @@
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import { bytesOf } from "../../providers/disks/fields.ts";
-import type { DifferenceKind, DiskForm, Field, LiveDrive } from "../../providers/disks/form.ts";
+import { bytesOf } from "../../providers/disk-fields.ts";
+import type {
+  DeclaredDisk,
+  DifferenceKind,
+  DiskField,
+  DiskLayout,
+  DiskSchema,
+  LiveDrive,
+} from "../../providers/schema.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { LiveSlot } from "../../pve/guest-disks.ts";
 import { type ChangedSide, changedSide } from "../three-way.ts";
@@ -9,13 +15,15 @@ import { fits, meant, UNKNOWN, written } from "./attributes.ts";
 /** One slot, in all four places. */
 export interface Sides {
   readonly slot: string;
-  readonly schema: DiskForm;
+  readonly schema: DiskSchema;
   readonly configured?: DeclaredDisk | undefined;
   readonly stored?: DeclaredDisk | undefined;
   readonly live?: LiveSlot | undefined;
   /** The live drive, unless it is a CD-ROM or cloud-init. */
   readonly attached?: LiveDrive | undefined;
   readonly trueBytes?: number | undefined;
+  /** Why tfpx only reads this disk. */
+  readonly readOnly: DiskLayout["readOnly"];
 }
 
 /** Which side changed, or why that does not matter. */
@@ -25,7 +33,7 @@ export interface DiskDifference {
   /** `behind`: only state differs. `spelling`: the same size in other words. `occupied`: a data disk meets a CD-ROM. */
   readonly kind: DifferenceKind | "behind" | "spelling" | "occupied";
   readonly side: Side;
-  readonly field?: Field;
+  readonly field?: DiskField;
 }
 
 export interface GuestFacts {
@@ -33,11 +41,11 @@ export interface GuestFacts {
   /** False if the configuration's list of disks could not be evaluated. */
   readonly isKnown: boolean;
   isLast(disk: DeclaredDisk): boolean;
-  ignores(sides: Sides, field?: Field): boolean;
+  ignores(sides: Sides, field?: DiskField): boolean;
 }
 
 /** The fields in which a disk can differ from the guest's. */
-export function comparable({ fields }: DiskForm): Field[] {
+export function comparable({ fields }: DiskSchema): DiskField[] {
   return fields.filter(({ role }) => role === "size" || role === "placement" || role === "option");
 }
 
@@ -51,7 +59,7 @@ export function isStale({ attached }: Sides): boolean {
 
 function sizeDifference(
   { trueBytes }: Sides,
-  field: Field,
+  field: DiskField,
   wanted: number,
   actual: number,
   side: Side,
@@ -67,7 +75,7 @@ function fieldDifference(
   sides: Sides,
   configured: DeclaredDisk,
   attached: LiveDrive,
-  field: Field,
+  field: DiskField,
 ): DiskDifference | undefined {
   const { stored, schema } = sides;
   const [wanted, kept, actual] = [meant(configured, field), stored && meant(stored, field), field.read(attached)];

@@ -4,8 +4,7 @@ import { differences as changedArguments } from "../../hcl/configuration/snapsho
 import { same } from "../../hcl/evaluate/fingerprint.ts";
 import type { Span } from "../../hcl/source.ts";
 import { findUnknown, fromPlain, isPrimitive, NULL, type Plain, type Value } from "../../hcl/values.ts";
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import type { Field } from "../../providers/disks/form.ts";
+import type { DeclaredDisk, DiskField } from "../../providers/schema.ts";
 import { slotOrder } from "../../pve/drives.ts";
 import { editsToSet } from "../../rewrite/blocks/arguments.ts";
 import { editsToAdd, editsToRemove } from "../../rewrite/blocks/nested.ts";
@@ -25,7 +24,7 @@ import { comparable } from "./differences.ts";
 export type EditRequest = { readonly address: string; readonly slot: string } & (
   | { readonly kind: "remove" }
   | { readonly kind: "add"; readonly arguments: ReadonlyMap<string, Plain> }
-  | { readonly kind: "set"; readonly field: Field; readonly value: Plain }
+  | { readonly kind: "set"; readonly field: DiskField; readonly value: Plain }
 );
 
 /** By their names below the disk's block, which stay the same when the block moves. */

@@ -1,11 +1,11 @@
 import { renderValue } from "../../hcl/edit/render.ts";
 import type { Plain } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
-import type { Effect } from "../../providers/disks/form.ts";
+import type { Effect } from "../../providers/schema.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { GuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
-import { type Advice, type CommandStep, command, cure, mention, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, command, cure, mention, nextStepOf, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
@@ -57,12 +57,14 @@ function isHiddenByNote({ schema, configured, attached }: SlotComparison): boole
 }
 
 /** Undefined if the configuration is not known well enough to say. */
-export function effectOf({ slot, difference: { kind, side } }: SlotDifference): Effect | undefined {
+export function effectOf({ slot, difference: { kind, side, field } }: SlotDifference): Effect | undefined {
   if (side === "unknown") return undefined;
   if (kind === "behind") return "nothing";
   if ((kind === "stale" || kind === "smaller") && isHiddenByNote(slot)) return "unnoticed";
   const asApplied = kind === "spelling" ? "stale" : kind === "occupied" ? "dropped" : kind;
-  const effect = slot.schema.effects[asApplied] ?? "nothing";
+  if (slot.schema.isNeverRead && side === "cluster") return "unnoticed";
+  const replaces = field?.replaces && (kind === "placement" || kind === "option");
+  const effect = replaces ? "replace" : (slot.schema.effects[asApplied] ?? "nothing");
   if (side !== "ignored") return effect;
   // Such a provider detaches on any update, unless it detaches only when a disk block changes.
   return effect === "hidden-detach" && slot.schema.isSorted ? effect : "nothing";
@@ -128,7 +130,7 @@ export function commandFor({
   slot,
   difference: { kind, side },
 }: SlotDifference): "push" | "patch" | undefined {
-  if (comparison.schemas.readOnly || kind === "occupied") return undefined;
+  if (slot.readOnly || kind === "occupied") return undefined;
   const isHiddenGrowth = ["stale", "smaller"].every((wanted) => slot.differences.some((each) => each.kind === wanted));
   if (isHiddenGrowth && slot.differences.every((each) => each.kind !== "smaller" || each.side === "cluster"))
     if (side === "note" || kind === "smaller") return "push";
@@ -163,7 +165,7 @@ function moveInPve({
 
 function curesOf(each: SlotDifference): Advice {
   const { comparison, slot, difference } = each;
-  const { guest, schemas, unknownReason, shifts } = comparison;
+  const { guest, unknownReason, shifts } = comparison;
   const patch = (flag: string): CommandStep => tfpx("disk", "patch", flag, guest.address);
   if (difference.side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
   if (difference.side === "shifted")
@@ -176,13 +178,13 @@ function curesOf(each: SlotDifference): Advice {
   if (difference.side === "foreign") {
     if (slot.attached && kindOf(slot.attached.drive) === "host")
       return `Write its block by hand, and run ${mention(patch("--state-only"))}.`;
-    const mayAdopt = !schemas.readOnly && !unknownReason;
+    const mayAdopt = !slot.readOnly && !unknownReason;
     return [
       `Keep applies off it with \`ignore_changes = [${slot.schema.blocks[0]}]\`.`,
       mayAdopt && `Or adopt it with ${mention(patch("--adopt-foreign"))}.`,
     ];
   }
-  if (schemas.readOnly) return `${schemas.readOnly.reason}. ${schemas.readOnly.nextStep}`;
+  if (slot.readOnly) return `${slot.readOnly.message}. ${nextStepOf(slot.readOnly)}`;
   if (difference.kind === "occupied") return "Give the block a free slot, or clear this one in PVE.";
   const step = cureOf(each);
   if (step && difference.side === "conflict")

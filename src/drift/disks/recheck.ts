@@ -1,6 +1,6 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
 import type { ManagedGuest } from "../../project/guests.ts";
-import { disksIn } from "../../providers/disks/read.ts";
+import { disksIn } from "../../providers/disks.ts";
 import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { problem } from "../../support/diagnostic.ts";

@@ -1,7 +1,7 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { nestedBlocks } from "../../hcl/configuration/nested-blocks.ts";
 import { placesOn } from "../../hcl/origins.ts";
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
+import type { DeclaredDisk } from "../../providers/schema.ts";
 
 /** What described the disk in one slot now describes another slot. No provider moves the volume along. */
 export interface Shift {

@@ -1,5 +1,5 @@
-import type { DeclaredDisk } from "../../providers/disks/declared.ts";
-import { disksIn } from "../../providers/disks/read.ts";
+import { disksIn } from "../../providers/disks.ts";
+import type { DeclaredDisk } from "../../providers/schema.ts";
 import { slotOrder } from "../../pve/drives.ts";
 import { type AttributePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
@@ -65,8 +65,10 @@ function updateEntry(
 
 /** Brings state to what the configuration and the guest agree on, and gives the slots in which it has caught up. */
 export function repairState(comparison: Comparison, change: ChangeDraft): SlotComparison[] {
-  const behind = comparison.slots.filter(({ differences }) => differences.some(({ side }) => side === "state"));
-  if (behind.length === 0 || comparison.schemas.readOnly) return [];
+  const behind = comparison.slots.filter(
+    ({ readOnly, differences }) => !readOnly && differences.some(({ side }) => side === "state"),
+  );
+  if (behind.length === 0) return [];
   const attributes = change.stateOf(comparison.guest.state);
   // All are found before any is removed, because a mount point's slot may follow from its position.
   const gone = behind.flatMap(

@@ -2,7 +2,7 @@ import { type Configuration, loadConfiguration } from "../../hcl/configuration/c
 import { NULL, toPlain, type Value } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { withAttributes } from "../../project/stored-values.ts";
-import type { Forecast } from "../../providers/provider.ts";
+import type { Forecast } from "../../providers/schema.ts";
 import { withoutPins } from "../../rewrite/context.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";

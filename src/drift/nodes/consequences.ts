@@ -1,5 +1,6 @@
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
+import { cloneSourceOf } from "../../providers/creation.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
 import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
@@ -50,7 +51,8 @@ async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]>
 }
 
 function missingTemplate(root: LoadedModule, { guest, live, cluster }: Move): Diagnostic[] {
-  const vmid = guest.type.localCloneSource(guest.state.attributes, root.versionOf(guest.provider).version);
+  const clone = cloneSourceOf(guest.state.type, guest.state.attributes, root.versionOf(guest.provider).version);
+  const vmid = clone?.isOnOwnNode ? clone.vmid : undefined;
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
   if (!source || source.node === live.node) return [];
   const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;

@@ -1,6 +1,6 @@
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
-import type { Forecast } from "../../providers/provider.ts";
+import type { Forecast } from "../../providers/schema.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import { cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";

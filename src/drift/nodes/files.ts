@@ -1,7 +1,7 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
-import type { FileType, StoredFile } from "../../providers/provider.ts";
 import { providerOf } from "../../providers/registry.ts";
+import type { FileType, StoredFile } from "../../providers/schema.ts";
 import type { Cluster } from "../../pve/cluster.ts";
 import { keyOf, type Subject } from "../../rewrite/goal.ts";
 import { groupBy, unique } from "../../support/collections.ts";
