@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { createSecureContext, type SecureContext } from "node:tls";
 import type { Survey } from "../project/gating.ts";
-import type { Habits } from "../providers/gating.ts";
+import type { ProviderTraits } from "../providers/schema.ts";
 import { addressOf } from "../pve/transport/proxy.ts";
 import { remember } from "../support/collections.ts";
 import { nextStepOf } from "../support/cure.ts";
@@ -67,7 +67,7 @@ export class Gate implements Receptionist {
   readonly #router: Router;
   readonly #interceptor: Interceptor;
   readonly #progress = new Progress();
-  readonly #habits: Map<string, Habits>;
+  readonly #traits: Map<string, ProviderTraits>;
   readonly #upstreams = new Map<string, Upstream>();
   readonly #certificates = new Map<string, Promise<SecureContext>>();
   readonly #reported = new Set<string>();
@@ -82,7 +82,7 @@ export class Gate implements Receptionist {
     setMaxListeners(0, this.#closing.signal);
     this.#router = new Router(survey);
     this.#interceptor = new Interceptor(this.#run, copies, (error) => this.failed(error));
-    this.#habits = new Map(survey.habits);
+    this.#traits = new Map(survey.traits);
   }
 
   /** Keeps VMIDs from being handed out. */
@@ -91,9 +91,9 @@ export class Gate implements Receptionist {
   }
 
   /** Replaces a provider's usual deadlines with those of a plan. */
-  setDeadlines(provider: string, deadlinesMs: Habits["deadlinesMs"]): void {
-    const habits = this.#habits.get(provider);
-    if (habits) this.#habits.set(provider, { ...habits, deadlinesMs: { ...habits.deadlinesMs, ...deadlinesMs } });
+  setDeadlines(provider: string, deadlinesMs: ProviderTraits["deadlinesMs"]): void {
+    const traits = this.#traits.get(provider);
+    if (traits) this.#traits.set(provider, { ...traits, deadlinesMs: { ...traits.deadlinesMs, ...deadlinesMs } });
   }
 
   async connect(provider: string, url: URL): Promise<Reception> {
@@ -131,15 +131,15 @@ export class Gate implements Receptionist {
 
   /** A provider with a variable of its own ignores `HTTPS_PROXY`. */
   #usersProxy(provider: string): [configured: string | undefined, env: Environment] {
-    const variable = this.#habits.get(provider)?.proxyVariable;
+    const variable = this.#traits.get(provider)?.proxyVariable;
     return variable
       ? [this.options.env[variable] || undefined, { ...this.options.env, HTTPS_PROXY: "", https_proxy: "" }]
       : [undefined, this.options.env];
   }
 
   #servantOf(provider: string, url: URL): Serve | undefined {
-    const habits = this.#habits.get(provider);
-    const destination = habits && this.#router.destinationOf(provider, url);
+    const traits = this.#traits.get(provider);
+    const destination = traits && this.#router.destinationOf(provider, url);
     if (!destination) return undefined;
     const [, env] = this.#usersProxy(provider);
     const open = (): Upstream => new Upstream(destination, env, this.options.say);
@@ -147,8 +147,8 @@ export class Gate implements Receptionist {
     const isRerouted = this.options.survey.endpoints.length > 0;
     return (request, response) => {
       this.requests++;
-      const current = this.#habits.get(provider) ?? habits;
-      return this.#interceptor.serve({ request, response, upstream, isRerouted, habits: current });
+      const current = this.#traits.get(provider) ?? traits;
+      return this.#interceptor.serve({ request, response, upstream, isRerouted, traits: current });
     };
   }
 }

@@ -1,8 +1,8 @@
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
 import { givenEndpoints } from "../providers/connection/resolve.ts";
-import { type Habits, habitsOf, type Obstacle, type Route, routeOf } from "../providers/gating.ts";
-import type { Provider } from "../providers/provider.ts";
+import { type Route, routeOf } from "../providers/gating.ts";
 import { PROVIDERS, providerOf } from "../providers/registry.ts";
+import type { Obstacle, Provider, ProviderTraits } from "../providers/schema.ts";
 import { NEWEST, type Version } from "../providers/version.ts";
 import { proxyFor } from "../pve/transport/proxy.ts";
 import { unique } from "../support/collections.ts";
@@ -17,7 +17,7 @@ import { type ConfiguredProvider, settingsOf } from "./provider-blocks.ts";
 export interface Survey {
   /** Those that the gate can take. */
   readonly routes: readonly Route[];
-  readonly habits: ReadonlyMap<Provider["name"], Habits>;
+  readonly traits: ReadonlyMap<Provider["name"], ProviderTraits>;
   /** From `--endpoint`, in place of the routes' own addresses. */
   readonly endpoints: readonly string[];
   /** With any of these, the run falls back to `-parallelism=1`. */
@@ -61,8 +61,8 @@ export function survey(
     const version = use.version ?? NEWEST;
     const block = settingsOf(use.provider, version, use.block, directory);
     const { route, obstacle } = routeOf({ flags, env, cwd, block }, version, platform);
-    const habits = habitsOf(use.provider, use.version);
-    return { use, route, habits, location: block.location, obstacle: obstacle ?? proxyObstacle(route, habits, env) };
+    const traits = use.provider.traits(use.version);
+    return { use, route, traits, location: block.location, obstacle: obstacle ?? proxyObstacle(route, traits, env) };
   });
   const named = found.filter(({ use, route }) => (known.length > 0 ? use.version : route.url));
   const likely = named.length > 0 ? named : found;
@@ -75,13 +75,13 @@ export function survey(
       ...(each.route.url && !each.use.version ? [{ ...each.route, url: undefined }] : []),
     ]),
     // The last entry counts, which for an open-ended command is the one that suits any version.
-    habits: new Map(open.map(({ use, habits }) => [use.provider.name, habits])),
+    traits: new Map(open.map(({ use, traits }) => [use.provider.name, traits])),
     endpoints: givenEndpoints({ flags, env, cwd })?.urls ?? [],
     obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.cause, obstacle])).values()],
-    throttles: open.flatMap(({ use, habits, location }) => throttleOf(use, habits, location)),
+    throttles: open.flatMap(({ use, traits, location }) => throttleOf(use, traits, location)),
     notes: unique(
       open
-        .filter(({ use, route, habits }) => use.version && !route.url && !habits.proxyVariable)
+        .filter(({ use, route, traits }) => use.version && !route.url && !traits.proxyVariable)
         .map(
           ({ location }) =>
             `${location}: the endpoint is not known before the run, so the gate takes any host on port 8006 or named by --endpoint for the cluster`,
@@ -101,7 +101,7 @@ function usesOf(project: Project): Use[] {
 }
 
 /** The gate could not chain a SOCKS proxy, and must not go round it. */
-function proxyObstacle({ proxy }: Route, { proxyVariable }: Habits, env: Environment): Obstacle | undefined {
+function proxyObstacle({ proxy }: Route, { proxyVariable }: ProviderTraits, env: Environment): Obstacle | undefined {
   const { HTTPS_PROXY, https_proxy } = proxyVariable ? {} : env;
   const fault = attempt(() => proxyFor(new URL("https://cluster"), proxy, { HTTPS_PROXY, https_proxy }));
   return fault instanceof UserError
@@ -119,7 +119,7 @@ function remoteObstacles({ configuration, options }: Project): Obstacle[] {
   }));
 }
 
-function throttleOf({ provider, version, block }: Use, { throttle }: Habits, location: string): Throttle[] {
+function throttleOf({ provider, version, block }: Use, { throttle }: ProviderTraits, location: string): Throttle[] {
   if (!throttle || !version) return [];
   const value = block?.instance.argument(throttle.argument);
   if (value?.kind === "unknown") return [];

@@ -3,7 +3,6 @@ import { Router } from "../../src/gate/proxy/router.ts";
 import { proxyVariables } from "../../src/gate/setup/environment.ts";
 import { survey } from "../../src/project/gating.ts";
 import { Project } from "../../src/project/project.ts";
-import { ownDeadlineMs } from "../../src/providers/gating.ts";
 import { BPG, requirementsOf, TELMATE, TELMATE_2 } from "../providers-live/support/providers.ts";
 import { temporaryTree } from "../support/tree.ts";
 
@@ -78,12 +77,4 @@ test("another host on PVE's port is taken only while the endpoint is unknown, an
 test("finds pm_parallel, or the default of the version", () => {
   const limits = [surveyOf(TELMATE, ""), surveyOf(TELMATE_2, ""), surveyOf(TELMATE, "pm_parallel = 7")];
   expect(limits.map(({ throttles }) => throttles[0].limit)).toEqual([1, 4, 7]);
-});
-
-test.each([
-  ["qemu", { clone: [{}], timeout_clone: 3600, timeout_create: 60 }, 60],
-  ["lxc", { clone: [{}], timeout_clone: 3600 }, 20],
-  ["qemu", { clone: "template", timeouts: { create: "1h30m" } }, 90],
-])("a planned %s with %j has %i minutes", (kind, planned, minutes) => {
-  expect(ownDeadlineMs(kind, planned)).toBe(minutes * 60_000);
 });

@@ -30,14 +30,14 @@ export class Router {
   }
 
   #routeOf(provider: string, url: URL): Route | undefined {
-    const { routes, habits } = this.survey;
+    const { routes, traits } = this.survey;
     const strictFirst = routes.toSorted((a, b) => Number(a.trust.insecure) - Number(b.trust.insecure));
     const named = strictFirst.filter((route) => route.url && hostOf(route.url) === hostOf(url));
     const exact = named.find((route) => route.provider === provider) ?? named[0];
     if (exact) return exact;
     const own = routes.filter((route) => route.provider === provider);
     const open = own.find((route) => !route.url);
-    if ([...habits].some(([name, { proxyVariable }]) => name === provider && proxyVariable)) return open;
+    if ([...traits].some(([name, { proxyVariable }]) => name === provider && proxyVariable)) return open;
     return addressOf(url).port === PVE_PORT || this.#isListed(hostOf(url)) ? open : undefined;
   }
 

@@ -2,7 +2,7 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { unescape as decodePercent } from "node:querystring";
 import { buffer } from "node:stream/consumers";
 import * as z from "zod/mini";
-import type { Habits } from "../../providers/gating.ts";
+import type { ProviderTraits } from "../../providers/schema.ts";
 import { optionalText } from "../../pve/schemas.ts";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
@@ -41,7 +41,7 @@ export interface Call {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly upstream: Upstream;
-  readonly habits: Habits;
+  readonly traits: ProviderTraits;
   /** Whether the upstream's endpoints stand in for what precedes `/api2` in the client's URL. */
   readonly isRerouted: boolean;
 }
@@ -109,7 +109,7 @@ export class Interceptor {
   }
 
   async #hold(call: ParsedCall, write: GuestWrite): Promise<void> {
-    const { request, response, upstream, habits, target, ask, hungUp } = call;
+    const { request, response, upstream, traits, target, ask, hungUp } = call;
     const since = Date.now();
     call.body = await buffer(request);
     const { needs, vmids } = await this.#booksOf(call);
@@ -117,7 +117,7 @@ export class Interceptor {
     if (["clone", "create"].includes(write.action)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
     const { effects, claims } = await needs.of(write, parameters, ask);
     const verb = write.action === "clone" && effects.copies.length > 0 ? "copying" : VERBS[write.action];
-    const work = { claims, since, verb, subject: String(effects.vmid), patienceMs: habits.deadlinesMs[write.type] };
+    const work = { claims, since, verb, subject: String(effects.vmid), patienceMs: traits.deadlinesMs[write.type] };
     const headers = headersToSend(request, "accept-encoding");
     const send = async (): Promise<Reply> => {
       call.isSent = true;
@@ -128,19 +128,19 @@ export class Interceptor {
   }
 
   async #amendedRead(call: ParsedCall): Promise<Reply | undefined> {
-    const { path, query, habits, ask } = call;
+    const { path, query, traits, ask } = call;
     const search = query.size > 0 ? `?${query}` : "";
     if (path === "/cluster/nextid") {
       const [{ vmids }, reply] = await Promise.all([this.#booksOf(call), ask(path + search)]);
       if (query.has("vmid")) return vmids.check(reply, Number(query.get("vmid")));
-      return vmids.next(reply, ask, { willConfirm: habits.confirmsVmids });
+      return vmids.next(reply, ask, { willConfirm: traits.confirmsVmids });
     }
     const [, upid = "", part] = /^\/nodes\/[^/]+\/tasks\/([^/]+)\/(status|log)$/.exec(path) ?? [];
     const clone = this.run.clones.get(upid);
     if (part === "log") return clone && ask(`${taskPath(clone.upid)}/log${search}`);
-    if (!part || !(clone || habits.failsOnWarnings)) return undefined;
+    if (!part || !(clone || traits.failsOnWarnings)) return undefined;
     const reply = await (clone ? clone.status(ask) : ask(`${taskPath(upid)}/status`));
-    const cured = habits.failsOnWarnings ? withoutWarnings(reply) : undefined;
+    const cured = traits.failsOnWarnings ? withoutWarnings(reply) : undefined;
     if (cured) this.run.say(`a task ended with warnings and counts as done. Read them: pvenode task log '${upid}'`);
     return cured ?? reply;
   }

@@ -11,8 +11,8 @@ const BUNDLE_LIMIT_MIB = 8;
 const LOOPBACK = /^(localhost|127\.[\d./]+|\[?::1\]?)(:\d+)?$/;
 
 /** The variables that send each provider to the gate. */
-export function proxyVariables({ habits, routes }: Survey, listener: Listener, env: Environment): Environment {
-  const entries = [...habits].flatMap(([provider, { proxyVariable }]): [string, string | undefined][] => {
+export function proxyVariables({ traits, routes }: Survey, listener: Listener, env: Environment): Environment {
+  const entries = [...traits].flatMap(([provider, { proxyVariable }]): [string, string | undefined][] => {
     const url = listener.urlFor(provider);
     if (proxyVariable) return [[proxyVariable, url]];
     const own = routes.filter((route) => route.provider === provider).map((route) => route.url);
