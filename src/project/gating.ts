@@ -6,7 +6,8 @@ import type { Obstacle, Provider, ProviderTraits } from "../providers/schema.ts"
 import { NEWEST, type Version } from "../providers/version.ts";
 import { proxyFor } from "../pve/transport/proxy.ts";
 import { unique } from "../support/collections.ts";
-import { mention, tfpx } from "../support/cure.ts";
+import { mention, nextStepOf, tfpx } from "../support/cure.ts";
+import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { locationOf } from "../support/location.ts";
@@ -21,7 +22,7 @@ export interface Survey {
   /** From `--endpoint`, in place of the routes' own addresses. */
   readonly endpoints: readonly string[];
   /** With any of these, the run falls back to `-parallelism=1`. */
-  readonly obstacles: readonly Obstacle[];
+  readonly obstacles: readonly (Diagnostic & Obstacle)[];
   /** Provider blocks that limit the run by themselves. */
   readonly throttles: readonly Throttle[];
   /** What the user should know although it stops nothing. */
@@ -62,7 +63,13 @@ export function survey(
     const block = settingsOf(use.provider, version, use.block, directory);
     const { route, obstacle } = routeOf({ flags, env, cwd, block }, version, platform);
     const traits = use.provider.traits(use.version);
-    return { use, route, traits, location: block.location, obstacle: obstacle ?? proxyObstacle(route, traits, env) };
+    return {
+      use,
+      route,
+      traits,
+      location: block.location,
+      obstacle: transitional(obstacle) ?? proxyObstacle(route, traits, env),
+    };
   });
   const named = found.filter(({ use, route }) => (known.length > 0 ? use.version : route.url));
   const likely = named.length > 0 ? named : found;
@@ -77,7 +84,11 @@ export function survey(
     // The last entry counts, which for an open-ended command is the one that suits any version.
     traits: new Map(open.map(({ use, traits }) => [use.provider.name, traits])),
     endpoints: givenEndpoints({ flags, env, cwd })?.urls ?? [],
-    obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.cause, obstacle])).values()],
+    obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.message, obstacle])).values()].map((each) => ({
+      ...each,
+      cause: each.message,
+      cure: nextStepOf(each),
+    })),
     throttles: open.flatMap(({ use, traits, location }) => throttleOf(use, traits, location)),
     notes: unique(
       open
@@ -101,22 +112,26 @@ function usesOf(project: Project): Use[] {
 }
 
 /** The gate could not chain a SOCKS proxy, and must not go round it. */
-function proxyObstacle({ proxy }: Route, { proxyVariable }: ProviderTraits, env: Environment): Obstacle | undefined {
+function proxyObstacle({ proxy }: Route, { proxyVariable }: ProviderTraits, env: Environment): Diagnostic | undefined {
   const { HTTPS_PROXY, https_proxy } = proxyVariable ? {} : env;
   const fault = attempt(() => proxyFor(new URL("https://cluster"), proxy, { HTTPS_PROXY, https_proxy }));
   return fault instanceof UserError
-    ? { cause: fault.message, cure: "Use an HTTP proxy, which the gate can chain." }
+    ? warning("not-gated", undefined, fault.message, "Use an HTTP proxy, which the gate can chain.")
     : undefined;
 }
 
-function remoteObstacles({ configuration, options }: Project): Obstacle[] {
+function remoteObstacles({ configuration, options }: Project): Diagnostic[] {
   if (options.env.TF_FORCE_LOCAL_BACKEND) return [];
   const { definition } = configuration.root;
   const backends = terraformBlocks(definition, "backend").filter(({ labels }) => labels[0] === "remote");
-  return [...terraformBlocks(definition, "cloud"), ...backends].map((block) => ({
-    cause: `${locationOf(block)}: with remote execution the provider does not run on this machine`,
-    cure: "Set TF_FORCE_LOCAL_BACKEND=1 to run it here, or set TFE_PARALLELISM=1 in the workspace and apply without tfpx.",
-  }));
+  return [...terraformBlocks(definition, "cloud"), ...backends].map((block) =>
+    warning(
+      "not-gated",
+      undefined,
+      `${locationOf(block)}: with remote execution the provider does not run on this machine`,
+      "Set TF_FORCE_LOCAL_BACKEND=1 to run it here, or set TFE_PARALLELISM=1 in the workspace and apply without tfpx.",
+    ),
+  );
 }
 
 function throttleOf({ provider, version, block }: Use, { throttle }: ProviderTraits, location: string): Throttle[] {
@@ -136,11 +151,15 @@ export function describeThrottle({ location, argument, limit, isDefault }: Throt
 export function describeObstacles({ obstacles, endpoints }: Survey): string[] {
   const unheeded = endpoints.length > 0 ? " The provider will use its own endpoint, not --endpoint." : "";
   return obstacles.map(
-    ({ cause, cure }) =>
-      `warning: the gate cannot intercept, so this runs with -parallelism=1: ${cause}. ${cure}${unheeded}`,
+    (obstacle) =>
+      `warning: the gate cannot intercept, so this runs with -parallelism=1: ${obstacle.message}. ${nextStepOf(obstacle)}${unheeded}`,
   );
 }
 
 export const USUAL_PARALLELISM = 10;
 
 export const UNSEEN = `warning: no request to a cluster came through the gate, so nothing was scheduled. ${mention(tfpx("doctor"))} says whether a configuration can be gated.`;
+
+function transitional(old: Obstacle | Diagnostic | undefined): Diagnostic | undefined {
+  return old && "cause" in old ? warning("not-gated", undefined, old.cause, old.cure) : old;
+}

@@ -29,8 +29,8 @@ test.each([
   ["a cloud block", BPG, NAMED, { more: "terraform {\n cloud {}\n}" }, "remote execution"],
   ["a SOCKS proxy", BPG, NAMED, { env: { HTTPS_PROXY: "socks5://proxy:1080" } }, "HTTPS_PROXY is not an http"],
 ])("%s is an obstacle", (_name, provider, body, options, cause) => {
-  expect(surveyOf(provider, body, options).obstacles).toEqual([
-    { cause: expect.stringContaining(cause), cure: expect.any(String) },
+  expect(surveyOf(provider, body, options).obstacles).toMatchObject([
+    { code: "not-gated", message: expect.stringContaining(cause), cures: [{ text: expect.any(String) }] },
   ]);
 });
 
