@@ -70,7 +70,7 @@ export type StateChange =
 /** An instance that the change concerns. */
 export interface Intent {
   readonly address: string;
-  /** The argument or nested block that may change, such as `node_name` or `disk[1].size`; absent for all of them. */
+  /** The argument or nested block that may change, as a path; absent for all of them. */
   readonly argument?: string;
   /** What the argument evaluates to afterwards, where that is one known value. */
   readonly value?: Plain;

@@ -1,7 +1,7 @@
 import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { SourceFile, Span } from "../hcl/source.ts";
 import type { Project } from "../project/project.ts";
-import { EditContext } from "../rewrite/site.ts";
+import { EditContext } from "../rewrite/context.ts";
 import { remember } from "../support/collections.ts";
 import type { Step } from "../support/cure.ts";
 import type { Diagnostic } from "../support/diagnostic.ts";

@@ -6,7 +6,7 @@ import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import { gitTop, type Repository, scanRepository } from "../project/repository.ts";
-import { isInside } from "../rewrite/site.ts";
+import { isInside } from "../rewrite/context.ts";
 import { unique } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 

@@ -33,7 +33,7 @@ let bundle = "";
 beforeAll(async () => {
   bundle = mkdtempSync(join(tmpdir(), "tfpx-test-"));
   const input = fileURLToPath(new URL("killed-writer.ts", import.meta.url));
-  await build({ input, platform: "node", output: { file: join(bundle, "writer.mjs") } });
+  await build({ input, platform: "node", output: { codeSplitting: false, file: join(bundle, "writer.mjs") } });
 });
 afterAll(() => rmSync(bundle, { recursive: true }));
 

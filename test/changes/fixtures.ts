@@ -22,8 +22,11 @@ export function stateText(overrides = {}, indent = 2) {
 }
 
 /** A fresh store, as a new run would have. */
-export function at(directory, { env = {}, ...options } = {}) {
-  return { directory, store: openState({ directory, env: cleanEnvironment(env), ...options }) };
+export function at(directory, { env = {}, encrypted = false, ...options } = {}) {
+  return {
+    directory,
+    store: openState({ directory, env: cleanEnvironment(env), ...options }).encryptedIf(() => encrypted),
+  };
 }
 
 export function atFile(directory, stateFile = "state.json") {

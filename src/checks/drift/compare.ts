@@ -1,8 +1,7 @@
+import { observe } from "../../drift/engine.ts";
 import type { Drift } from "../../drift/nodes/assess.ts";
+import { nodeStatus } from "../../drift/nodes/compare.ts";
 import { describeForecast, whereConfigured } from "../../drift/nodes/explain.ts";
-import { statusOf } from "../../drift/nodes/status.ts";
-import { survey } from "../../drift/nodes/survey.ts";
-import { remedyFor } from "../../drift/nodes/three-way.ts";
 import { findAbsent } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
@@ -27,12 +26,12 @@ const ABOUT_THE_TEXT = new Set([
 
 /** Once the configuration is right, all that is left is state, which has to wait for the merge. */
 function explainMove(drift: Drift): Diagnostic {
-  const { guest, live, forecast, condition } = drift;
+  const { guest, live, forecast, side } = drift;
   const moved =
     guest.stored.node === live?.node ? "state is out of date" : `it moved from ${guest.stored.node} to ${live?.node}`;
   const message = `${moved}, and the plan would ${describeForecast(forecast)}`;
   const at = whereConfigured(drift);
-  return condition && remedyFor(condition, false) === "configuration and state"
+  return side === "cluster"
     ? problem("node-drift", guest.address, message, cure`Run ${tfpx("sync-nodes")}.`, at)
     : warning(
         "state-behind",
@@ -45,18 +44,18 @@ function explainMove(drift: Drift): Diagnostic {
 
 async function compare(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
   const project = await Project.open(options);
-  const { repairable, notices } = statusOf(project, await survey(project, clusters));
+  const { repairable, diagnostics } = await nodeStatus(await observe(project, clusters));
   const ranked = [
     ...repairable.map(explainMove),
-    ...notices,
+    ...diagnostics,
     ...(await checkNewNodes(project, clusters)),
     ...(await findAbsent(project, clusters)).diagnostics,
   ]
     .filter(({ code }) => code !== "unreadable-file" && code !== "unchecked-type")
-    .map((notice) =>
-      isRequired || notice.severity !== "problem" || ABOUT_THE_TEXT.has(notice.code)
-        ? notice
-        : { ...notice, severity: "warning" as const },
+    .map((each) =>
+      isRequired || each.severity !== "problem" || ABOUT_THE_TEXT.has(each.code)
+        ? each
+        : { ...each, severity: "warning" as const },
     );
   return findingsFrom(project, ranked);
 }

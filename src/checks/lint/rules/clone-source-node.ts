@@ -1,19 +1,22 @@
 import { missingSourceNode } from "../../../providers/pitfalls.ts";
 import { problem } from "../../../support/diagnostic.ts";
+import { parsePath } from "../../../terraform/attribute-path.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
 export const cloneSourceNode: Rule = ({ guests }) =>
-  guests.flatMap(({ instance, typeName, attributes }) => {
+  guests.flatMap(({ instance, typeName, type, version, attributes }) => {
     const argument = missingSourceNode(typeName, attributes);
     if (!argument) return [];
-    const caution = instance.ignores(`clone[0].${argument}`)
+    const path = type.clone?.(version).node ?? argument;
+    const [block = argument] = parsePath(path);
+    const caution = instance.ignores(path)
       ? ""
-      : " If the guest exists, also add clone to ignore_changes, or that edit replaces it.";
+      : ` If the guest exists, also add ${block} to ignore_changes, or that edit replaces it.`;
     return problem(
       "clone-source-node",
       instance.address,
       "the template is looked for on the guest's own node, so a rebuild fails once the guest has moved",
-      `Set ${argument} in clone to the template's node.${caution}`,
-      placeOf(instance, ["clone"]),
+      `Set ${argument} in ${block} to the template's node.${caution}`,
+      placeOf(instance, [block]),
     );
   });

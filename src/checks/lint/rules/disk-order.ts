@@ -1,7 +1,7 @@
 import { replace } from "../../../hcl/edit/structure.ts";
 import { type SpanEdit, textOf } from "../../../hcl/source.ts";
 import { blocksOfType } from "../../../hcl/syntax/walk.ts";
-import { disksIn } from "../../../providers/disks/read.ts";
+import { disksIn } from "../../../providers/disks.ts";
 import { diskOrderFault } from "../../../providers/pitfalls.ts";
 import { unique } from "../../../support/collections.ts";
 import { cure, editing } from "../../../support/cure.ts";

@@ -4,7 +4,7 @@ import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
 import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import type { Value } from "../../../hcl/values.ts";
-import { isTemplate } from "../../../providers/pitfalls.ts";
+import { declaresTemplate } from "../../../providers/pitfalls.ts";
 import { providerOf } from "../../../providers/registry.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
@@ -67,5 +67,7 @@ export const fileSharesNode: Rule = ({ resources, guests }) => {
   const files = placedFiles(resources);
   return files.size === 0
     ? []
-    : guests.filter(({ attributes }) => !isTemplate(attributes)).flatMap((guest) => faultsOf(guest, files));
+    : guests
+        .filter(({ type, attributes }) => !declaresTemplate(type, attributes))
+        .flatMap((guest) => faultsOf(guest, files));
 };

@@ -4,7 +4,7 @@ import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { indentationAt, insertAt } from "../../../hcl/edit/structure.ts";
 import { same, unknownsBehind } from "../../../hcl/evaluate/fingerprint.ts";
 import { lineEndingOf } from "../../../hcl/source.ts";
-import { enrollingArgument, enrolsItself, NOT_KNOWN } from "../../../providers/pitfalls.ts";
+import { enrollingArgument, isUnderHa, NOT_KNOWN } from "../../../providers/pitfalls.ts";
 import { type Advice, cure, editing, mention, tfpx } from "../../../support/cure.ts";
 import { warning } from "../../../support/diagnostic.ts";
 import { type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
@@ -19,7 +19,7 @@ function haTest(resources: readonly Instance[]): (guest: ConfiguredGuest) => boo
   const unknowns = ids.flatMap(unknownsBehind);
   const referred = new Set(unknowns.map(({ label }) => label.replace(/\.\w+$/, "")));
   return ({ attributes, instance, type }) => {
-    if (enrolsItself(attributes) || referred.has(instance.address)) return true;
+    if (isUnderHa(type, attributes) || referred.has(instance.address)) return true;
     const vmid = instance.argument(type.vmidArgument);
     if (vmid?.kind === "unknown") return unknowns.some((each) => same(each, vmid));
     return vmids.has(String(attributes[type.vmidArgument]));

@@ -2,7 +2,6 @@ import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { quote } from "../../../hcl/edit/render.ts";
 import { addToBody, replace } from "../../../hcl/edit/structure.ts";
 import type { SpanEdit } from "../../../hcl/source.ts";
-import { habitsOf } from "../../../providers/gating.ts";
 import { scsiController, scsiDisksWithIothread } from "../../../providers/pitfalls.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
@@ -23,7 +22,7 @@ export const iothreadController: Rule = ({ guests }) =>
     const controller = scsiController(typeName, attributes);
     const [disk] = scsiDisksWithIothread(typeName, attributes);
     if (!disk || !controller || controller.model === NEEDED) return [];
-    const consequence = habitsOf(provider, version).failsOnWarnings
+    const consequence = provider.traits(version).failsOnWarnings
       ? 'this version of the provider takes the warning for a failed start: the apply ends in "VM already running", or hangs'
       : "the disk gets no thread of its own";
     return problem(

@@ -1,11 +1,11 @@
 import { placesOn } from "../../../hcl/origins.ts";
 import { findPins } from "../../../rewrite/pins/find.ts";
-import type { Entry } from "../../../rewrite/pins/pin.ts";
+import type { PinEntry } from "../../../rewrite/pins/pin.ts";
 import { problem } from "../../../support/diagnostic.ts";
 import { locationOf } from "../../../support/location.ts";
 import type { Rule } from "../subject.ts";
 
-function identityOf({ keys, home }: Entry): string {
+function identityOf({ keys, home }: PinEntry): string {
   return JSON.stringify([home.table && locationOf(home.table), keys]);
 }
 
