@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Project, type ProjectOptions } from "../project/project.ts";
-import { problem } from "../support/diagnostic.ts";
-import { attempt, UserError } from "../support/errors.ts";
+
+import { isDestroyPlan } from "../providers/planned.ts";
+import { warning } from "../support/diagnostic.ts";
+import { attempt, orUserError, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { type Plan, parsePlan } from "../terraform/plan.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "../terraform/state.ts";
-import { type Report, reportOf } from "./finding.ts";
-import { findingsFrom } from "./notices.ts";
+import { findingsFrom } from "./findings.ts";
 import { checkPlan, type PlanCheckOptions } from "./plan/check-plan.ts";
+import type { Report } from "./report/report.ts";
 
 /** Only the binary can read its own format, which is an archive, or JSON of another shape when it is encrypted. */
 async function readPlan({ binary }: Project, path: string): Promise<Plan> {
@@ -21,13 +23,18 @@ async function readPlan({ binary }: Project, path: string): Promise<Plan> {
 
 /** The guard's reasons to refuse a plan. No comment silences one, since none would get it past `tfpx apply`. */
 export async function guardSavedPlan(options: ProjectOptions, file: string, guard: PlanCheckOptions): Promise<Report> {
-  const project = new Project(options);
+  const bare = new Project(options);
   const path = resolve(options.directory, file);
-  const plan = await readPlan(project, path);
+  const plan = await readPlan(bare, path);
   if (plan.errored)
     throw new UserError(`${path}: planning failed, so this plan is incomplete`, "Put that right, and plan again.");
-  const notices = (await checkPlan(project, plan, guard)).map(({ rule, address, cause, cure }) =>
-    problem(rule, address, cause, cure),
-  );
-  return reportOf({ findings: findingsFrom(project, notices, { heedsComments: false }) });
+  // Any other plan tells all that the guard needs of the state.
+  const needsState = plan.data.size > 0 || isDestroyPlan(plan) || bare.providers.length > 1;
+  const opened = needsState ? await Project.open(options).catch(orUserError) : bare;
+  const project = opened instanceof UserError ? bare : opened;
+  const unread =
+    opened instanceof UserError
+      ? [warning("state-not-read", undefined, `the plan was judged without its state: ${opened.message}`, opened.cures)]
+      : [];
+  return findingsFrom(project, [...unread, ...(await checkPlan(project, plan, guard))], { heedsComments: false });
 }

@@ -1,21 +1,20 @@
 import type { Options } from "yargs";
 import { checkPlan } from "../checks/plan/check-plan.ts";
-import type { Finding } from "../checks/plan/evidence.ts";
+
 import { applyBehindGate } from "../gate/apply/apply.ts";
 import { isSet, optionValue, parseApplyArguments, splitOption, takesValue } from "../gate/apply/arguments.ts";
 import { parseCopies } from "../gate/scheduling/copies.ts";
 import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
-import { problem } from "../support/diagnostic.ts";
+
+import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { parseTarget } from "../terraform/address.ts";
 import type { Plan } from "../terraform/plan.ts";
 import { defineCommand } from "./command.ts";
+import { printDiagnostics } from "./shared/diagnostics.ts";
 import { projectOptions, repeatableFlag } from "./shared/flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./shared/gate.ts";
-import { printNotices } from "./shared/notices.ts";
-import { parseAndRun } from "./shared/parser.ts";
-import type { Terminal } from "./shared/terminal.ts";
 
 const FLAGS = {
   allow: repeatableFlag("Apply what the guard would refuse for this guest or module"),
@@ -37,14 +36,6 @@ function separated(args: readonly string[]): string[] {
   return [...own, "--", ...foreign, ...last];
 }
 
-function printRefusal(terminal: Terminal, findings: readonly Finding[]): void {
-  printNotices(
-    terminal,
-    findings.map(({ rule, address, cause, cure }) => problem(rule, address, cause, cure)),
-  );
-  terminal.print("\nThe plan was not applied. If a change above is meant, pass --allow ADDRESS for that guest.");
-}
-
 export const command = defineCommand({
   flags: (parser) =>
     parser
@@ -56,7 +47,7 @@ export const command = defineCommand({
       .example("$0 apply --sync -auto-approve", "Follow guests that moved, then apply")
       .example("$0 apply --copies nvme=3 saved.tfplan", "Three copies at once onto a fast storage"),
 
-  runDirectly: (args, io) => parseAndRun(["apply", ...separated(args)], io),
+  prepare: separated,
 
   async run(flags, io, argv) {
     const [, foreign] = aroundSeparator(argv);
@@ -71,15 +62,29 @@ export const command = defineCommand({
     const { terminal, say } = beside(io);
     if (flags.sync) {
       if (given.savedPlan)
-        throw new UserError("--sync would make the saved plan stale", "Run `tfpx sync-nodes`, and plan again.");
+        throw new UserError(
+          "--sync would make the saved plan stale",
+          `Run ${mention(tfpx("sync-nodes"))}, and plan again.`,
+        );
       // A guest that it declines is the guard's to judge.
       await (await import("./shared/sync-root.ts")).syncRoot(options, {}, new Clusters(io), terminal);
     }
     const project = await Project.open(options);
+    const told = new Set<string>();
     const guard = async (plan: Plan): Promise<boolean> => {
-      const findings = await checkPlan(project, plan, { allowed, isRefreshOnly: isSet(given, "refresh-only") });
-      if (findings.length > 0) printRefusal(terminal, findings);
-      return findings.length === 0;
+      const found = await checkPlan(project, plan, { allowed, isRefreshOnly: isSet(given, "refresh-only") });
+      // The guard looks twice, and a warning needs saying once.
+      printDiagnostics(
+        terminal,
+        found.filter(({ message }) => !told.has(message)),
+      );
+      for (const { message } of found) told.add(message);
+      const isRefused = found.some(({ severity }) => severity === "problem");
+      if (isRefused)
+        terminal.print(
+          "\nThe plan was not applied. If a change above is meant, pass --allow ADDRESS for that resource.",
+        );
+      return !isRefused;
     };
     return applyBehindGate({ project, given, copies, io, say, guard });
   },

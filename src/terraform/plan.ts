@@ -1,11 +1,14 @@
 import * as z from "zod/mini";
 import { UserError } from "../support/errors.ts";
-import { type JsonObject, jsonObject } from "./state.ts";
+import { type AttributePath, valueAt } from "./attribute-path.ts";
+import { type Json, type JsonObject, jsonObject } from "./state.ts";
 
 export interface Plan {
   readonly changes: readonly ResourceChange[];
   /** What the refresh found changed. An object that has vanished shows only here, as `["delete"]`. */
   readonly drift: readonly ResourceChange[];
+  /** What each data source gave this plan, by address. One that is read only at apply is among `changes`. */
+  readonly data: ReadonlyMap<string, JsonObject>;
   readonly errored: boolean;
   /** The root module's, with secrets in clear. */
   readonly variables: Readonly<Record<string, unknown>>;
@@ -17,14 +20,18 @@ export interface ResourceChange {
   readonly previousAddress: string | undefined;
   readonly mode: string;
   readonly type: string;
+  /** Such as `registry.opentofu.org/NAMESPACE/TYPE`. */
+  readonly provider?: string | undefined;
   readonly isDeposed: boolean;
+  /** An `import` block brings it into state. */
+  readonly isImporting: boolean;
   /** Such as `["no-op"]`, `["update"]` or `["delete", "create"]`. */
   readonly actions: readonly string[];
   readonly reason: string | undefined;
   readonly before: JsonObject | undefined;
   readonly after: JsonObject | undefined;
   /** Shaped like `after`, with `true` where a value is known only after apply. */
-  readonly afterUnknown: unknown;
+  readonly afterUnknown: JsonObject | undefined;
   readonly replacePaths: readonly (readonly (string | number)[])[];
 }
 
@@ -33,15 +40,24 @@ const changeSchema = z.object({
   previous_address: z.optional(z.string()),
   mode: z.string(),
   type: z.string(),
+  provider_name: z.optional(z.string()),
   deposed: z.optional(z.string()),
   action_reason: z.optional(z.string()),
   change: z.object({
     actions: z.array(z.string()),
     before: z.nullish(jsonObject),
     after: z.nullish(jsonObject),
-    after_unknown: z.optional(z.unknown()),
+    importing: z.optional(z.unknown()),
+    after_unknown: z.catch(z.optional(jsonObject), undefined),
     replace_paths: z.nullish(z.array(z.array(z.union([z.string(), z.number()])))),
   }),
+});
+
+const moduleSchema = z.object({
+  resources: z.nullish(z.array(z.object({ address: z.string(), mode: z.string(), values: z.nullish(jsonObject) }))),
+  get child_modules(): z.ZodMiniOptional<z.ZodMiniArray<typeof moduleSchema>> {
+    return z.optional(z.array(moduleSchema));
+  },
 });
 
 const planSchema = z.object({
@@ -50,6 +66,7 @@ const planSchema = z.object({
   planned_values: jsonObject,
   resource_changes: z.nullish(z.array(changeSchema)),
   resource_drift: z.nullish(z.array(changeSchema)),
+  prior_state: z.nullish(z.object({ values: z.nullish(z.object({ root_module: z.optional(moduleSchema) })) })),
   errored: z.optional(z.boolean()),
   variables: z.nullish(z.record(z.string(), z.object({ value: z.optional(z.unknown()) }))),
 });
@@ -60,7 +77,9 @@ function toChange({ change, ...resource }: z.infer<typeof changeSchema>): Resour
     previousAddress: resource.previous_address,
     mode: resource.mode,
     type: resource.type,
+    provider: resource.provider_name,
     isDeposed: Boolean(resource.deposed),
+    isImporting: Boolean(change.importing),
     actions: change.actions,
     reason: resource.action_reason,
     before: change.before ?? undefined,
@@ -70,13 +89,35 @@ function toChange({ change, ...resource }: z.infer<typeof changeSchema>): Resour
   };
 }
 
+function dataIn({ resources, child_modules = [] }: z.infer<typeof moduleSchema> = {}): [string, JsonObject][] {
+  const own = (resources ?? []).filter(({ mode }) => mode === "data");
+  return [
+    ...own.map(({ address, values }): [string, JsonObject] => [address, values ?? {}]),
+    ...child_modules.flatMap(dataIn),
+  ];
+}
+
+/** Whether a value, or any part of it, is known only after apply. */
+export function isUnknownAt({ afterUnknown }: ResourceChange, path: AttributePath): boolean {
+  const hasUnknown = (marks: Json | undefined): boolean =>
+    marks === true || (typeof marks === "object" && !!marks && Object.values(marks).some(hasUnknown));
+  const isWithinUnknown = path.some((_, depth) => valueAt(afterUnknown, path.slice(0, depth)) === true);
+  return isWithinUnknown || hasUnknown(valueAt(afterUnknown, path));
+}
+
 /** Reads what `show -json PLAN` prints. */
 export function parsePlan(text: string, name: string): Plan {
   try {
     const plan = planSchema.parse(JSON.parse(text.trimStart()));
     const [changes, drift] = [plan.resource_changes ?? [], plan.resource_drift ?? []];
     const variables = Object.fromEntries(Object.entries(plan.variables ?? {}).map(([key, { value }]) => [key, value]));
-    return { changes: changes.map(toChange), drift: drift.map(toChange), errored: plan.errored ?? false, variables };
+    return {
+      changes: changes.map(toChange),
+      drift: drift.map(toChange),
+      data: new Map(dataIn(plan.prior_state?.values?.root_module)),
+      errored: plan.errored ?? false,
+      variables,
+    };
   } catch {
     throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");
   }

@@ -1,50 +1,78 @@
-import type { PlannedChange } from "../../providers/planned.ts";
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
+
+import type { Restored } from "../../project/identities.ts";
+import { type Comparison, kindName } from "../../project/matching.ts";
+import type { PlannedGuest, ResourceHistory } from "../../providers/planned.ts";
 import type { Version } from "../../providers/version.ts";
-import type { Cluster } from "../../pve/cluster.ts";
+import type { Cluster, Guest } from "../../pve/cluster.ts";
 import type { GuestDisks } from "../../pve/guest-disks.ts";
-import type { Plan } from "../../terraform/plan.ts";
+import type { Advice, Cure } from "../../support/cure.ts";
+import type { Diagnostic } from "../../support/diagnostic.ts";
+import type { Declares } from "./branches.ts";
+import type { Causes } from "./causes.ts";
+import type { Evaluations } from "./evaluations.ts";
 
-/** A reason to refuse a plan. */
-export interface Finding {
-  /** Stable: scripts match on it. */
-  readonly rule: string;
-  readonly address: string;
-  /** A clause that follows the address. */
-  readonly cause: string;
-  /** One or more sentences. */
-  readonly cure: string;
-}
-
-/** A guest that the plan touches, beside what its cluster says. */
-export interface Suspect extends PlannedChange {
+/** A guest that the plan touches, beside what its cluster says now. */
+export interface AffectedGuest extends PlannedGuest {
   readonly version: Version;
   readonly cluster: Cluster;
-  /** Of the VMIDs that it had or will have, those that exist although the credentials cannot see them. */
+  /** Whatever has the VMID that is in state, and whether that is still the same guest. */
+  readonly live: Guest | undefined;
+  readonly identity: Comparison | undefined;
+  /** If it is not: the guests that it may have become. */
+  readonly restored: readonly Restored[];
+  /** Of the VMIDs that it had, will have or is cloned from, those that exist although the credentials cannot see them. */
   readonly hidden: ReadonlySet<number>;
-  /** The live disks of a guest that is updated in place, unless its node is down. */
-  readonly disks?: GuestDisks | undefined;
+  /** The live disks of a guest that is updated or replaced, unless its node is down. */
+  readonly disks: GuestDisks | undefined;
+  /** How to settle the differences in these slots, or in all, without an apply. */
+  diskCures(slots?: readonly string[]): readonly Cure[];
+  /** How to join the block to the right guest, where state has lost that guest or lacks it. */
+  readonly reattach: readonly Cure[];
 }
 
+/** All that the guard decides from. */
 export interface Evidence {
-  readonly plan: Plan;
+  readonly mode: "normal" | "destroy" | "refresh-only";
+  /** Every resource and data source of the plan, by address. */
+  readonly resources: ReadonlyMap<string, ResourceHistory>;
   /** Every guest in the plan. */
-  readonly guests: readonly PlannedChange[];
-  readonly suspects: readonly Suspect[];
+  readonly guests: readonly PlannedGuest[];
+  readonly affected: readonly AffectedGuest[];
+  /** For each managed file that the plan makes, the cluster where it goes. */
+  readonly fileClusters: ReadonlyMap<string, Cluster>;
+  readonly configuration: Configuration;
+  readonly evaluations: Evaluations;
+  readonly causes: Causes;
+  /** The words that start the binary, for cures. */
+  readonly binary: readonly string[];
+
+  /** A branch that declares something which this checkout has never declared. */
+  branchThatDeclares(declares: Declares): string | undefined;
 }
 
-export interface PlanRule {
-  readonly id: string;
-  readonly summary: string;
-  check(evidence: Evidence): Omit<Finding, "rule">[];
-}
-
-/** An address as one word of a shell command. */
-export function shellWord(address: string): string {
-  return /^[\w.-]+$/.test(address) ? address : `'${address.replaceAll("'", `'"'"'`)}'`;
+/** Why some of the replacing arguments are not the owner's wish. */
+export interface Objection {
+  readonly code: Diagnostic["code"];
+  /** A clause that follows "because". */
+  readonly because: string;
+  readonly advice: Advice;
 }
 
 /** `VM 101 (web)`. */
-export function nameOf({ type, found, stored, planned }: PlannedChange): string {
-  const { vmid, name } = found ?? stored ?? planned;
-  return `${type.kind === "lxc" ? "container" : "VM"} ${vmid}${name ? ` (${name})` : ""}`;
+export function nameOf({ type, found, stored, planned }: PlannedGuest): string {
+  const { vmid, name } = stored ?? found ?? planned;
+  return [kindName(type.kind), vmid, name && (vmid ? `(${name})` : name)].filter(Boolean).join(" ");
+}
+
+export function isCreated({ change }: Pick<PlannedGuest, "change">): boolean {
+  return change.actions.includes("create");
+}
+
+export function isDestroyed({ change }: Pick<PlannedGuest, "change">): boolean {
+  return change.actions.includes("delete");
+}
+
+export function isOnline(cluster: Cluster, node: string): boolean {
+  return cluster.nodes.get(node)?.online ?? false;
 }

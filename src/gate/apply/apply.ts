@@ -1,7 +1,8 @@
 import { join, resolve } from "node:path";
+import { describeObstacles, type Survey, survey, UNSEEN, USUAL_PARALLELISM } from "../../project/gating.ts";
 import { withPlanVariables } from "../../project/planned.ts";
 import type { Project } from "../../project/project.ts";
-import { guestChanges } from "../../providers/planned.ts";
+import { guestsIn } from "../../providers/planned.ts";
 import { isBefore, parseVersion } from "../../providers/version.ts";
 import { UserError } from "../../support/errors.ts";
 import { type Environment, EXIT, type Io } from "../../support/io.ts";
@@ -9,7 +10,6 @@ import { runChild, withPrivateDirectory } from "../../terraform/child.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import { type Gate, withGate } from "../gate.ts";
 import type { CopyLimits } from "../scheduling/copies.ts";
-import { describeObstacles, type Survey, survey, UNSEEN, USUAL_PARALLELISM } from "../setup/survey.ts";
 import { type Supervisor, supervised } from "../supervisor.ts";
 import {
   type ApplyArguments,
@@ -114,7 +114,7 @@ class ApplyRun {
     ))
       say(message);
     const status = await this.#run("apply", options, [file]);
-    if (status === 0 && gate.requests === 0 && guestChanges(plan).some(({ action }) => action !== "none")) say(UNSEEN);
+    if (status === 0 && gate.requests === 0 && guestsIn(plan).some(({ action }) => action !== "none")) say(UNSEEN);
     return status;
   }
 

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { mention, tfpx } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import { quoteWord, splitWords } from "../../terraform/arguments.ts";
@@ -57,7 +58,10 @@ export function parseApplyArguments(argv: readonly string[], env: Environment): 
     const value = attached ?? (takesValue(name) ? words[++index] : undefined);
     if (takesValue(name) && value === undefined) throw new UserError(`-${name} has no value`, `Write -${name}=VALUE.`);
     if (name === "out")
-      throw new UserError("apply has no -out", "Save a plan with `plan -out=FILE`, then run `tfpx apply FILE`.");
+      throw new UserError(
+        "apply has no -out",
+        `Save a plan with the -out of plan, then run ${mention(tfpx("apply", "FILE"))}.`,
+      );
     options.push({ name, value, isFromEnvironment });
   }
   if (plans.length > 1) {

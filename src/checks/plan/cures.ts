@@ -1,0 +1,37 @@
+import { addToLifecycle } from "../../hcl/edit/ignore-changes.ts";
+import { addToBody, replace } from "../../hcl/edit/structure.ts";
+
+import { type Cure, command, cure, editing } from "../../support/cure.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
+import { listed } from "../../support/text.ts";
+import type { Declares } from "./branches.ts";
+import { instanceAt } from "./causes.ts";
+import type { Evidence } from "./evidence.ts";
+
+export function addToList(address: string, name: string, items: readonly string[], evidence: Evidence): Cure {
+  const instance = instanceAt(evidence.configuration, address);
+  const edits = instance ? addToLifecycle(instance.block, name, items.join(", ")) : [];
+  return cure`add ${listed(items, items.length)} to ${name} in the lifecycle block of ${instance?.name ?? address}${editing(edits)}`;
+}
+
+export function setToFalse(address: string, name: string, evidence: Evidence): Cure {
+  const instance = instanceAt(evidence.configuration, address);
+  const written = instance?.body.attributes.get(name)?.value;
+  const edits = written ? [replace(written, "false")] : instance ? addToBody(instance.body, [`${name} = false`]) : [];
+  return cure`set ${name} = false in ${instance?.name ?? address}${editing(edits)}`;
+}
+
+/** Refuses a loss that looks like the owner's edit, if another branch shows that this checkout only lacks a commit. */
+export function unlessMerged(address: string, loss: string, declares: Declares, evidence: Evidence): Diagnostic[] {
+  const branch = evidence.branchThatDeclares(declares);
+  if (!branch) return [];
+  const message = `${loss}, but no edit in this checkout asks for that: it lacks a commit of the branch ${branch}`;
+  return [
+    problem(
+      "checkout-behind",
+      address,
+      message,
+      cure`Run ${command("git", "merge", "--no-edit", branch)}, and plan again.`,
+    ),
+  ];
+}

@@ -1,0 +1,236 @@
+import { toPlain } from "../../../hcl/values.ts";
+import { actionOf, replacedBy } from "../../../providers/planned.ts";
+import { providerOf } from "../../../providers/registry.ts";
+import { groupBy, unique } from "../../../support/collections.ts";
+import { type Advice, command, cure, tfpx } from "../../../support/cure.ts";
+import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
+import { listed } from "../../../support/text.ts";
+import { formatPath, parsePath, valueAt } from "../../../terraform/attribute-path.ts";
+import { isUnknownAt } from "../../../terraform/plan.ts";
+import type { Declares } from "../branches.ts";
+import { type Cause, describeCauses, differAt, differences, isUnset } from "../causes.ts";
+import { addToList, setToFalse, unlessMerged } from "../cures.ts";
+import { type AffectedGuest, type Evidence, isDestroyed, isOnline, nameOf, type Objection } from "../evidence.ts";
+import { explainDiskReplacement } from "./volumes.ts";
+
+type Explain = (guest: AffectedGuest, paths: readonly string[], evidence: Evidence) => Objection;
+
+function all(paths: readonly string[]): string {
+  return listed(paths, paths.length);
+}
+
+function ignoring(address: string, paths: readonly string[], evidence: Evidence): Advice {
+  return cure`To keep the guest as it is, ${addToList(address, "ignore_changes", paths, evidence)}.`;
+}
+
+/** A clone block that shares the guest's node changes with it, and replaces a guest that would otherwise migrate. */
+function isNodeArgument({ type, found, planned }: AffectedGuest, path: string): boolean {
+  return type.nodeArguments.some((name) => path === name || (planned.node !== found?.node && path.endsWith(name)));
+}
+
+const explainNode: Explain = ({ address, live, found, stored, planned }) => {
+  const [code, node, sync] = [
+    "replaced-by-node" as const,
+    live?.node ?? found?.node ?? "",
+    tfpx("sync-nodes", address),
+  ];
+  if (planned.node === undefined) {
+    const advice = [
+      node === stored?.node
+        ? `Set its node to ${node}, or to any value that a plan knows.`
+        : cure`Run ${sync}, which pins it to ${node}.`,
+    ];
+    return { code, because: "its node is not known until apply", advice };
+  }
+  if (stored?.node === planned.node && node !== planned.node)
+    return { code, because: `it has moved from ${planned.node} to ${node}`, advice: cure`Run ${sync}.` };
+  const advice = [
+    cure`To keep it on ${node}, run ${tfpx("sync-nodes", address, "--prefer", "cluster")}.`,
+    `To move it, migrate it to ${planned.node} in PVE, and plan again.`,
+  ];
+  return { code, because: `it is on ${node} and the configuration says ${planned.node}`, advice };
+};
+
+/** An import reads only what PVE keeps, so state then lacks every argument that says how the guest was made. */
+function isLeftOutByImport({ type, change, history: { stored } }: AffectedGuest, path: string): boolean {
+  if (change.isImporting) return true;
+  const isCreationOnly = (each: string): boolean => type.creationOnly.test(each) || type.creationOnly.test(`${each}[`);
+  const isMissing = (each: string): boolean => isUnset(valueAt(stored, each)) && !isUnset(valueAt(change.after, each));
+  const value = valueAt(stored, path);
+  const hasOrigin = differences(stored, {}).map(formatPath).some(isCreationOnly);
+  const isPlanned = isMissing(path) || (isUnset(value) && isUnknownAt(change, parsePath(path)));
+  return !hasOrigin && isPlanned && (isCreationOnly(path) || value === null || value === undefined);
+}
+
+const explainImport: Explain = ({ address, change, stored }, paths, evidence) => {
+  const attach = tfpx("import", "--vmid", String(stored?.vmid), "--to", address);
+  const forget = command(...evidence.binary, "state", "rm", change.previousAddress ?? address);
+  return {
+    code: "replaced-after-import",
+    because: `an import leaves ${all(paths)} out of state`,
+    advice: [
+      !change.isImporting && cure`To give state what it lacks, run ${forget}, then ${attach}.`,
+      ignoring(
+        address,
+        unique(
+          paths.map((path) =>
+            path.replace(/^(\w+)\[0\].*/, (whole, name) => (isUnset(change.before?.[name]) ? name : whole)),
+          ),
+        ),
+        evidence,
+      ),
+    ].flat(),
+  };
+};
+
+/** The managed file behind an argument, unless it is the owner who gives that file other content. */
+function explainFile(
+  guest: AffectedGuest,
+  path: string,
+  causes: readonly Cause[],
+  evidence: Evidence,
+): Objection | undefined {
+  const id = valueAt(guest.change.before, path);
+  const sources = causes.map(({ source }) => source);
+  for (const resource of evidence.resources.values()) {
+    const { change, stored } = resource;
+    const type = guest.provider.fileTypes.get(change.type);
+    const node = stored && type?.read(stored)?.node;
+    if (!type || !node || (stored.id !== id && !sources.includes(change.address))) continue;
+    const say = (what: string, ...advice: Advice[]): Objection => ({
+      code: "replaced-by-file",
+      because: `${change.address}, its ${path}, ${what}`,
+      advice: [...advice, ignoring(guest.address, [path], evidence)].flat(),
+    });
+    const action = actionOf(change);
+    if (action === "create" && !isOnline(guest.cluster, node)) {
+      const isShared = [...guest.cluster.storages.values()].some(
+        (each) => each.get(type.read(stored)?.storage ?? "")?.shared,
+      );
+      const repoint = cure`Run ${tfpx("sync-nodes")}, which points the file at a node that is up.`;
+      return say(
+        `is on ${node}, which is down, and the provider takes it for deleted`,
+        isShared ? repoint : `Wait for ${node}.`,
+      );
+    }
+    if (action === "create") return say(`is no longer on ${node}, and would be made again`);
+    if (action !== "replace") continue;
+    if (replacedBy(change).includes(type.nodeArgument))
+      return say(`leaves ${node}`, `Set the file's ${type.nodeArgument} back to ${node}, apart from the guests' node.`);
+    const own = causes.filter(({ source }) => source === change.address);
+    if (own.length === 0) continue;
+    const keep =
+      type.refetchArgument &&
+      cure`To keep the file that you have, ${setToFalse(change.address, type.refetchArgument, evidence)}.`;
+    return say("has changed at its source or on the storage, and would be replaced", keep || []);
+  }
+  return undefined;
+}
+
+function explainArgument(guest: AffectedGuest, path: string, evidence: Evidence): Objection[] {
+  const causes = evidence.causes.ofArgument(guest.history, parsePath(path));
+  const byFile = explainFile(guest, path, causes, evidence);
+  if (byFile || causes.length === 0) return byFile ? [byFile] : [];
+  const advice = ignoring(guest.address, [path], evidence);
+  if (causes.every(({ kind, source }) => kind === "drift" && source === guest.address)) {
+    const adopt = `To adopt the change, give ${path} the value that the guest has now.`;
+    return [{ code: "replaced-by-drift", because: `${path} changed on the cluster`, advice: [advice, adopt].flat() }];
+  }
+  return [
+    { code: "replaced-by-input", because: `${path} changes with no edit of it: ${describeCauses(causes)}`, advice },
+  ];
+}
+
+function objectionsTo(guest: AffectedGuest, evidence: Evidence): Objection[] {
+  const { change, type, history } = guest;
+  const paths = replacedBy(change);
+  if (paths.length === 0) {
+    const causes = change.reason === "replace_by_triggers" ? evidence.causes.ofChange(history) : undefined;
+    if (!causes)
+      return [{ code: "unknown-action", because: "of a reason that tfpx does not know", advice: "Read the plan." }];
+    const because = `of its replace_triggered_by, and no edit is behind that: ${describeCauses(causes)}`;
+    const advice = "Take that trigger out of replace_triggered_by until the change has been applied.";
+    return causes.length === 0 ? [] : [{ code: "replaced-by-trigger", because, advice }];
+  }
+  const kindOf = (path: string): string => {
+    if (isNodeArgument(guest, path)) return "node";
+    const isDisk = type.diskArguments.includes(String(parsePath(path)[0])) && !type.replacingFileArguments?.test(path);
+    const isNewDisk = isDisk && !type.creationOnly.test(path) && !change.isImporting;
+    return !isNewDisk && isLeftOutByImport(guest, path) ? "import" : isDisk ? "disks" : "other";
+  };
+  const { node, disks, import: leftOut, other = [] } = Object.fromEntries(groupBy(paths, kindOf));
+  // A disk that an import could not read in full is cured with the rest.
+  if (leftOut && !node) return [explainImport(guest, [...leftOut, ...(disks ?? [])], evidence)];
+  return [
+    ...(node ? [explainNode(guest, node, evidence)] : []),
+    ...(disks ? [explainDiskReplacement(guest, disks)] : []),
+    ...other.flatMap((path) => explainArgument(guest, path, evidence)),
+  ];
+}
+
+/** A replacement passes only if the owner's edit is behind every argument that forces it. */
+export function judgeReplacement(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
+  const { address, change, history } = guest;
+  const fate = isDestroyed(guest)
+    ? "destroyed and created again"
+    : "left outside state, and another created in its place";
+  const [loss, paths] = [`${nameOf(guest)} would be ${fate}`, replacedBy(change)];
+  const objections = objectionsTo(guest, evidence);
+  const hasOldValues: Declares = ({ instances }) =>
+    paths.some((path) => {
+      const value = instances.get(address)?.arguments().get(path);
+      const plain = value && toPlain(value);
+      return (
+        plain !== undefined && !differAt({ value: plain }, { value: valueAt(history.stored, path) ?? null }, ["value"])
+      );
+    });
+  if (objections.length === 0) return unlessMerged(address, `${loss} because of ${all(paths)}`, hasOldValues, evidence);
+  return objections.map(({ code, because, advice }) => {
+    const isComplete = paths.every((path) => because.includes(path));
+    return problem(
+      code,
+      address,
+      `${loss}, because ${because}${isComplete ? "" : ` (replaced for ${all(paths)})`}`,
+      advice,
+    );
+  });
+}
+
+/** Another provider's resource concerns the guard only where a guest's drift is what replaces it. */
+export function judgeDependents(evidence: Evidence, refused: ReadonlySet<string | undefined>): Diagnostic[] {
+  const { resources, guests, causes } = evidence;
+  const byAddress = new Map(guests.map((guest) => [guest.address, guest]));
+  const isDrift = ({ kind, source, through }: Cause): boolean => {
+    const isProxmox = !!providerOf(resources.get(source)?.change.type ?? "");
+    // What belongs to a guest that was deleted must be made again with it.
+    const isCause = kind === "drift" ? isProxmox : kind === "vanished" && isProxmox && !byAddress.has(source);
+    return isCause && through.some((each) => byAddress.has(each)) && !through.some((each) => refused.has(each));
+  };
+  return [...resources.values()].flatMap((resource) => {
+    const { change } = resource;
+    const found =
+      actionOf(change) === "replace" && !change.type.startsWith("proxmox_")
+        ? causes.ofChange(resource).filter(isDrift)
+        : [];
+    const [first] = found;
+    if (!first) return [];
+    const [guest, argument] = [byAddress.get(first.source), String(parsePath(first.path ?? "")[0])];
+    const paths = unique(replacedBy(change).map((path) => String(parsePath(path)[0])));
+    const isMove = guest?.type.nodeArguments.includes(argument) && guest.planned.node !== guest.found?.node;
+    const advice = [
+      paths.length > 0 && cure`To keep it, ${addToList(change.address, "ignore_changes", paths, evidence)}.`,
+      paths.length === 0 && isMove && cure`Run ${tfpx("sync-nodes", first.source)}.`,
+      paths.length === 0 &&
+        !isMove &&
+        (guest
+          ? `Give ${first.path} the value that the guest has now.`
+          : `Do not apply until ${first.source} can be read again.`),
+    ];
+    return problem(
+      "dependent-replaced",
+      change.address,
+      `it would be replaced, with no edit behind that: ${describeCauses(found)}`,
+      advice,
+    );
+  });
+}

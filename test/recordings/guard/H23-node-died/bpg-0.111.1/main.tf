@@ -1,0 +1,37 @@
+resource "proxmox_virtual_environment_container" "ct" {
+  node_name    = "alder"
+  vm_id        = 201
+  unprivileged = true
+  operating_system {
+    template_file_id = "local:vztmpl/debian-12.tar.zst"
+    type             = "debian"
+  }
+  disk {
+    datastore_id = "ceph"
+    size         = 8
+  }
+  initialization {
+    hostname = "ct"
+  }
+  network_interface {
+    name = "eth0"
+  }
+}
+resource "proxmox_virtual_environment_vm" "vm" {
+  name      = "vm"
+  node_name = "birch"
+  vm_id     = 101
+  clone {
+    vm_id     = 9000
+    node_name = "alder"
+  }
+  disk {
+    interface    = "scsi0"
+    datastore_id = "ceph"
+    file_format  = "raw"
+    size         = 8
+  }
+  network_device {
+    bridge = "vmbr0"
+  }
+}

@@ -1,0 +1,26 @@
+resource "proxmox_vm_qemu" "vm" {
+  name            = "vm"
+  target_node     = "alder"
+  vmid            = 101
+  clone           = "vm-template"
+  memory          = 2048
+  scsihw          = "virtio-scsi-single"
+  qemu_os         = "l26"
+  clone_wait      = 0
+  additional_wait = 0
+  disk {
+    slot    = "scsi0"
+    storage = "ceph"
+    size    = "8G"
+    format  = "raw"
+  }
+  network {
+    id     = 0
+    model  = "virtio"
+    bridge = "vmbr0"
+  }
+  cpu {
+    cores = 1
+  }
+  startup_shutdown {}
+}
