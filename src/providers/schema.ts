@@ -205,7 +205,7 @@ export type Table = Readonly<Record<string, Field | Block>>;
 export type Change = "in-place" | "restart" | "replace" | "create-only";
 
 interface Entry<Self> {
-  /** The first version that has it. An import for an older one says so. */
+  /** The first version in which it works. An import for an older one says so. */
   readonly since?: string;
   /** For a setting that was renamed: the first version in which tfpx uses this name, and the first in which it does not. */
   readonly from?: string;

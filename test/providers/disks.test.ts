@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { disksIn } from "../../src/providers/disks/read.ts";
+import { disksIn } from "../../src/providers/disks.ts";
 import { toGuestDisks } from "../../src/pve/guest-disks.ts";
 import { GIB } from "../../src/pve/sizes.ts";
 
