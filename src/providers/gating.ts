@@ -1,5 +1,7 @@
 import type { Trust } from "../pve/connection.ts";
+import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import type { JsonObject } from "../terraform/state.ts";
+import { caveat } from "./attributes.ts";
 import {
   argumentFor,
   blockLayer,
@@ -11,7 +13,7 @@ import {
 import { type ConnectionInputs, resolveTrust } from "./connection/resolve.ts";
 import { parseEndpoint } from "./connection/values.ts";
 import { PROVIDERS } from "./registry.ts";
-import type { Obstacle, Provider, ProviderTraits } from "./schema.ts";
+import type { Caveat, Obstacle, Provider, ProviderTraits } from "./schema.ts";
 import type { Version } from "./version.ts";
 
 /** The way from one provider block to its cluster. */
@@ -30,7 +32,7 @@ export function routeOf(
   inputs: ConnectionInputs & { readonly block: ProviderBlock },
   version: Version,
   platform: string,
-): { route: Route; obstacle: Obstacle | undefined } {
+): { route: Route; obstacle: Diagnostic | undefined } {
   const { block, env, cwd } = inputs;
   const layers = [blockLayer(block), ...variableLayers(env, block.provider).slice(0, 1)];
   const found = unknownArguments(block, ["endpoint"]).length === 0 ? firstOf(layers, "endpoint") : undefined;
@@ -45,15 +47,16 @@ export function routeOf(
   const verifies =
     route.url?.protocol !== "http:" && !resolveTrust({ flags: {}, env: {}, cwd, block }, layers).trust.insecure;
   const own = PROVIDERS.find(({ name }) => name === block.provider)?.obstacle?.(block, version, endpoint);
-  return { route, obstacle: own ?? (verifies ? trustObstacle(block, platform) : undefined) };
+  const why = own ?? (verifies ? trustObstacle(block, platform) : undefined);
+  return { route, obstacle: why && warning("not-gated", undefined, why.message, why.cures) };
 }
 
-function trustObstacle({ provider }: ProviderBlock, platform: string): Obstacle | undefined {
+function trustObstacle({ provider }: ProviderBlock, platform: string): Caveat | undefined {
   if (platform !== "darwin" && platform !== "win32") return undefined;
-  return {
-    cause: `the provider verifies TLS, and on ${platform === "darwin" ? "macOS" : "Windows"} it cannot be made to trust the gate`,
-    cure: `Set ${argumentFor(provider, "insecure")} = true and pass --ca-file or --fingerprint, so that the gate verifies the cluster in its place.`,
-  };
+  return caveat(
+    `the provider verifies TLS, and on ${platform === "darwin" ? "macOS" : "Windows"} it cannot be made to trust the gate`,
+    `Set ${argumentFor(provider, "insecure")} = true and pass --ca-file or --fingerprint, so that the gate verifies the cluster in its place.`,
+  );
 }
 
 // Transitional

@@ -33,7 +33,8 @@ export interface Provider {
   skipsVerificationByDefault(version: Version): boolean;
   /** @param version Undefined if any version may turn up. */
   traits(version: Version | undefined): ProviderTraits;
-  obstacle?(block: ProviderBlock, version: Version, endpoint?: { url: URL; source: string }): Obstacle | undefined;
+  /** Why its requests would not reach the gate. */
+  obstacle?(block: ProviderBlock, version: Version, endpoint?: { url: URL; source: string }): Caveat | undefined;
 }
 
 /** How a provider behaves behind a proxy. */

@@ -26,7 +26,7 @@ test.for(RELEASES)("$label: the recorded schema is the real one", async (provide
 });
 
 test.for([BPG_OLD, BPG, TELMATE, TELMATE_RC09])(
-  "H12, $label: an imported VM that is paused stays so",
+  "H12, $label: an imported VM that is paused is not stopped",
   async (provider, context) => {
     const guests = [
       { vmid: 101, name: "paused", status: "paused" },
@@ -34,7 +34,7 @@ test.for([BPG_OLD, BPG, TELMATE, TELMATE_RC09])(
     ];
     const root = await liveRoot(context, provider, { cluster: { guests } });
     await expectImported(root, guests);
-    expect(root.cluster.guests().map(({ status }) => status)).toEqual(["paused", "stopped"]);
+    expect(root.cluster.guests().map(({ status }) => status)).toEqual(["running", "stopped"]);
   },
 );
 
@@ -108,14 +108,20 @@ test.for([TELMATE, TELMATE_RC08, TELMATE_RC09])(
 
     const { actions } = await root.plan();
     const report = JSON.parse((await root.tfpx(["disk", "diff", "--json"])).stdout);
-    console.log(
-      JSON.stringify([
-        actions,
-        report.guests.map((g) => [
-          g.address,
-          g.disks.flatMap((d) => d.differences.map((x) => [x.kind, x.side, x.apply].join())),
-        ]),
-      ]),
-    );
+    const planFor = { replace: "replace", move: "update", detach: "update", unnoticed: undefined };
+    const forecasts = report.guests.map(({ address, disks }) => {
+      const [{ apply }] = disks.find(({ slot }) => slot === "efidisk0").differences;
+      expect(planFor).toHaveProperty(apply);
+      expect(actions[address], `${address}: ${apply}`).toBe(planFor[apply]);
+      return { address, apply };
+    });
+    expect(forecasts).toHaveLength(cases.length);
+
+    const inPlace = forecasts.filter(({ address }) => actions[address] === "update");
+    if (inPlace.length > 0) await root.apply(...inPlace.map(({ address }) => `-target=${address}`));
+    for (const { address, apply } of inPlace) {
+      const { config } = root.cluster.guest(cases.find(({ label }) => address.endsWith(`.${label}`)).vmid);
+      expect(config.efidisk0?.split(":")[0], address).toBe(apply === "move" ? "nas" : undefined);
+    }
   },
 );

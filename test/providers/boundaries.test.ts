@@ -8,14 +8,11 @@ import { RELEASES, recordedSchema } from "./schemas.ts";
 
 const SOURCE = fileURLToPath(new URL("../../src", import.meta.url));
 
-/** Attributes that are also PVE's own words, or Terraform's. */
-const SHARED = [];
-
 /** An attribute of one word, such as `name`, cannot be told from prose, so only those with an underscore count. */
 function providerWords() {
   const attributes = RELEASES.flatMap((release) => Object.values(recordedSchema(release)).join(" ").split(/[ .]/));
   const variables = PROVIDERS.flatMap(({ connection }) => Object.values(connection.names).map(([, name]) => name));
-  return new Set([...attributes.filter((name) => name.includes("_") && !SHARED.includes(name)), ...variables]);
+  return new Set([...attributes.filter((name) => name.includes("_")), ...variables]);
 }
 
 function offencesIn(text, words) {

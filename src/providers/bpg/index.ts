@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
-import type { FileType, Obstacle, Provider } from "../schema.ts";
+import { caveat } from "../attributes.ts";
+import type { Caveat, FileType, Provider } from "../schema.ts";
 import { guestTypes } from "../table.ts";
 import { isBefore } from "../version.ts";
 import { clonedVm, vm2 } from "./cloned-vm.ts";
@@ -72,13 +73,13 @@ export const bpg: Provider = {
     failsOnWarnings: false,
     deadlinesMs: { qemu: 30 * 60_000, lxc: LONGEST_CONTAINER_MS },
   }),
-  obstacle(_block, version, endpoint): Obstacle | undefined {
+  obstacle(_block, version, endpoint): Caveat | undefined {
     if (isBefore(version, "0.39.0"))
-      return { cause: "bpg/proxmox ignores proxies before 0.39", cure: "Upgrade the provider to 0.39 or later." };
+      return caveat("bpg/proxmox ignores proxies before 0.39", "Upgrade the provider to 0.39 or later.");
     if (!endpoint || !LOOPBACK.test(endpoint.url.hostname)) return undefined;
-    return {
-      cause: `bpg/proxmox uses no proxy for ${endpoint.url.hostname} (${endpoint.source})`,
-      cure: "Write the endpoint with any other name, such as the node's, even one that resolves to loopback.",
-    };
+    return caveat(
+      `bpg/proxmox uses no proxy for ${endpoint.url.hostname} (${endpoint.source})`,
+      "Write the endpoint with any other name, such as the node's, even one that resolves to loopback.",
+    );
   },
 };

@@ -1,3 +1,4 @@
+import { caveat } from "../attributes.ts";
 import type { Provider, ProviderTraits } from "../schema.ts";
 import { guestTypes } from "../table.ts";
 import { isBefore } from "../version.ts";
@@ -49,8 +50,8 @@ export const telmate: Provider = {
   obstacle: (block) =>
     block.arguments.pm_proxy_server === undefined
       ? undefined
-      : {
-          cause: `${block.location}: pm_proxy_server in the provider block overrules the gate's PM_PROXY`,
-          cure: "Remove it and set PM_PROXY to that proxy, which the gate then uses itself.",
-        },
+      : caveat(
+          `${block.location}: pm_proxy_server in the provider block overrules the gate's PM_PROXY`,
+          "Remove it and set PM_PROXY to that proxy, which the gate then uses itself.",
+        ),
 };

@@ -19,7 +19,7 @@ import {
   sameNamed,
   text,
 } from "../fields.ts";
-import type { Block, DeclaredDisk, DiskOrderFault, DiskSchema, Disks, Field, Table } from "../schema.ts";
+import type { Block, DeclaredDisk, DiskHazards, DiskOrderFault, DiskSchema, Disks, Field, Table } from "../schema.ts";
 import { isOnBus } from "../settings.ts";
 import { isBefore, type Version } from "../version.ts";
 import { declaredDisk, disksBySlot, EFFECTS, onlyDisk, readOnly, uses } from "./guest.ts";
@@ -177,14 +177,16 @@ const NEVER_READ: Pick<DiskSchema, "effects" | "isNeverRead"> = {
   },
 };
 
+function detachesEfi(version: Version): boolean {
+  return !isBefore(version, READS_EFI_SINCE) && isBefore(version, KEEPS_EFI_SINCE);
+}
+
 function efiSchema(version: Version): typeof NEVER_READ {
   if (isBefore(version, READS_EFI_SINCE)) return NEVER_READ;
-  if (isBefore(version, KEEPS_EFI_SINCE)) {
-    const effects = sameEffect("replace", "undeclared", "dropped", "appended", "leftover");
-    return { effects: { ...effects, missing: "unnoticed", placement: "move" } };
-  }
-  const effects = sameEffect("unnoticed", "undeclared", "dropped");
-  return { effects: { ...effects, appended: "replace", missing: "replace", placement: "move" } };
+  const effects = detachesEfi(version)
+    ? ({ undeclared: "detach", dropped: "detach", missing: "unnoticed", leftover: "update" } as const)
+    : ({ undeclared: "unnoticed", dropped: "unnoticed", missing: "replace" } as const);
+  return { effects: { ...effects, appended: "replace", placement: "move" } };
 }
 
 /** In 2.9, `type` is the bus and the position gives the number. From 3.0.1-rc4, `slot` has both. */
@@ -223,8 +225,10 @@ export const disks: Disks = {
     if (isBefore(version, "3.0.2-rc02")) return { ...list, effects: EFFECTS };
     return { ...list, effects: { ...EFFECTS, undeclared: "hidden-detach", unrecorded: "update" } };
   },
-  hazards: (slot, version) =>
-    isOnBus(slot) && !isBefore(version, "3.0.0") ? { detaches: "always", swapsIfLarger: true } : {},
+  hazards(slot, version): DiskHazards {
+    if (slot === "efidisk0" && detachesEfi(version)) return { detaches: "always" };
+    return isOnBus(slot) && !isBefore(version, "3.0.0") ? { detaches: "always", swapsIfLarger: true } : {};
+  },
   orderFault(all): DiskOrderFault | undefined {
     const inList = all.filter(({ path }) => path[0] === "disk");
     if (inList.every(({ slot, values }) => values.slot === slot)) return unsorted(inList, slotOrder);

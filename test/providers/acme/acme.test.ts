@@ -115,7 +115,7 @@ test("the guard passes an edit, and refuses to lose the guest or a disk", async 
   const edit = { actions: ["update"], before: STORED, after: { ...STORED, ram_mib: 4096 } };
   expect(await check(edit)).toMatchObject({ status: 0, findings: [] });
   await cluster.gui.set(101, { scsi1: "nas:3" });
-  expect(await check(edit)).toMatchObject({ status: 2, findings: [{ rule: "detached-disk", address: WEB }] });
+  expect(await check(edit)).toMatchObject({ status: 2, findings: [{ rule: "detached-disk", addresses: [WEB] }] });
   await cluster.gui.remove(101, "scsi1");
   cluster.move(101, "birch");
   const replacement = {
@@ -124,5 +124,8 @@ test("the guard passes an edit, and refuses to lose the guest or a disk", async 
     after: STORED,
     replace_paths: [["host"]],
   };
-  expect(await check(replacement)).toMatchObject({ status: 2, findings: [{ rule: "replaced-by-node", address: WEB }] });
+  expect(await check(replacement)).toMatchObject({
+    status: 2,
+    findings: [{ rule: "replaced-by-node", addresses: [WEB] }],
+  });
 });
