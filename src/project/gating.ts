@@ -2,7 +2,7 @@ import { terraformBlocks } from "../hcl/configuration/requirements.ts";
 import { givenEndpoints } from "../providers/connection/resolve.ts";
 import { type Route, routeOf } from "../providers/gating.ts";
 import { PROVIDERS, providerOf } from "../providers/registry.ts";
-import type { Obstacle, Provider, ProviderTraits } from "../providers/schema.ts";
+import type { Provider, ProviderTraits } from "../providers/schema.ts";
 import { NEWEST, type Version } from "../providers/version.ts";
 import { proxyFor } from "../pve/transport/proxy.ts";
 import { unique } from "../support/collections.ts";
@@ -22,7 +22,7 @@ export interface Survey {
   /** From `--endpoint`, in place of the routes' own addresses. */
   readonly endpoints: readonly string[];
   /** With any of these, the run falls back to `-parallelism=1`. */
-  readonly obstacles: readonly (Diagnostic & Obstacle)[];
+  readonly obstacles: readonly (Diagnostic & { cause: string; cure: string })[];
   /** Provider blocks that limit the run by themselves. */
   readonly throttles: readonly Throttle[];
   /** What the user should know although it stops nothing. */
@@ -68,7 +68,7 @@ export function survey(
       route,
       traits,
       location: block.location,
-      obstacle: transitional(obstacle) ?? proxyObstacle(route, traits, env),
+      obstacle: obstacle ?? proxyObstacle(route, traits, env),
     };
   });
   const named = found.filter(({ use, route }) => (known.length > 0 ? use.version : route.url));
@@ -159,7 +159,3 @@ export function describeObstacles({ obstacles, endpoints }: Survey): string[] {
 export const USUAL_PARALLELISM = 10;
 
 export const UNSEEN = `warning: no request to a cluster came through the gate, so nothing was scheduled. ${mention(tfpx("doctor"))} says whether a configuration can be gated.`;
-
-function transitional(old: Obstacle | Diagnostic | undefined): Diagnostic | undefined {
-  return old && "cause" in old ? warning("not-gated", undefined, old.cause, old.cure) : old;
-}

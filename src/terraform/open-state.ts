@@ -16,8 +16,6 @@ export interface StateOptions extends BinaryOptions {
   readonly stateFile?: string | undefined;
   /** Lets a write create `stateFile`. Otherwise a missing file is taken for a mistyped name. */
   readonly mayCreate?: boolean | undefined;
-  /** Whether the configuration has an `encryption` block. A function is called only when state is written. */
-  readonly encrypted?: boolean | (() => boolean) | undefined;
 }
 
 export function openState(options: StateOptions): StateStore {
@@ -37,7 +35,7 @@ async function assertWorkspace(binary: Binary, workspace: string): Promise<void>
 }
 
 function binaryBackend(options: StateOptions): StateBackend {
-  const { directory, env, encrypted } = options;
+  const { directory, env } = options;
   const binary = new Binary(options);
   const workspace = currentWorkspace(directory, env);
   let checked: Promise<void> | undefined;
@@ -55,8 +53,7 @@ function binaryBackend(options: StateOptions): StateBackend {
     location: { workspace },
     name: `the state of workspace "${workspace}"`,
     isEncrypted: () =>
-      Boolean(env.TF_ENCRYPTION || (typeof encrypted === "function" ? encrypted() : encrypted)) ||
-      isEncryptedState(readText(localStatePath(directory, env), STATE_LIMIT_MIB) ?? ""),
+      Boolean(env.TF_ENCRYPTION) || isEncryptedState(readText(localStatePath(directory, env), STATE_LIMIT_MIB) ?? ""),
     ...(isPlain ? withoutNeedlessPulls(transfers, directory, env) : transfers),
   };
 }

@@ -9,7 +9,7 @@ import { unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 
-/** A dead node says nothing, and bpg gives `nextid` 6 s. With nowhere else to go, a slow node is waited for. */
+/** A dead node says nothing, and a provider may wait only 6 s. With nowhere else to go, a slow node is waited for. */
 const CONNECT_TIMEOUT_MS = { beforeFailover: 3_000, otherwise: 20_000 };
 /** PVE gives up on another node after 30 s, so a longer silence is that of a dead endpoint. */
 const SILENCE_MS = 35_000;

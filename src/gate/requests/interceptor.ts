@@ -19,7 +19,7 @@ import { Vmids } from "./vmids.ts";
 const API = "/api2/json";
 /** PVE refuses a larger form. */
 const FORM_LIMIT = 512 * 1024;
-/** PVE's own status for a request that it could not deliver. A 404 would make bpg drop the guest from state. */
+/** PVE's own status for a request that it could not deliver. A 404 would make a provider drop the guest from state. */
 const NOT_DELIVERED = 595;
 
 const VERBS: Readonly<Record<GuestWrite["action"], string>> = {

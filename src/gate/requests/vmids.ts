@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { type Ask, dataOf, type Reply, read, refusal, withData } from "./api.ts";
 
-/** bpg confirms an id 200 ms after it got it. */
+/** A provider may confirm an id 200 ms after it got it. */
 const CONFIRM_WITHIN_MS = 3_000;
 
 const idSchema = z.union([z.number(), z.string().check(z.regex(/^\d+$/))]);
