@@ -153,7 +153,8 @@ test.each([
   ["another VM, after -replace", {}, [telmateVm("new", ["delete", "create"], SECOND, SECOND, "replace_by_request")], 1],
   ["itself, after -replace", {}, [telmateVm("old", ["delete", "create"], WEB, WEB, "replace_by_request")], 0],
 ])("an old Telmate creates a VM with the name of %s", async (_name, guest, changes, refusals) => {
-  const cluster = await clusterWith({ guests: [{ vmid: 100, name: "web", ...guest }] });
+  const replaced = changes.some(({ before }) => before === SECOND) ? [{ vmid: 101, name: "web" }] : [];
+  const cluster = await clusterWith({ guests: [{ vmid: 100, name: "web", ...guest }, ...replaced] });
   const plan = planOf(...changes);
   const causes = (await checkPlan(projectOf(TELMATE_RC6, cluster), plan)).map(({ message }) => message);
   expect(causes).toEqual(Array(refusals).fill(expect.stringMatching(/VMID 100 .* overwrite its config/)));
