@@ -52,7 +52,7 @@ function brief(summary: Summary | null): string {
 function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
   const { live, attached, trueBytes, differences } = slot;
   const effects = differences.map((difference) =>
-    difference.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, difference }) ?? "?"),
+    difference.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, ...difference }) ?? "?"),
   );
   return [
     comparison.guest.address,
@@ -69,9 +69,7 @@ function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
 /** Scripts compare this with the two plain commands. `--prefer` is never right for all guests at once. */
 function cureAsJson(each: SlotDifference): string | null {
   const step = cureOf(each);
-  return step
-    ? commandLine(each.difference.side === "conflict" ? step : { ...step, argv: step.argv.slice(0, -1) })
-    : null;
+  return step ? commandLine(each.side === "conflict" ? step : { ...step, argv: step.argv.slice(0, -1) }) : null;
 }
 
 function guestAsJson(comparison: Comparison): object {
@@ -87,9 +85,9 @@ function guestAsJson(comparison: Comparison): object {
       kind: difference.kind,
       argument: difference.field?.name ?? null,
       side: difference.side,
-      apply: effectOf({ comparison, slot, difference }) ?? null,
-      cure: cureAsJson({ comparison, slot, difference }),
-      argv: cureOf({ comparison, slot, difference })?.argv ?? null,
+      apply: effectOf({ comparison, slot, ...difference }) ?? null,
+      cure: cureAsJson({ comparison, slot, ...difference }),
+      argv: cureOf({ comparison, slot, ...difference })?.argv ?? null,
     })),
   }));
   const { guest, live, unknownReason } = comparison;

@@ -56,7 +56,7 @@ function leftOver({ refused }: Push, found: readonly SlotDifference[]): Diagnost
 /** What a run that succeeds would leave. */
 function foreseen(push: Push): Diagnostic[] {
   const stepped = new Set(push.steps.map(({ slot }) => slot));
-  const isCured = ({ slot, difference: { side, kind } }: SlotDifference): boolean =>
+  const isCured = ({ slot, side, kind }: SlotDifference): boolean =>
     stepped.has(slot) && ["configuration", "note", "state"].includes(side) && kind !== "placement";
   return leftOver(
     push,

@@ -2,14 +2,13 @@ import type { ChangeSet } from "../changes/change-set.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Span } from "../hcl/source.ts";
 import { findAwaited, findMovedImports, type MovedImport } from "../project/absent.ts";
-import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
-import { type ManagedGuest, managedGuests, selectByAddress } from "../project/guests.ts";
+import type { Clusters, LiveCluster } from "../project/clusters.ts";
+import { managedGuests, selectByAddress } from "../project/guests.ts";
 import { findGuests, type LocatedGuest } from "../project/locate-guests.ts";
 import type { Project } from "../project/project.ts";
 import { isUnknownType } from "../providers/registry.ts";
 import type { Provider } from "../providers/schema.ts";
 import { groupBy, unique } from "../support/collections.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { orUserError } from "../support/errors.ts";
@@ -42,6 +41,7 @@ export interface Observation extends ObserveOptions {
   clusterOf(provider: Provider, instance: Instance, state: StateInstance): Promise<LiveCluster>;
 }
 
+/** Each kind of field heeds those that concern it. */
 export interface AdoptOptions {
   readonly prefersCluster?: boolean | undefined;
   readonly configOnly?: boolean | undefined;
@@ -80,11 +80,9 @@ export interface FieldKind<Compared = unknown> {
   compare(observed: Observation): Promise<Compared>;
   /** Adds to the change what follows the cluster: first the edits, and then state for those that were made. */
   adopt(compared: Compared, change: ChangeDraft, options: AdoptOptions): Promise<Adoption>;
-  /** For a saved change: the guests for which it took this field from the cluster, each with a check that it still holds. */
-  recheck(saved: ChangeSet, guests: readonly ManagedGuest[]): Map<ManagedGuest, Recheck>;
+  /** Says where a saved change has a value of this field that these guests no longer have. */
+  recheck(saved: ChangeSet, guests: readonly LocatedGuest[]): Promise<Diagnostic[]>;
 }
-
-export type Recheck = (located: LocatedGuest) => Diagnostic[] | Promise<Diagnostic[]>;
 
 /** A warning for each Proxmox resource type, in state or in the configuration, that tfpx has no description of. */
 function uncheckedTypes({ state, configuration }: LoadedModule): Diagnostic[] {
@@ -154,16 +152,14 @@ export async function recheck(
   saved: ChangeSet,
   kinds: readonly FieldKind[],
 ): Promise<Diagnostic[]> {
-  const managed = managedGuests(project);
-  const checks = kinds.map((kind) => kind.recheck(saved, managed));
+  const named = [...saved.intents.filter(({ follows }) => !follows), ...saved.state];
+  const addresses = new Set(named.map(({ address }) => address));
+  const guests = managedGuests(project).filter(({ address }) => addresses.has(address));
   try {
-    const located = await findGuests(project, unique(checks.flatMap((each) => [...each.keys()])), clusters);
-    const found = await mapConcurrently(located, REQUESTS_AT_ONCE, async (each) =>
-      each.problem
-        ? [each.problem]
-        : (await Promise.all(checks.map((own) => own.get(each.guest)?.(each) ?? []))).flat(),
-    );
-    return found.flat();
+    const located = await findGuests(project, guests, clusters);
+    const sound = located.filter(({ problem }) => !problem);
+    const found = await Promise.all(kinds.map((kind) => kind.recheck(saved, sound)));
+    return [...located.flatMap(({ problem }) => problem ?? []), ...found.flat()];
   } catch (error) {
     const message = `the change was not checked against the cluster: ${orUserError(error).message}`;
     const advice = `Run ${mention(tfpx("status"))} and ${mention(tfpx("disk", "diff"))} before you apply.`;

@@ -44,13 +44,8 @@ function explainReaders(
   const advice = movesGuest
     ? `That would move another guest. Give that guest a node of its own, and run ${mention(options.rerun)} again.`
     : "Pass --allow-side-effects if that is harmless.";
-  return problem(
-    "side-effects",
-    address,
-    message,
-    advice,
-    configuration.instances.get(readers[0]?.address ?? "")?.block,
-  );
+  const at = configuration.instances.get(readers[0]?.address ?? "")?.block;
+  return problem("side-effects", address, message, advice, at);
 }
 
 /** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
@@ -68,13 +63,8 @@ function explainObstacles(
     ? `Make the unit's \`values\` in ${stack} give ${shown}, generate the stack`
     : `${goal.mayPin === false ? "Leave out --no-pins, or make" : "Make"} the configuration give ${shown} for it by hand`;
   const at = first?.at ?? context.configuration.instances.get(goal.address)?.block;
-  return problem(
-    "no-safe-edit",
-    address,
-    `not changed to ${shown}: ${reason}${more}`,
-    `${edit}, and run ${mention(rerun)} again.`,
-    at,
-  );
+  const advice = `${edit}, and run ${mention(rerun)} again.`;
+  return problem("no-safe-edit", address, `not changed to ${shown}: ${reason}${more}`, advice, at);
 }
 
 /**
@@ -91,33 +81,24 @@ export async function setArguments(
   if (requests.length + pins.size + idle.length === 0) return outcomes;
   const revision = await change.files();
   const { context } = revision;
-  const readers = readersOf(
-    context,
-    requests.map(({ goal }) => goal),
-  );
-  const attempted = requests
-    .map((each) => ({ ...each, goal: { ...each.goal, readers: readers.get(keyOf(each.goal)) ?? [] } }))
-    .filter((request) => {
-      const refusal = explainReaders(context, request, options);
-      if (refusal) outcomes.set(request.address, refusal);
-      return !refusal;
-    });
-  const { changes, reached, obstacles, dropped } = rewrite(
-    context,
-    attempted.map(({ goal }) => goal),
-  );
-  for (const request of attempted) {
-    const { goal } = request;
-    const candidate = reached.get(goal);
-    outcomes.set(
-      request.address,
-      candidate ?? explainObstacles(context, request, obstacles.get(goal) ?? [], options.rerun),
-    );
-    if (!candidate) continue;
+  const goals = requests.map(({ goal }) => goal);
+  const readers = readersOf(context, goals);
+  const attempted = new Map<Goal, ArgumentRequest>();
+  for (const request of requests) {
+    const goal = { ...request.goal, readers: readers.get(keyOf(request.goal)) };
+    const refusal = explainReaders(context, { ...request, goal }, options);
+    if (refusal) outcomes.set(request.address, refusal);
+    else attempted.set(goal, request);
+  }
+  const { changes, reached, obstacles, dropped } = rewrite(context, [...attempted.keys()]);
+  for (const [goal, request] of attempted) {
+    const outcome = reached.get(goal) ?? explainObstacles(context, request, obstacles.get(goal) ?? [], options.rerun);
+    outcomes.set(request.address, outcome);
+    if ("severity" in outcome) continue;
     const expected = toPlain(argumentOf(context.configuration.instances, goal) ?? NULL);
     change.intents.push(
       { address: goal.address, argument: goal.argument, value: toPlain(goal.value), expected },
-      ...goal.readers.map(({ address, argument }) => ({ address, argument, follows: true })),
+      ...(goal.readers ?? []).map(({ address, argument }) => ({ address, argument, follows: true })),
     );
   }
   revision.advance(changes);

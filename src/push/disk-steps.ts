@@ -25,7 +25,7 @@ export function planSteps(comparisons: readonly Comparison[]): Steps {
       if (!action || !difference) continue;
       if (action.kind !== "refusal") steps.push({ ...action, comparison, slot });
       else {
-        const message = `${slot.slot}: ${describeDifference({ comparison, slot, difference })}, but ${action.reason}`;
+        const message = `${slot.slot}: ${describeDifference({ comparison, slot, ...difference })}, but ${action.reason}`;
         refusals.push(problem("push-declined", address, message, action.cure));
         refused.add(`${address} ${slot.slot}`);
       }

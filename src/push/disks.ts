@@ -4,7 +4,7 @@ import { ChangeDraft } from "../drift/change.ts";
 import { withOptions } from "../drift/disks/actions.ts";
 import { adoptDisks, type DiskAdoption } from "../drift/disks/adopt.ts";
 import { type Comparison, compare, type DiskComparison, pendingRestarts } from "../drift/disks/compare.ts";
-import { commandFor } from "../drift/disks/explain.ts";
+import { commandFor, type SlotDifference } from "../drift/disks/explain.ts";
 import { readDisks } from "../drift/disks/read.ts";
 import { managedGuests } from "../project/guests.ts";
 import type { Project } from "../project/project.ts";
@@ -64,10 +64,7 @@ class GuestWriter {
 }
 
 function changedMeanwhile(slot: string): UserError {
-  return new UserError(
-    `${slot} changed on the cluster while tfpx was at work`,
-    "Check that the change is still wanted.",
-  );
+  return new UserError(`${slot} changed on the cluster while tfpx was at work`, "Check that you still want the push.");
 }
 
 const UNDO_NOTE = `The cluster is not reverted: its disks stay as \`disk push\` left them. ${mention(tfpx("disk", "diff"))} shows them.`;
@@ -83,11 +80,8 @@ export interface Push extends Steps {
 }
 
 export async function planPush(compared: DiskComparison, draft: ChangeDraft): Promise<Push> {
-  const adoption = await adoptDisks(
-    compared,
-    draft,
-    (each) => each.difference.kind === "smaller" && commandFor(each) === "push",
-  );
+  const isHiddenGrowth = (each: SlotDifference): boolean => each.kind === "smaller" && commandFor(each) === "push";
+  const adoption = await adoptDisks(compared, draft, isHiddenGrowth);
   const change = { ...draft.build("disk push: adopt true sizes"), undoNote: UNDO_NOTE };
   return { ...planSteps(adoption.comparisons), preparation: { ...adoption, change } };
 }
@@ -125,12 +119,11 @@ export async function settle(project: Project, { preparation, steps }: Push): Pr
   const isTouched = ({ guest }: Comparison): boolean => stepped.has(guest.address);
   const { readings, unread } = await readDisks(preparation.comparisons.filter(isTouched));
   const guests = new Map(managedGuests(project).map((guest) => [guest.address, guest]));
-  const comparisons = [...readings, ...preparation.comparisons.filter((each) => !isTouched(each))].flatMap(
-    (reading) => {
-      const guest = guests.get(reading.guest.address);
-      return (guest && compare(project, { ...reading, guest }, guest.instance)) ?? [];
-    },
-  );
+  const untouched = preparation.comparisons.filter((each) => !isTouched(each));
+  const comparisons = [...readings, ...untouched].flatMap((reading) => {
+    const guest = guests.get(reading.guest.address);
+    return (guest && compare(project, { ...reading, guest }, guest.instance)) ?? [];
+  });
   const draft = new ChangeDraft(project);
   const adoption = await adoptDisks({ root: project, comparisons }, draft, () => false);
   const isNew = (address: string, slot: string): boolean =>

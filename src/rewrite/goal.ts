@@ -18,7 +18,7 @@ export interface Goal extends Subject {
   /** State marks the value sensitive, and a plan would show the loss of that mark as a change. */
   readonly sensitive?: boolean;
   /** Arguments that read the subject itself and are allowed to change with it. */
-  readonly readers?: readonly Difference[];
+  readonly readers?: readonly Difference[] | undefined;
 }
 
 /** Why an edit that would reach a goal cannot be made. */

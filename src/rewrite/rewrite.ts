@@ -1,5 +1,6 @@
 import type { FileChange } from "../changes/change-set.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
+import type { Files, SpanEdit } from "../hcl/source.ts";
 import { NULL } from "../hcl/values.ts";
 import { remember, unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
@@ -22,7 +23,30 @@ export interface Rewrite extends SearchResult {
   readonly dropped: readonly string[];
 }
 
-const OVERLAP: Harm = { effect: "cut into another edit" };
+/** What a draft does beyond reaching these goals. */
+type HarmCheck = (draft: Draft, goals: readonly Goal[]) => Harm[];
+
+/** Tries sets of edits, and keeps the last one that did no harm. */
+class Trials {
+  private proved: Draft | undefined;
+
+  constructor(private readonly files: Files) {}
+
+  harmOf(chosen: readonly Candidate[], more: readonly SpanEdit[], check: HarmCheck): Harm[] {
+    const [edits, goals] = [chosen.flatMap((each) => each.edits), chosen.flatMap((each) => each.goals)];
+    const draft = draftOf(this.files, [...edits, ...more]);
+    const harms = draft ? check(draft, goals) : [{ effect: "cut into another edit" }];
+    if (harms.length === 0) this.proved = draft;
+    return harms;
+  }
+
+  get changes(): readonly FileChange[] {
+    const fragments = this.proved ? writtenFragments(this.proved) : [];
+    if (fragments.length === 0 || isStrictlyValid(fragments.join("\n"))) return this.proved?.changes ?? [];
+    const advice = "Please report this as a bug, and make the edit by hand.";
+    throw new UserError("the edit that tfpx made is not valid HCL, so nothing was written", advice);
+  }
+}
 
 /** Finds the smallest proved edits that reach the goals, and drops the pins that are no longer needed. */
 export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
@@ -38,21 +62,15 @@ export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPin
     for (const option of candidates.to(goal)) if (!held.has(goal) || option.kind !== "pin") yield option;
   }
 
-  let proved: Draft | undefined;
+  const trials = new Trials(context.files);
   const harmOf = (chosen: readonly Candidate[], tidy = false): Harm[] => {
     const kept = new Map(pins);
     for (const { goals: reached, pin } of chosen) {
       for (const goal of reached) kept.delete(keyOf(goal));
       if (pin) kept.set(keyOf(pin), pin);
     }
-    const edits = [
-      ...chosen.flatMap((candidate) => candidate.edits),
-      ...pinEdits(context, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy),
-    ];
-    const draft = draftOf(context.files, edits);
-    const harms = draft ? prove(context, draft, { goals: chosen.flatMap((candidate) => candidate.goals) }) : [OVERLAP];
-    if (harms.length === 0) proved = draft;
-    return harms;
+    const tables = pinEdits(context, [...kept.values()], tidy ? foreign : [...foreign, ...idle], tidy);
+    return trials.harmOf(chosen, tables, (draft, served) => prove(context, draft, { goals: served }));
   };
 
   const { reached, obstacles } = search([...goals, ...held], optionsOf, harmOf);
@@ -60,27 +78,17 @@ export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPin
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
   const isTidied =
     !keepsPins && (released.length > 0 || idle.length > 0) && harmOf(unique(reached.values()), true).length === 0;
-  if (proved) assertStrictlyValid(proved);
-  return {
-    changes: proved?.changes ?? [],
-    reached,
-    obstacles,
-    dropped: [
-      ...released.filter((goal) => held.has(goal)).map(({ address }) => address),
-      ...(isTidied ? idle.map(({ keys }) => keys.join(".")) : []),
-    ],
-  };
+  const dropped = released.filter((goal) => held.has(goal)).map(({ address }) => address);
+  if (isTidied) dropped.push(...idle.map(({ keys }) => keys.join(".")));
+  return { changes: trials.changes, reached, obstacles, dropped };
 }
 
-/**
- * Picks for each goal the first of its edits that is safe together with the others.
- * @param harmOf What a draft does beyond reaching these goals.
- */
+/** Picks for each goal the first of its edits that is safe together with the others. */
 export function chooseEdits(
   context: EditContext,
   edits: ReadonlyMap<Goal, readonly CandidateEdit[]>,
-  harmOf: (draft: Draft, goals: readonly Goal[]) => Harm[],
-): Omit<Rewrite, "dropped"> {
+  check: HarmCheck,
+): Rewrite {
   // Goals that share a block or a collection, and want the same of it, share one candidate.
   const shared = new Map<string, Candidate & { goals: Goal[] }>();
   const optionOf = (goal: Goal, edit: CandidateEdit): Option => {
@@ -92,35 +100,7 @@ export function chooseEdits(
     return candidate;
   };
   const options = new Map([...edits].map(([goal, own]) => [goal, own.map((edit) => optionOf(goal, edit))]));
-  let proved: Draft | undefined;
-  const found = search(
-    [...edits.keys()],
-    (goal) => (options.get(goal) ?? []).values(),
-    (chosen) => {
-      const draft = draftOf(
-        context.files,
-        chosen.flatMap((candidate) => candidate.edits),
-      );
-      const harms = draft
-        ? harmOf(
-            draft,
-            chosen.flatMap(({ goals }) => goals),
-          )
-        : [OVERLAP];
-      if (harms.length === 0) proved = draft;
-      return harms;
-    },
-  );
-  if (proved) assertStrictlyValid(proved);
-  return { ...found, changes: proved?.changes ?? [] };
-}
-
-function assertStrictlyValid(draft: Draft): void {
-  const fragments = writtenFragments(draft);
-  if (fragments.length > 0 && !isStrictlyValid(fragments.join("\n"))) {
-    throw new UserError(
-      "the edit that tfpx made is not valid HCL, so nothing was written",
-      "Please report this as a bug, and make the edit by hand.",
-    );
-  }
+  const [trials, optionsOf] = [new Trials(context.files), (goal: Goal) => (options.get(goal) ?? []).values()];
+  const found = search([...edits.keys()], optionsOf, (chosen) => trials.harmOf(chosen, [], check));
+  return { ...found, changes: trials.changes, dropped: [] };
 }

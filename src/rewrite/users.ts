@@ -22,22 +22,18 @@ export function spotsOf(value: Value): Spot[] {
  */
 export class Users {
   private readonly bySpot = new Map<object, Map<string, Subject[]>>();
-
   private readonly byCall = new Map<readonly Subject[], Map<Instance, Subject[]>>();
   private readonly instances: Configuration["instances"];
 
   /** @param followers The keys of arguments that are allowed to change along, and so do not count. */
   constructor({ instances }: Configuration, spots: Iterable<Spot>, followers: ReadonlySet<string>) {
     this.instances = instances;
-    for (const spot of spots) remember(this.tableOf(spot) ?? this.addTable(spot), nameOf(spot), () => []);
+    for (const spot of spots) remember(this.bySpot, placeOf(spot), () => new Map()).set(nameOf(spot), []);
     for (const [address, instance] of instances) {
-      if (instance.child()) continue;
-      for (const [argument, value] of instance.arguments()) {
-        const lists = spotsOf(traced(value)).flatMap((spot) =>
-          [this.tableOf(spot)?.get(nameOf(spot))].filter((list) => !!list),
-        );
-        if (lists.length === 0 || followers.has(keyOf({ address, argument }))) continue;
-        for (const list of new Set(lists)) list.push({ address, argument });
+      for (const [argument, value] of instance.child() ? [] : instance.arguments()) {
+        const lists = spotsOf(traced(value)).map((spot) => this.listOf(spot));
+        if (!lists.some(Boolean) || followers.has(keyOf({ address, argument }))) continue;
+        for (const list of new Set(lists)) list?.push({ address, argument });
       }
     }
   }
@@ -58,15 +54,11 @@ export class Users {
 
   /** The same list for the same spot, so it also serves as the spot's identity. */
   of(spot: Spot): readonly Subject[] {
-    return this.tableOf(spot)?.get(nameOf(spot)) ?? [];
+    return this.listOf(spot) ?? [];
   }
 
-  private tableOf(spot: Spot): Map<string, Subject[]> | undefined {
-    return this.bySpot.get(placeOf(spot));
-  }
-
-  private addTable(spot: Spot): Map<string, Subject[]> {
-    return remember(this.bySpot, placeOf(spot), () => new Map());
+  private listOf(spot: Spot): Subject[] | undefined {
+    return this.bySpot.get(placeOf(spot))?.get(nameOf(spot));
   }
 }
 

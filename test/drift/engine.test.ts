@@ -106,7 +106,7 @@ test("a third kind of field needs no stage of its own", async () => {
       for (const { guest, value } of adopted) change.stateOf(guest.state).set(["memory", 0, "dedicated"], value);
       return { summary: "memory", fixes: [], diagnostics: [] };
     },
-    recheck: () => new Map(),
+    recheck: async () => [],
   };
   const main = vmBlock(`  memory {\n    dedicated = 512\n  }\n${diskBlock("scsi0", 8)}`);
   const place = await diskEstate(main, { attributes: { disk: [entry("scsi0", 8)], memory: [{ dedicated: 512 }] } });

@@ -20,28 +20,20 @@ import { drivesOf, plannedDiskFaults, recheckDisks } from "./recheck.ts";
 import { repairState } from "./state-repair.ts";
 
 /** Whether the configuration should follow the guest here. */
-function isAdoptable({ slot, difference: { side, kind } }: SlotDifference, options: AdoptOptions): boolean {
+function isAdoptable({ slot, side, kind }: SlotDifference, options: AdoptOptions): boolean {
   if (options.stateOnly || kind === "occupied") return false;
   if (side === "foreign") return !!options.adoptsForeign && !!slot.attached && kindOf(slot.attached.drive) === "volume";
   return followsCluster(side, options.prefersCluster);
 }
 
-function requestFor({
-  comparison,
-  slot: { slot, schema, attached, configured },
-  difference: { field },
-}: SlotDifference): EditRequest {
+function requestFor({ comparison, slot: sides, field }: SlotDifference): EditRequest {
+  const { slot, schema, attached, configured } = sides;
   const subject = { address: comparison.instance?.address ?? "", slot };
   if (attached && !configured) return { ...subject, kind: "add", arguments: argumentsFor(schema, attached) };
   if (!attached || !configured || !field) return { ...subject, kind: "remove" };
   const old = written(configured, field);
-  const value = spelled(field, attached, old);
-  return {
-    ...subject,
-    kind: "set",
-    field,
-    value: schema.hasTextSize && field.role === "size" ? value : inStyleOf(old, value),
-  };
+  const [value, isText] = [spelled(field, attached, old), schema.hasTextSize && field.role === "size"];
+  return { ...subject, kind: "set", field, value: isText ? value : inStyleOf(old, value) };
 }
 
 /** A provider that counts in GiB has no way to say less than one. */
@@ -136,8 +128,8 @@ export async function adoptDisks(
     change.intents.push(intentFor(comparison, slots));
   }
   const refused = [...requests].filter(([request]) => !edits?.made.has(request));
-  const keyOf = ({ comparison, slot, difference }: SlotDifference): string =>
-    [comparison.guest.address, slot.slot, difference.kind, difference.field?.name].join();
+  const keyOf = ({ comparison, slot, kind, field }: SlotDifference): string =>
+    [comparison.guest.address, slot.slot, kind, field?.name].join();
   const told = new Set(refused.map(([, each]) => keyOf(each)));
   return {
     summary: `disk patch: adopt ${counted(fixes.length, "change")} of ${counted(concerned.length, "guest")}`,
@@ -147,7 +139,7 @@ export async function adoptDisks(
     comparisons,
     remaining: comparisons
       .flatMap(differencesIn)
-      .filter((each) => !told.has(keyOf(each)) && !(each.difference.side === "state" && repaired.has(each.slot))),
+      .filter((each) => !told.has(keyOf(each)) && !(each.side === "state" && repaired.has(each.slot))),
   };
 }
 
@@ -156,11 +148,8 @@ export const DISKS: FieldKind<DiskComparison> = {
   compare: compareDisks,
   async adopt(compared, change, options): Promise<Adoption> {
     const adoption = await adoptDisks(compared, change, (each) => isAdoptable(each, options));
-    const { warnings, unread } = compared;
-    return {
-      ...adoption,
-      diagnostics: [...warnings, ...unread, ...adoption.diagnostics, ...explainAll(adoption.remaining, true)],
-    };
+    const left = [...adoption.diagnostics, ...explainAll(adoption.remaining, true)];
+    return { ...adoption, diagnostics: [...compared.warnings, ...compared.unread, ...left] };
   },
   recheck: recheckDisks,
 };

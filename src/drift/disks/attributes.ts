@@ -1,7 +1,7 @@
-import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
+import type { Attribute } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
-import { childrenOf, NULL, type Plain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import { childrenOf, NULL, type Plain, type Value } from "../../hcl/values.ts";
 import type { DeclaredDisk, DiskField, DiskSchema, LiveDrive } from "../../providers/schema.ts";
 import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
@@ -51,31 +51,21 @@ export function fits(field: DiskField, value: Plain | undefined, read: Plain): b
   return value !== UNKNOWN && (field.agrees?.(value, read) ?? String(value) === String(read));
 }
 
-export interface Configured {
-  /** Shaped as in state. */
-  readonly attributes: JsonObject;
-  /** What keeps the number of disk blocks from being known. */
-  readonly blocker?: Unknown | undefined;
-}
-
 /** JSON syntax gives blocks as values. They have the shape of state only where each block is in a list. */
 function isListed(value: Value, isItem = false): boolean {
   if (value.kind === "list") return value.items.every((item) => item.kind !== "unknown" && isListed(item, true));
   return value.kind !== "map" || (isItem && childrenOf(value).every((child) => isListed(child)));
 }
 
-function hiddenByJson(instance: Instance, blocks: readonly string[]): Unknown | undefined {
-  const hiding = [...instance.body.attributes.values()].find(
-    ({ name, file }) => isJson(file) && blocks.includes(name) && !isListed(instance.argument(name) ?? NULL),
-  );
-  return hiding && unknown("unsupported", "in JSON syntax, tfpx reads only blocks that are written as lists");
-}
-
-export function configuredAttributes(instance: Instance, blocks: readonly string[]): Configured {
-  const unknownBlocks = [...instance.arguments()].flatMap(([path, value]) =>
-    value.kind === "unknown" && blocks.includes(path.replace(/\[.*\]$/, "")) ? [value] : [],
-  );
-  return { attributes: attributesOf(instance, UNKNOWN), blocker: hiddenByJson(instance, blocks) ?? unknownBlocks[0] };
+/** What keeps the number of an instance's blocks of these types from being known, if anything does. */
+export function whyUncounted(instance: Instance, blocks: readonly string[]): string | undefined {
+  const isHiding = ({ name, file }: Attribute): boolean =>
+    isJson(file) && blocks.includes(name) && !isListed(instance.argument(name) ?? NULL);
+  if ([...instance.body.attributes.values()].some(isHiding))
+    return "in JSON syntax, tfpx reads only blocks that are written as lists";
+  for (const [path, value] of instance.arguments())
+    if (value.kind === "unknown" && blocks.includes(path.replace(/\[.*\]$/, ""))) return value.reason;
+  return undefined;
 }
 
 /** The argument or nested block that a field is in: `speed` for `speed[0].read`. */

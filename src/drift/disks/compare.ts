@@ -1,3 +1,4 @@
+import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { diskLayoutOf, disksIn, separateDisk } from "../../providers/disks.ts";
 import type { DeclaredDisk, DiskLayout, DiskSchema, LiveDrive } from "../../providers/schema.ts";
@@ -5,10 +6,9 @@ import { isSlot, kindOf, notedSize, slotOrder } from "../../pve/drives.ts";
 import { remember, unique } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
-import type { JsonObject } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
-import { configuredAttributes, fits, meant } from "./attributes.ts";
-import { comparable, type DiskDifference, differencesOf, type GuestFacts, type Sides } from "./differences.ts";
+import { fits, meant, UNKNOWN, whyUncounted } from "./attributes.ts";
+import { comparable, type DiskDifference, differencesOf, type Sides } from "./differences.ts";
 import { type Reading, readDisks } from "./read.ts";
 import { type Shift, shiftedSlots } from "./shifts.ts";
 
@@ -64,23 +64,6 @@ function whyUnknown(instance: Instance | undefined, configured: readonly Declare
   return unique(slots).length < slots.length ? "two of its blocks name the same slot" : undefined;
 }
 
-function factsOf(
-  { live }: Reading,
-  instance: Instance | undefined,
-  all: readonly DeclaredDisk[],
-  isKnown: boolean,
-): GuestFacts {
-  return {
-    vmid: live.vmid,
-    isKnown,
-    isLast: (disk) => all.findLast(({ path }) => path[0] === disk.path[0]) === disk,
-    ignores({ configured, schema }, field): boolean {
-      const path = configured ? formatPath(configured.path) : schema.blocks.join("[0].").concat("[*]");
-      return !!instance?.ignores(field ? `${path}.${field.name}` : path.replace(/\[\*\]$/, ""));
-    },
-  };
-}
-
 const separateDisks = new WeakMap<LoadedModule, Set<string | undefined>>();
 
 function hasOwnResource(root: LoadedModule, { guest }: Reading, slot: string): boolean {
@@ -97,11 +80,8 @@ function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick
     const schema = open.find(({ slot }) => slot === now.slot)?.schema;
     return !!schema && comparable(schema).every((field) => fits(field, meant(now, field), meant(old, field) ?? null));
   };
-  const [stored, configured] = [
-    open.flatMap((each) => each.stored ?? []),
-    open.flatMap((each) => each.configured ?? []),
-  ];
-  const shifts = shiftedSlots(stored, configured, instance, describes);
+  const on = (side: "stored" | "configured"): DeclaredDisk[] => open.flatMap((each) => each[side] ?? []);
+  const shifts = shiftedSlots(on("stored"), on("configured"), instance, describes);
   const isShifted = (slot: string): boolean => shifts.some(({ from, to }) => slot === from || slot === to);
   const marked = ({ slot, differences }: SlotComparison): DiskDifference[] =>
     differences.map((each) => (isOpen(each) && isShifted(slot) ? { ...each, side: "shifted" } : each));
@@ -112,16 +92,14 @@ function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick
 export function compare(root: LoadedModule, reading: Reading, instance: Instance | undefined): Comparison | undefined {
   const { guest, disks, trueSizes } = reading;
   const { type, attributes } = guest.state;
-  const schemasFor = (written: JsonObject): DiskLayout | undefined =>
-    diskLayoutOf(type, root.versionOf(guest.provider).version, written, attributes, disks);
-  const evaluated = instance && configuredAttributes(instance, schemasFor({})?.blocks ?? []);
-  const schemas = schemasFor(evaluated?.attributes ?? {});
+  const evaluated = instance ? attributesOf(instance, UNKNOWN) : {};
+  const schemas = diskLayoutOf(type, root.versionOf(guest.provider).version, evaluated, attributes, disks);
   if (!schemas) return undefined;
-  const written = disksIn(type, evaluated?.attributes ?? {}, disks) ?? [];
-  const unknownReason = evaluated?.blocker?.reason ?? whyUnknown(instance, written);
+  const written = disksIn(type, evaluated, disks) ?? [];
+  const unknownReason = (instance && whyUncounted(instance, schemas.blocks)) ?? whyUnknown(instance, written);
   const configured = unknownReason ? [] : written;
   const stored = storedDisks(reading, configured);
-  const facts = factsOf(reading, instance, configured, !unknownReason);
+  const facts = { vmid: reading.live.vmid, instance, configured: unknownReason ? undefined : configured };
   const names = unique([...disks.slots.keys(), ...[...configured, ...stored].map(({ slot }) => slot)]);
   const slots = names.sort(slotOrder).flatMap((slot): SlotComparison[] => {
     const schema = schemas.of(slot);
@@ -154,18 +132,15 @@ export function pendingRestarts(
   comparisons: readonly Comparison[],
   isNew: (address: string, slot: string) => boolean = () => false,
 ): Diagnostic[] {
-  return comparisons.flatMap(({ guest: { address }, slots, schemas: { missesPending } }) =>
-    slots
+  return comparisons.flatMap(({ guest: { address }, slots, schemas: { missesPending } }) => {
+    const [unseen, when] = missesPending
+      ? [", which this provider does not see, so its plan may show it as still to be made", "before the next apply"]
+      : ["", "when it suits you"];
+    const advice = `A restart is needed: reboot the guest from PVE ${when}.`;
+    return slots
       .filter(({ slot, live }) => (live?.pending || live?.isPendingRemoval) && (missesPending || isNew(address, slot)))
-      .map(({ slot }) =>
-        warning(
-          "restart-needed",
-          address,
-          `${slot}: a change is pending${missesPending ? ", which this provider does not see, so its plan may show it as still to be made" : ""}`,
-          `A restart is needed: reboot the guest from PVE ${missesPending ? "before the next apply" : "when it suits you"}.`,
-        ),
-      ),
-  );
+      .map(({ slot }) => warning("restart-needed", address, `${slot}: a change is pending${unseen}`, advice));
+  });
 }
 
 /** The disks of a root module's guests, compared with their clusters. */

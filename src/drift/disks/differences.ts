@@ -1,3 +1,4 @@
+import type { Instance } from "../../hcl/configuration/instance.ts";
 import { bytesOf } from "../../providers/disk-fields.ts";
 import type {
   DeclaredDisk,
@@ -9,6 +10,7 @@ import type {
 } from "../../providers/schema.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { LiveSlot } from "../../pve/guest-disks.ts";
+import { formatPath } from "../../terraform/attribute-path.ts";
 import { type ChangedSide, changedSide } from "../three-way.ts";
 import { fits, meant, UNKNOWN, written } from "./attributes.ts";
 
@@ -36,12 +38,16 @@ export interface DiskDifference {
   readonly field?: DiskField;
 }
 
-export interface GuestFacts {
+interface GuestFacts {
   readonly vmid: number;
-  /** False if the configuration's list of disks could not be evaluated. */
-  readonly isKnown: boolean;
-  isLast(disk: DeclaredDisk): boolean;
-  ignores(sides: Sides, field?: DiskField): boolean;
+  readonly instance: Instance | undefined;
+  /** All its disk blocks, unless they could not be evaluated. */
+  readonly configured: readonly DeclaredDisk[] | undefined;
+}
+
+function ignores({ instance }: GuestFacts, { configured, schema }: Sides, field?: DiskField): boolean {
+  const path = configured ? formatPath(configured.path) : schema.blocks.join("[0].");
+  return !!instance?.ignores(field ? `${path}.${field.name}` : path);
 }
 
 /** The fields in which a disk can differ from the guest's. */
@@ -107,7 +113,7 @@ function sharedDifferences(
 ): DiskDifference[] {
   const fields = comparable(sides.schema).flatMap((field): DiskDifference[] => {
     const difference = fieldDifference(sides, configured, attached, field);
-    return difference ? [guest.ignores(sides, field) ? { ...difference, side: "ignored" } : difference] : [];
+    return difference ? [ignores(guest, sides, field) ? { ...difference, side: "ignored" } : difference] : [];
   });
   return sides.stored ? fields : [{ kind: "unrecorded", side: "state" }, ...fields];
 }
@@ -133,7 +139,8 @@ function presenceDifferences(sides: Sides, guest: GuestFacts): DiskDifference[] 
     storedIsLive: !!stored === isLive,
   });
   if (side === "none") return [];
-  if (configured) return [{ kind: stored ? "missing" : guest.isLast(configured) ? "appended" : "inserted", side }];
+  const isLast = guest.configured?.findLast(({ path }) => path[0] === configured?.path[0]) === configured;
+  if (configured) return [{ kind: stored ? "missing" : isLast ? "appended" : "inserted", side }];
   if (!attached) return [{ kind: "leftover", side }];
   return [{ kind: stored ? "dropped" : "undeclared", side: isForeign(attached, guest.vmid) ? "foreign" : side }];
 }
@@ -147,8 +154,8 @@ export function differencesOf(sides: Sides, guest: GuestFacts): DiskDifference[]
   // A CD-ROM in state says nothing about a data disk.
   const own = stored?.kind === "other" ? { ...sides, stored: undefined } : sides;
   const found =
-    guest.isKnown || (attached && !isOwn && !stored) ? presenceDifferences(own, guest) : stateDifferences(own);
-  const isIgnored = guest.ignores(sides);
+    guest.configured || (attached && !isOwn && !stored) ? presenceDifferences(own, guest) : stateDifferences(own);
+  const isIgnored = ignores(guest, sides);
   return [
     ...found.map((difference): DiskDifference => (isIgnored ? { ...difference, side: "ignored" } : difference)),
     ...(isOwn && isStale(sides) ? [{ kind: "stale", side: "note" } as const] : []),

@@ -9,10 +9,10 @@ import { slotOrder } from "../../pve/drives.ts";
 import { editsToSet } from "../../rewrite/blocks/arguments.ts";
 import { editsToAdd, editsToRemove } from "../../rewrite/blocks/nested.ts";
 import { type EditContext, evaluateDeployment } from "../../rewrite/context.ts";
-import type { Draft, Revision } from "../../rewrite/draft.ts";
+import type { Revision } from "../../rewrite/draft.ts";
 import type { Goal, Obstacle } from "../../rewrite/goal.ts";
 import type { CandidateEdit } from "../../rewrite/place-edits.ts";
-import { type Harm, prove } from "../../rewrite/proof.ts";
+import { prove } from "../../rewrite/proof.ts";
 import { chooseEdits, type Rewrite, rewrite } from "../../rewrite/rewrite.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
@@ -73,91 +73,66 @@ function sideEffects(request: EditRequest, before: Comparison, after: Comparison
     .map((other) => `also change ${other} of ${address}`);
 }
 
-function editsFor(
-  request: EditRequest,
-  comparison: Comparison,
-  { schema, attached, configured }: SlotComparison,
-): CandidateEdit[] {
+/** Compares the guest of an instance's address with an edited configuration. */
+export type Recompare = (configuration: Configuration, address: string) => Comparison | undefined;
+
+/** A request, in the configuration as the edits so far have left it. */
+interface DiskGoal extends Goal {
+  readonly request: EditRequest;
+  readonly comparison: Comparison;
+  readonly slot: SlotComparison;
+}
+
+function goalOf(request: EditRequest, comparison: Comparison | undefined): DiskGoal[] {
+  const slot = comparison?.slots.find((each) => each.slot === request.slot);
+  const path = formatPath(slot?.configured?.path ?? []);
+  const argument = request.kind === "set" ? `${path}.${request.field.name}` : path;
+  const value = request.kind === "set" ? fromPlain(request.value) : NULL;
+  return comparison && slot ? [{ address: request.address, argument, value, request, comparison, slot }] : [];
+}
+
+function editsFor({
+  request,
+  comparison,
+  slot: { slot: key, schema, attached, configured },
+}: DiskGoal): CandidateEdit[] {
   const { instance } = comparison;
   if (instance && configured && request.kind === "set")
     return editsToSet(instance, configured.path, request.field.name, request.value);
   if (instance && configured && request.kind === "remove")
     return editsToRemove(instance, configured.path, ownPath(configured, comparison.configured));
   if (!instance || !attached || request.kind !== "add") return [];
-  const later = comparison.configured.find(
-    ({ path, slot }) => schema.isSorted && path[0] === schema.blocks[0] && slotOrder(slot, request.slot) > 0,
-  );
+  const [names, values] = [schema.blocks, request.arguments];
+  const later = comparison.configured.find(({ path, slot }) => path[0] === names[0] && slotOrder(slot, key) > 0);
+  const before = schema.isSorted && later ? Number(later.path[1]) : undefined;
   const defaults = schema.fields.map((field) => [field.name, spelled(field, attached)] as const);
-  const [values, before] = [request.arguments, later && Number(later.path[1])];
-  return editsToAdd(instance, {
-    names: schema.blocks,
-    values,
-    allValues: new Map([...defaults, ...values]),
-    key: request.slot,
-    before,
-  });
+  return editsToAdd(instance, { names, values, allValues: new Map([...defaults, ...values]), key, before });
 }
 
-/** Compares the guest of an instance's address with an edited configuration. */
-export type Recompare = (configuration: Configuration, address: string) => Comparison | undefined;
-
-/** A request, in the configuration as the edits so far have left it. */
-interface Placed {
-  readonly request: EditRequest;
-  readonly comparison: Comparison;
-  readonly slot: SlotComparison;
-}
-
-function goalsOf(
-  { configuration }: EditContext,
-  requests: readonly EditRequest[],
-  recompare: Recompare,
-): Map<Goal, Placed> {
-  const entries = requests.flatMap((request): [Goal, Placed][] => {
-    const comparison = recompare(configuration, request.address);
-    const slot = comparison?.slots.find((each) => each.slot === request.slot);
-    const path = formatPath(slot?.configured?.path ?? []);
-    const [argument, value] =
-      request.kind === "set" ? [`${path}.${request.field.name}`, fromPlain(request.value)] : [path, NULL];
-    return comparison && slot
-      ? [
-          [
-            { address: request.address, argument, value },
-            { request, comparison, slot },
-          ],
-        ]
-      : [];
+/** Adds and removes blocks, and sets the arguments that tracing a value cannot reach. */
+function restructure(context: EditContext, goals: readonly DiskGoal[], recompare: Recompare): Rewrite {
+  return chooseEdits(context, new Map(goals.map((goal) => [goal, editsFor(goal)])), (draft, reached) => {
+    const served = reached as readonly DiskGoal[];
+    const blocks = new Map(served.map(({ address, comparison }) => [address, comparison.schemas.blocks]));
+    const harms = prove(context, draft, {
+      allows: ({ address, argument = "" }) => !!blocks.get(address)?.includes(argument.replace(/\[.*/, "")),
+    });
+    if (harms.length > 0) return harms;
+    const edited = evaluateDeployment(draft.files, context.deployment);
+    return served.flatMap(({ address, request, comparison }) =>
+      sideEffects(request, comparison, recompare(edited, address)).map((effect) => ({ address, effect })),
+    );
   });
-  return new Map(entries);
-}
-
-function harmOf(context: EditContext, draft: Draft, served: readonly Placed[], recompare: Recompare): Harm[] {
-  const blocks = new Map(served.map(({ request, comparison }) => [request.address, comparison.schemas.blocks]));
-  const harms = prove(context, draft, {
-    allows: ({ address, argument = "" }) => !!blocks.get(address)?.includes(argument.replace(/\[.*/, "")),
-  });
-  if (harms.length > 0) return harms;
-  const edited = evaluateDeployment(draft.files, context.deployment);
-  return served.flatMap(({ request, comparison }) =>
-    sideEffects(request, comparison, recompare(edited, request.address)).map((effect) => ({
-      address: request.address,
-      effect,
-    })),
-  );
 }
 
 /** Equal requests go in the same round, so that one edit of a shared block can serve them all. */
 function roundsOf(requests: readonly EditRequest[]): EditRequest[][] {
-  const rank = ({ kind }: EditRequest): number => ["remove", "add", "set"].indexOf(kind);
+  const byKind = groupBy(requests, ({ kind }) => kind);
   // Removals go from the back, where a position is a slot.
-  const ordered = [
-    ...requests.filter((request) => rank(request) === 0).reverse(),
-    ...requests.filter((request) => rank(request) > 0),
+  const ordered = [byKind.get("remove")?.reverse(), byKind.get("add"), byKind.get("set")].flatMap((own) => own ?? []);
+  return [
+    ...groupBy(ordered, (each) => [each.kind, each.slot, each.kind === "set" && each.field.name].join()).values(),
   ];
-  const alike = groupBy(ordered, (request) =>
-    [request.kind, request.slot, request.kind === "set" ? request.field.name : ""].join(),
-  );
-  return [...alike.values()].sort(([a], [b]) => (a && b ? rank(a) - rank(b) : 0));
 }
 
 export interface DiskEdits {
@@ -172,33 +147,20 @@ export interface DiskEdits {
 export function editDisks(revision: Revision, requests: readonly EditRequest[], recompare: Recompare): DiskEdits {
   const [made, obstacles] = [new Map<EditRequest, Span>(), new Map<EditRequest, Obstacle | undefined>()];
   const before = revision.context.snapshot;
-  const round = (own: readonly EditRequest[], find: (goals: Map<Goal, Placed>) => Omit<Rewrite, "dropped">): void => {
-    const goals = goalsOf(revision.context, own, recompare);
-    const found = find(goals);
-    for (const [goal, { request }] of goals) {
+  const round = (own: readonly EditRequest[], find: (context: EditContext, goals: DiskGoal[]) => Rewrite): void => {
+    const { context } = revision;
+    const goals = own.flatMap((request) => goalOf(request, recompare(context.configuration, request.address)));
+    const found = find(context, goals);
+    for (const goal of goals) {
       const at = found.reached.get(goal)?.at;
-      if (at) made.set(request, at);
-      else obstacles.set(request, obstacles.get(request) ?? found.obstacles.get(goal)?.[0]);
+      if (at) made.set(goal.request, at);
+      else obstacles.set(goal.request, obstacles.get(goal.request) ?? found.obstacles.get(goal)?.[0]);
     }
     revision.advance(found.changes);
   };
-  for (const own of roundsOf(requests)) {
-    round(own, (goals) =>
-      chooseEdits(
-        revision.context,
-        new Map([...goals].map(([goal, { request, comparison, slot }]) => [goal, editsFor(request, comparison, slot)])),
-        (draft, served) =>
-          harmOf(
-            revision.context,
-            draft,
-            served.flatMap((goal) => goals.get(goal) ?? []),
-            recompare,
-          ),
-      ),
-    );
-  }
+  for (const own of roundsOf(requests)) round(own, (context, goals) => restructure(context, goals, recompare));
   const traced = requests.filter((request) => request.kind === "set" && !made.has(request));
-  if (traced.length > 0) round(traced, (goals) => rewrite(revision.context, [...goals.keys()], { keepsPins: true }));
+  if (traced.length > 0) round(traced, (context, goals) => rewrite(context, goals, { keepsPins: true }));
   const after = revision.context.snapshot;
   const intents = changedArguments(before, after).map(({ address, argument = "" }) => {
     const value = after.get(address)?.get(argument) ?? NULL;

@@ -16,14 +16,15 @@ import { type Comparison, compare, type SlotComparison } from "./compare.ts";
 import type { DiskDifference } from "./differences.ts";
 
 /** One difference in one slot of one guest. */
-export interface SlotDifference {
+export interface SlotDifference extends DiskDifference {
   readonly comparison: Comparison;
   readonly slot: SlotComparison;
-  readonly difference: DiskDifference;
 }
 
 export function differencesIn(comparison: Comparison): SlotDifference[] {
-  return comparison.slots.flatMap((slot) => slot.differences.map((difference) => ({ comparison, slot, difference })));
+  return comparison.slots.flatMap((slot) =>
+    slot.differences.map((difference) => ({ comparison, slot, ...difference })),
+  );
 }
 
 const EFFECTS: Readonly<Record<Effect, string>> = {
@@ -45,6 +46,16 @@ const EFFECTS: Readonly<Record<Effect, string>> = {
 
 export const ONLY_DISKS = `Only data disks were compared. The plan may still change nodes (see ${mention(tfpx("status"))}) and other settings.`;
 
+const PRESENCES: Readonly<Partial<Record<DiskDifference["kind"], string>>> = {
+  undeclared: "it is on the guest, but not in the configuration or state",
+  dropped: "it has left the configuration, but is still attached",
+  unrecorded: "it is in the configuration and on the guest, but not in state",
+  appended: "it is new in the configuration",
+  inserted: "it is new in the configuration",
+  missing: "it has been removed from the guest",
+  leftover: "state has an entry for a disk that is gone",
+};
+
 const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "attach", "grow", "move"]);
 
 /** The plan compares the configuration with the note, so a stale note hides a size that is too small. */
@@ -57,7 +68,7 @@ function isHiddenByNote({ schema, configured, attached }: SlotComparison): boole
 }
 
 /** Undefined if the configuration is not known well enough to say. */
-export function effectOf({ slot, difference: { kind, side, field } }: SlotDifference): Effect | undefined {
+export function effectOf({ slot, kind, side, field }: SlotDifference): Effect | undefined {
   if (side === "unknown") return undefined;
   if (kind === "behind") return "nothing";
   if ((kind === "stale" || kind === "smaller") && isHiddenByNote(slot)) return "unnoticed";
@@ -78,7 +89,7 @@ function sizeText(bytes: number | undefined): string {
   return bytes === undefined ? "no size" : formatSize(bytes);
 }
 
-function describeField({ slot: { configured, stored, attached }, difference: { field } }: SlotDifference): string {
+function describeField({ slot: { configured, stored, attached }, field }: SlotDifference): string {
   if (!field || !attached) return "";
   const parts = [
     ...(configured ? [`${shown(meant(configured, field))} in the configuration`] : []),
@@ -95,45 +106,27 @@ function describeForeign({ slot: { attached } }: SlotDifference): string {
 }
 
 export function describeDifference(each: SlotDifference): string {
-  const { slot, difference } = each;
-  if (difference.side === "foreign") return describeForeign(each);
-  if (difference.side === "shifted") {
+  const { slot, side, kind } = each;
+  if (side === "foreign") return describeForeign(each);
+  if (side === "shifted") {
     const moves = each.comparison.shifts.map(({ from, to }) => `the block for ${from} is now at ${to}`);
     return `the slots shifted, and no volume moves along: ${listed(moves)}`;
   }
-  switch (difference.kind) {
-    case "undeclared":
-      return "it is on the guest, but not in the configuration or state";
-    case "dropped":
-      return "it has left the configuration, but is still attached";
-    case "unrecorded":
-      return "it is in the configuration and on the guest, but not in state";
-    case "appended":
-    case "inserted":
-      return "it is new in the configuration";
-    case "missing":
-      return "it has been removed from the guest";
-    case "leftover":
-      return "state has an entry for a disk that is gone";
-    case "occupied":
-      return `the configuration and the guest have different kinds of drive here (${slot.live?.inForce?.volume})`;
-    case "stale":
-      return `the guest's config notes ${sizeText(slot.attached && notedSize(slot.attached.drive))}, but the volume has ${sizeText(slot.attached?.bytes)}`;
-    default:
-      return describeField(each);
-  }
+  const { live, attached } = slot;
+  if (kind === "occupied")
+    return `the configuration and the guest have different kinds of drive here (${live?.inForce?.volume})`;
+  if (kind === "stale")
+    return `the guest's config notes ${sizeText(attached && notedSize(attached.drive))}, but the volume has ${sizeText(attached?.bytes)}`;
+  return PRESENCES[kind] ?? describeField(each);
 }
 
 /** The `disk` command that settles a difference, if one does. */
-export function commandFor({
-  comparison,
-  slot,
-  difference: { kind, side },
-}: SlotDifference): "push" | "patch" | undefined {
+export function commandFor({ comparison, slot, kind, side }: SlotDifference): "push" | "patch" | undefined {
   if (slot.readOnly || kind === "occupied") return undefined;
-  const isHiddenGrowth = ["stale", "smaller"].every((wanted) => slot.differences.some((each) => each.kind === wanted));
-  if (isHiddenGrowth && slot.differences.every((each) => each.kind !== "smaller" || each.side === "cluster"))
-    if (side === "note" || kind === "smaller") return "push";
+  // A push first adopts a size that a stale note hides, so it settles both.
+  const isStale = slot.differences.some((each) => each.kind === "stale");
+  const hasGrown = slot.differences.some((each) => each.kind === "smaller" && each.side === "cluster");
+  if (isStale && hasGrown && (side === "note" || kind === "smaller")) return "push";
   if (side === "cluster" || side === "state" || side === "conflict") return "patch";
   const isForPush = side === "note" || (side === "configuration" && kind !== "placement");
   return isForPush && (actionFor(comparison, slot)?.kind ?? "refusal") !== "refusal" ? "push" : undefined;
@@ -141,41 +134,35 @@ export function commandFor({
 
 /** It names the guest, since `--prefer cluster` or a push would also settle other guests' open changes. */
 export function cureOf(each: SlotDifference): CommandStep | undefined {
-  const [name, flags] = [commandFor(each), each.difference.side === "conflict" ? ["--prefer", "cluster"] : []];
+  const [name, flags] = [commandFor(each), each.side === "conflict" ? ["--prefer", "cluster"] : []];
   return name && tfpx("disk", name, ...flags, each.comparison.guest.address);
 }
 
 /** tfpx moves no data. PVE does, and a patch then brings state up to date. */
-function moveInPve({
-  comparison: { live, guest },
-  slot: { slot, configured },
-  difference: { field },
-}: SlotDifference): Advice {
+function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, field }: SlotDifference): Advice {
   const patch = tfpx("disk", "patch", guest.address);
   const storage = configured?.storage;
   if (!storage || !field || meant(configured, field) !== storage)
     return `Move the disk in PVE, and then run ${mention(patch)}.`;
-  const [vmid, first] = [String(live.vmid), live.type === "lxc" ? "Stop the container, move" : "Move"];
-  const move =
-    live.type === "lxc"
-      ? command("pct", "move-volume", vmid, slot, storage)
-      : command("qm", "move-disk", vmid, slot, storage);
+  const isContainer = live.type === "lxc";
+  const move = command(...(isContainer ? ["pct", "move-volume"] : ["qm", "move-disk"]), `${live.vmid}`, slot, storage);
+  const first = isContainer ? "Stop the container, move" : "Move";
   return cure`${first} the volume in PVE or with ${move} on ${live.node}, and then run ${patch}.`;
 }
 
 function curesOf(each: SlotDifference): Advice {
-  const { comparison, slot, difference } = each;
+  const { comparison, slot, side, kind, field } = each;
   const { guest, unknownReason, shifts } = comparison;
   const patch = (flag: string): CommandStep => tfpx("disk", "patch", flag, guest.address);
-  if (difference.side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
-  if (difference.side === "shifted")
+  if (side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
+  if (side === "shifted")
     return [
       `Write each disk's slot in its element, so that ${listed(shifts.map(({ from }) => from))} can stay, and do not apply until then.`,
       "If you did mean to change these disks in place, change one at a time.",
     ];
-  if (difference.side === "unknown")
-    return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${difference.field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
-  if (difference.side === "foreign") {
+  if (side === "unknown")
+    return `tfpx cannot tell what the configuration wants, because ${unknownReason ?? `${formatPath(slot.configured?.path ?? [])}.${field?.name} cannot be evaluated`}. Pass any variable that is missing, or compare it by hand.`;
+  if (side === "foreign") {
     if (slot.attached && kindOf(slot.attached.drive) === "host")
       return `Write its block by hand, and run ${mention(patch("--state-only"))}.`;
     const mayAdopt = !slot.readOnly && !unknownReason;
@@ -185,40 +172,34 @@ function curesOf(each: SlotDifference): Advice {
     ];
   }
   if (slot.readOnly) return `${slot.readOnly.message}. ${nextStepOf(slot.readOnly)}`;
-  if (difference.kind === "occupied") return "Give the block a free slot, or clear this one in PVE.";
+  if (kind === "occupied") return "Give the block a free slot, or clear this one in PVE.";
   const step = cureOf(each);
-  if (step && difference.side === "conflict")
+  if (step && side === "conflict")
     return ["Both sides changed. Correct the block.", cure`Or take the guest's value with ${step}.`];
   if (step) return cure`Run ${step}.`;
-  if (difference.kind === "placement") return moveInPve(each);
+  if (kind === "placement") return moveInPve(each);
   const action = actionFor(comparison, slot);
-  return action?.kind === "refusal"
-    ? action.cure
-    : "Pass any variable that is missing, so that tfpx can read its block.";
+  return action?.kind === "refusal" ? action.cure : "Pass any variable that its block needs.";
 }
 
 /** `isTolerant` lets a deliberate change pass that an apply can carry out. */
 function explain(each: SlotDifference, isTolerant = false): Diagnostic {
-  const { comparison, slot, difference } = each;
+  const { comparison, slot, side, kind } = each;
   const effect = effectOf(each);
-  const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && difference.side === "configuration"));
+  const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && side === "configuration"));
   const isAccepted =
-    difference.side === "ignored" ||
-    (difference.side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
-    (isTolerant && difference.side === "configuration" && isHarmless);
+    side === "ignored" ||
+    (side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
+    (isTolerant && side === "configuration" && isHarmless);
   const message = `${slot.slot || "disk"}: ${describeDifference(each)}${effect ? `. ${EFFECTS[effect]}` : ""}`;
-  const code =
-    `disk-${difference.side === "foreign" || difference.side === "shifted" ? difference.side : difference.kind}` as const;
+  const code = `disk-${side === "foreign" || side === "shifted" ? side : kind}` as const;
   return (isAccepted ? warning : problem)(code, comparison.guest.address, message, curesOf(each));
 }
 
 /** What is ignored is worth a word only if it is still at risk. */
-function isWorthTelling(each: SlotDifference): boolean {
-  return each.difference.side !== "ignored" || effectOf(each) !== "nothing";
-}
-
 export function explainAll(found: readonly SlotDifference[], isTolerant = false): Diagnostic[] {
-  return found.filter(isWorthTelling).map((each) => explain(each, isTolerant));
+  const worthTelling = found.filter((each) => each.side !== "ignored" || effectOf(each) !== "nothing");
+  return worthTelling.map((each) => explain(each, isTolerant));
 }
 
 /** What settles each difference in a guest's disks without an apply, for one whose live disks have been read. */
@@ -229,6 +210,6 @@ export function explainDisks(
 ): (Diagnostic & { slot: string })[] {
   const { live, guest } = located;
   const comparison = live && compare(root, { ...located, live, disks, trueSizes: new Map() }, guest.instance);
-  const found = comparison ? differencesIn(comparison).filter(isWorthTelling) : [];
-  return found.map((each) => ({ ...explain(each), slot: each.slot.slot }));
+  const found = comparison ? differencesIn(comparison) : [];
+  return found.flatMap((each) => explainAll([each]).map((diagnostic) => ({ ...diagnostic, slot: each.slot.slot })));
 }

@@ -31,7 +31,7 @@ export interface Readings {
 const HARMLESS_LOCKS = new Set([undefined, "backup", "snapshot", "suspended"]);
 
 /** Asks each node one question before any other, so that a dead one costs one timeout. */
-export class Nodes {
+class Nodes {
   private readonly first = new Map<string, Promise<unknown>>();
   private readonly silent = new Set<string>();
 
@@ -56,9 +56,9 @@ export class Nodes {
   }
 }
 
-export type GuestDrives = Omit<Reading, "trueSizes">;
+type GuestDrives = Omit<Reading, "trueSizes">;
 
-export async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<GuestDrives | Diagnostic> {
+async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<GuestDrives | Diagnostic> {
   const { guest, live, client } = each;
   if (each.problem || !live) return each.problem as Diagnostic;
   const unread = (why: string, advice: Advice): Diagnostic =>

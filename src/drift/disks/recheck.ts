@@ -1,20 +1,19 @@
 import type { ChangeSet } from "../../changes/change-set.ts";
-import type { ManagedGuest } from "../../project/guests.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { disksIn } from "../../providers/disks.ts";
 import { formatDrive, kindOf, ownerOf } from "../../pve/drives.ts";
 import { cure, tfpx } from "../../support/cure.ts";
-import { problem } from "../../support/diagnostic.ts";
+import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import type { JsonObject } from "../../terraform/state.ts";
-import type { Recheck } from "../engine.ts";
 import { fits, meant } from "./attributes.ts";
 import type { Comparison } from "./compare.ts";
 import { comparable, isForeign } from "./differences.ts";
-import { type GuestDrives, Nodes, readGuest } from "./read.ts";
+import { type Reading, readDisks } from "./read.ts";
 
 /** The guest's own data disks and those in `slots`. Others' disks come and go, and do not outdate a change. */
-export function drivesOf({ disks, live }: GuestDrives, slots: readonly string[]): Record<string, string> {
+export function drivesOf({ disks, live }: Reading, slots: readonly string[]): Record<string, string> {
   const entries = [...disks.slots.values()].flatMap(({ slot, drive }) => {
     const isOwn = drive && kindOf(drive) === "volume" && (ownerOf(drive.volume) ?? live.vmid) === live.vmid;
     return drive && (isOwn || slots.includes(slot)) ? [[slot, formatDrive(drive)]] : [];
@@ -22,21 +21,18 @@ export function drivesOf({ disks, live }: GuestDrives, slots: readonly string[])
   return Object.fromEntries(entries);
 }
 
-export function recheckDisks({ intents }: ChangeSet, guests: readonly ManagedGuest[]): Map<ManagedGuest, Recheck> {
+export async function recheckDisks({ intents }: ChangeSet, guests: readonly LocatedGuest[]): Promise<Diagnostic[]> {
   const saved = new Map(intents.flatMap(({ address, observed }) => (observed ? [[address, observed] as const] : [])));
-  const nodes = new Nodes();
-  const check: Recheck = async (located) => {
-    const [{ address }, reading] = [located.guest, await readGuest(located, nodes)];
-    if ("severity" in reading) return [reading];
-    const then = saved.get(address) ?? {};
+  const { readings, unread } = await readDisks(guests.filter(({ guest }) => saved.has(guest.address)));
+  const outdated = readings.flatMap((reading) => {
+    const [{ address }, then = {}] = [reading.guest, saved.get(reading.guest.address)];
     const now = drivesOf(reading, Object.keys(then));
     const changed = Object.keys({ ...then, ...now }).filter((slot) => now[slot] !== then[slot]);
     const message = `${listed(changed)} changed on the cluster after the change was saved`;
-    return changed.length > 0
-      ? [problem("disks-changed-again", address, message, cure`Run ${tfpx("disk", "patch", address)} again.`)]
-      : [];
-  };
-  return new Map(guests.filter(({ address }) => saved.has(address)).map((guest) => [guest, check]));
+    const advice = cure`Run ${tfpx("disk", "patch", address)} again.`;
+    return changed.length > 0 ? problem("disks-changed-again", address, message, advice) : [];
+  });
+  return [...unread, ...outdated];
 }
 
 function faultsOf({ guest, disks, slots, live }: Comparison, after: JsonObject): string[] {

@@ -3,8 +3,8 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import type { SpanEdit } from "../../hcl/source.ts";
 import { fromPlain, type Value } from "../../hcl/values.ts";
 import type { MovedImport } from "../../project/absent.ts";
-import type { ManagedGuest } from "../../project/guests.ts";
 import { importBlockFinder, importIdEdit } from "../../project/import-blocks.ts";
+import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { draftOf, type Revision } from "../../rewrite/draft.ts";
 import type { Goal, Subject } from "../../rewrite/goal.ts";
 import type { Candidate } from "../../rewrite/search.ts";
@@ -15,7 +15,7 @@ import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { ChangeDraft } from "../change.ts";
-import type { Adoption, AdoptOptions, FieldKind, Fix, Recheck } from "../engine.ts";
+import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
 import { setArguments } from "../set-arguments.ts";
 import { followsCluster } from "../three-way.ts";
 import type { Drift } from "./assess.ts";
@@ -42,36 +42,25 @@ function goalFor({ sensitive }: StateInstance, subject: Subject, value: Value): 
   return { ...subject, value, sensitive: sensitive.includes(subject.argument) };
 }
 
-/** What the owner's own text gives for a pinned guest that is back where that text allows it. */
-function returnToConfiguredNode(
-  { pinning, guest, isIgnored }: Drift,
-  node: string,
-): { nodes: readonly string[]; value: Value } | undefined {
-  if (isIgnored || node === guest.stored.node || pinning?.asApplied.kind !== "known" || pinning.isHiding)
-    return undefined;
-  return pinning.asApplied.nodes.includes(node) ? { nodes: pinning.asApplied.nodes, value: pinning.value } : undefined;
-}
-
 function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster = false): (Move | Diagnostic)[] {
-  const { guest, live, side, condition, configured, subject } = drift;
+  const { guest, live, side, condition, configured, subject, pinning, isIgnored } = drift;
   const follows = followsCluster(side, prefersCluster);
   const isDeclined = side ? side === "conflict" && !follows : !(condition === "removed" && prefersCluster);
   if (!live || isDeclined) return explainLeft(drift);
-  const home = returnToConfiguredNode(drift, live.node);
-  const written = configured.kind === "known" && !drift.isIgnored && side === "state" ? configured.nodes : [];
-  const choices = home?.nodes ?? (follows ? nodesAfterMove(configured, live.node) : written);
+  const [from, to] = [guest.stored.node, live.node];
+  // A pinned guest that is back where the owner's own text allows it gets that text's value again.
+  const unpinned = pinning?.asApplied.kind === "known" && !pinning.isHiding ? pinning.asApplied.nodes : [];
+  const isBack = !isIgnored && from !== to && unpinned.includes(to);
+  const written = configured.kind === "known" && !isIgnored && side === "state" ? configured.nodes : [];
+  const choices = isBack ? unpinned : follows ? nodesAfterMove(configured, to) : written;
   const isList =
     configured.kind === "known" ? configured.isList : Array.isArray(guest.state.attributes[subject.argument]);
-  const value = home?.value ?? (follows ? fromPlain(isList ? choices : live.node) : undefined);
-  const goal = value && goalFor(guest.state, subject, value);
-  const move = {
-    address: guest.address,
-    from: guest.stored.node,
-    to: live.node,
-    goal,
-    repairs: repairsFor(drift, choices),
-  };
-  return [move, ...(side === "configuration" && !follows ? explainLeft(drift) : [])];
+  const value = isBack ? pinning?.value : follows ? fromPlain(isList ? choices : to) : undefined;
+  const [goal, repairs] = [value && goalFor(guest.state, subject, value), repairsFor(drift, choices)];
+  return [
+    { address: guest.address, from, to, goal, repairs },
+    ...(side === "configuration" && !follows ? explainLeft(drift) : []),
+  ];
 }
 
 function fileMove(file: FileDrift): Move | Diagnostic[] {
@@ -111,12 +100,8 @@ function followInIds(revision: Revision, moved: readonly Move[]): Diagnostic[] {
     const message = `its import block still looks for it on ${block.node}, and tfpx cannot edit that id`;
     return [problem("no-safe-edit", address, message, `Make the id name ${node}.`, block.block)];
   });
-  revision.advance(
-    draftOf(
-      context.files,
-      results.filter((each) => "file" in each),
-    )?.changes ?? [],
-  );
+  const edits = results.filter((each) => "file" in each);
+  revision.advance(draftOf(context.files, edits)?.changes ?? []);
   return results.filter((each) => "severity" in each);
 }
 
@@ -156,18 +141,16 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
 
   const made = moves.flatMap((move) => {
     const edit = outcomes.get(move.address);
-    if (!edit || !("severity" in edit)) return edit || move.isImport || move.repairs.length > 0 ? { move, edit } : [];
-    diagnostics.push(...(move.ifDeclined?.(edit) ?? [edit]));
-    return [];
-  });
-  for (const { move, edit } of made) {
-    for (const [state, attributes] of move.repairs) {
-      for (const [name, value] of Object.entries(attributes)) {
-        change.stateOf(state).set([name], value);
-        if (!edit || state.address !== move.address) change.intents.push({ address: state.address, argument: name });
-      }
+    if (edit && "severity" in edit) {
+      diagnostics.push(...(move.ifDeclined?.(edit) ?? [edit]));
+      return [];
     }
-  }
+    for (const { state, name, value } of move.repairs) {
+      change.stateOf(state).set([name], value);
+      if (!edit || state.address !== move.address) change.intents.push({ address: state.address, argument: name });
+    }
+    return edit || move.isImport || move.repairs.length > 0 ? { move, edit } : [];
+  });
   const awaited = made.flatMap(({ move }) => (move.isImport ? move : []));
   const stuck = awaited.length > 0 ? followInIds(await change.files(), awaited) : [];
   const fixes = made.flatMap(({ move, edit }) =>
@@ -180,37 +163,21 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   };
 }
 
-/** By address, the values that a change gives to top-level arguments and attributes. */
-function valuesGiven({ intents, state }: ChangeSet): Map<string, { name: unknown; value: unknown }[]> {
-  const given = [
-    ...intents.flatMap(({ address, argument, value, follows }) =>
-      follows ? [] : [{ address, name: argument, value }],
-    ),
-    ...state.flatMap((each) =>
-      each.kind === "set" ? [{ address: each.address, name: each.path[0], value: each.value }] : [],
-    ),
-  ];
-  return groupBy(given, ({ address }) => address);
+async function recheckNodes({ intents, state }: ChangeSet, guests: readonly LocatedGuest[]): Promise<Diagnostic[]> {
+  const stored = state.flatMap((each) => (each.kind === "set" ? { ...each, argument: String(each.path[0]) } : []));
+  const given = groupBy([...intents.filter(({ follows }) => !follows), ...stored], ({ address }) => address);
+  return guests.flatMap(({ guest: { address, type }, live }) => {
+    const own = given.get(address)?.filter(({ argument = "" }) => type.nodeArguments.includes(argument)) ?? [];
+    const nodes = own.flatMap(({ value }) => value || []);
+    if (nodes.length === 0 || nodes.includes(live?.node ?? "")) return [];
+    const message = `it has moved to ${live?.node} since the change was saved`;
+    return problem("moved-again", address, message, cure`Run ${tfpx("sync-nodes")} again.`);
+  });
 }
 
 export const NODES: FieldKind<NodeComparison> = {
   name: "node",
   compare: compareNodes,
   adopt: followMoves,
-  recheck(saved, guests): Map<ManagedGuest, Recheck> {
-    const given = valuesGiven(saved);
-    const checks = guests.flatMap((guest): [ManagedGuest, Recheck][] => {
-      const nodes = given
-        .get(guest.address)
-        ?.flatMap(({ name, value }) => (guest.type.nodeArguments.includes(String(name)) && value) || []);
-      const check: Recheck = ({ live }) => {
-        const message = `it has moved to ${live?.node} since the change was saved`;
-        return nodes?.includes(live?.node ?? "")
-          ? []
-          : [problem("moved-again", guest.address, message, cure`Run ${tfpx("sync-nodes")} again.`)];
-      };
-      return nodes?.length ? [[guest, check]] : [];
-    });
-    return new Map(checks);
-  },
+  recheck: recheckNodes,
 };

@@ -3,15 +3,15 @@ import { providerOf } from "../../providers/registry.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
-import type { JsonObject, StateInstance } from "../../terraform/state.ts";
+import type { Json, JsonObject, StateInstance } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
 import { assess, type Drift, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
-import { explainHidden, explainLeft, explainStranded, explainUnevaluated } from "./explain.ts";
+import { explainAnyway, explainLeft } from "./explain.ts";
 import { assessFiles, explainFile, type FileDrift } from "./files.ts";
 
-/** The attributes of one instance in state that have to change. */
-export type StateRepair = readonly [StateInstance, JsonObject];
+/** An attribute in state that has to change. */
+export type StateRepair = { readonly state: StateInstance; readonly name: string; readonly value: Json };
 
 /** The nodes of a root module's guests and files, compared with its clusters. */
 export interface NodeComparison {
@@ -26,7 +26,7 @@ export interface NodeComparison {
 
 export function repairOf(state: StateInstance, wanted: JsonObject): StateRepair[] {
   const changed = Object.entries(wanted).filter(([name, value]) => !isDeepStrictEqual(state.attributes[name], value));
-  return changed.length > 0 ? [[state, Object.fromEntries(changed)]] : [];
+  return changed.map(([name, value]) => ({ state, name, value }));
 }
 
 /** The part of a guest's id that no move changes, within one provider block. */
@@ -46,10 +46,8 @@ function stateRepairer(root: LoadedModule): NodeComparison["repairsFor"] {
     const wanted = live ? type.attributesOn(live.node, state.attributes, choices) : {};
     const { id } = wanted;
     const holding = (id && byGuest.get(identityOf(state, id))) || [];
-    return [
-      ...repairOf(state, wanted),
-      ...holding.flatMap((holder) => repairOf(holder.state, { [holder.attribute]: id ?? null })),
-    ];
+    const followers = holding.flatMap((holder) => repairOf(holder.state, { [holder.attribute]: id ?? null }));
+    return [...repairOf(state, wanted), ...followers];
   };
 }
 
@@ -58,22 +56,18 @@ export async function compareNodes(observed: Observation): Promise<NodeCompariso
   const pinnings = pinningsOf(root);
   const drifts = assess(root, guests, pinnings);
   const files = await assessFiles(observed, drifts, pinnings);
-  const unreadable = unique(root.configuration.modules.map(({ definition }) => definition)).flatMap(
-    (each) => each.unreadable,
-  );
-  return {
-    observed,
-    drifts,
-    files: files.filter(({ readers }) => addresses.length === 0 || readers.length > 0),
-    diagnostics: [
-      ...unreadable.map(({ error }) =>
+  const definitions = unique(root.configuration.modules.map(({ definition }) => definition));
+  const diagnostics = [
+    ...definitions
+      .flatMap(({ unreadable }) => unreadable)
+      .map(({ error }) =>
         warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.cures),
       ),
-      ...drifts.flatMap((drift) => [...explainStranded(drift), ...explainHidden(drift), ...explainUnevaluated(drift)]),
-      ...(await consequencesOf(root, drifts)),
-    ],
-    repairsFor: stateRepairer(root),
-  };
+    ...drifts.flatMap(explainAnyway),
+    ...(await consequencesOf(root, drifts)),
+  ];
+  const concerned = files.filter(({ readers }) => addresses.length === 0 || readers.length > 0);
+  return { observed, drifts, files: concerned, diagnostics, repairsFor: stateRepairer(root) };
 }
 
 export interface NodeStatus {
@@ -87,25 +81,16 @@ export interface NodeStatus {
 /** The comparison as a report, for the commands that change nothing. */
 export async function nodeStatus(observed: Observation): Promise<NodeStatus> {
   const { drifts, files, diagnostics, repairsFor } = await compareNodes(observed);
-  const explained = files.flatMap((file) => {
-    const advice = file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`;
-    return explainFile(file, advice).map((diagnostic) => ({ diagnostic, file }));
-  });
-  const doomed = new Set(
-    explained.flatMap(({ diagnostic, file }) => (diagnostic.code === "file-replaces-guests" ? file.dependents : [])),
+  const aboutFiles = files.flatMap((file) =>
+    explainFile(file, file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`),
   );
+  const costly = new Set(aboutFiles.flatMap(({ code, address }) => (code === "file-replaces-guests" ? address : [])));
+  const doomed = new Set(files.flatMap(({ state, dependents }) => (costly.has(state.address) ? dependents : [])));
   const isDoomed = ({ guest, forecast }: Drift): boolean => doomed.has(guest.address) && forecast !== "fail-node-down";
+  const isBehind = (drift: Drift): boolean => drift.side !== "conflict" && repairsFor(drift, []).length > 0;
   return {
     drifts: drifts.map((drift) => (isDoomed(drift) ? { ...drift, forecast: "replace" } : drift)),
-    repairable: drifts.filter(
-      (drift) =>
-        drift.side === "cluster" || (drift.side && drift.side !== "conflict" && repairsFor(drift, []).length > 0),
-    ),
-    diagnostics: [
-      ...drifts.flatMap(explainLeft),
-      ...explained.map(({ diagnostic }) => diagnostic),
-      ...observed.unchecked,
-      ...diagnostics,
-    ],
+    repairable: drifts.filter((drift) => drift.side === "cluster" || (drift.side && isBehind(drift))),
+    diagnostics: [...drifts.flatMap(explainLeft), ...aboutFiles, ...observed.unchecked, ...diagnostics],
   };
 }

@@ -4,6 +4,7 @@ import { asString } from "../../hcl/convert.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { isHclFile } from "../../hcl/syntax/parse.ts";
 import { findUnknown, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import { groupBy } from "../../support/collections.ts";
 import { formatModule, parseAddress } from "../../terraform/address.ts";
 
 /** What the configuration says about a node. */
@@ -63,4 +64,16 @@ export function isComputed({ cause, at }: Unknown): boolean {
 /** A list of choices keeps its other members, since the owner still allows them. */
 export function nodesAfterMove(configured: Configured, live: string): string[] {
   return configured.kind === "known" && configured.nodes.length > 1 ? [...configured.nodes, live] : [live];
+}
+
+/** By a computed attribute such as `TYPE.NAME.id`, the arguments that read it and that a plan would change with it. */
+export function readersByAttribute(
+  instances: readonly Instance[],
+): Map<string, { instance: Instance; path: string }[]> {
+  const uses = instances.flatMap((instance) =>
+    [...instance.arguments()].flatMap(([path, value]) =>
+      unknownsBehind(value).flatMap(({ label }) => (instance.ignores(path) ? [] : { label, instance, path })),
+    ),
+  );
+  return groupBy(uses, ({ label }) => label);
 }

@@ -1,16 +1,16 @@
-import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import { cloneSourceOf } from "../../providers/creation.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
 import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
 import { listVolumeIds } from "../../pve/volume-ids.ts";
-import { groupBy, remember, unique } from "../../support/collections.ts";
+import { remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { LoadedModule } from "../engine.ts";
 import type { Drift } from "./assess.ts";
+import { readersByAttribute } from "./configured.ts";
 
 type Move = Drift & { readonly live: NonNullable<Drift["live"]> };
 
@@ -56,59 +56,36 @@ function missingTemplate(root: LoadedModule, { guest, live, cluster }: Move): Di
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
   if (!source || source.node === live.node) return [];
   const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;
-  return [
-    warning(
-      "stranded-template",
-      guest.address,
-      message,
-      "Name the template's node when you next rebuild the guest. Doing so now would replace it.",
-    ),
-  ];
+  const advice = "Name the template's node when you next rebuild the guest. Doing so now would replace it.";
+  return [warning("stranded-template", guest.address, message, advice)];
 }
 
 async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Promise<Diagnostic[]> {
   const from = guest.stored.node;
-  const nextStep = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
-  return (await lookups.replication(client))
-    .filter(({ vmid, target }) => vmid === live.vmid && (target === from || target === live.node))
-    .map(({ id }) =>
-      warning(
-        "replication-flipped",
-        guest.address,
-        `its replication job ${id} has flipped, and runs from ${live.node} to ${from}`,
-        nextStep,
-      ),
-    );
+  const advice = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
+  return (await lookups.replication(client)).flatMap(({ id, vmid, target }) => {
+    if (vmid !== live.vmid || (target !== from && target !== live.node)) return [];
+    const message = `its replication job ${id} has flipped, and runs from ${live.node} to ${from}`;
+    return warning("replication-flipped", guest.address, message, advice);
+  });
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
 function outputReaders({ configuration }: LoadedModule, moves: readonly Move[]): Diagnostic[] {
-  const outputs = new Map(
-    moves.flatMap(({ guest }) =>
-      guest.type.nodeOutputs.map((name) => [`${guest.instance?.address}.${name}`, guest.address]),
-    ),
+  const outputs = moves.flatMap(({ guest }) => guest.type.nodeOutputs.map((name) => ({ guest, name })));
+  if (outputs.length === 0) return [];
+  const uses = readersByAttribute(
+    [...configuration.instances.values()].filter(({ block }) => block.type === "resource"),
   );
-  if (outputs.size === 0) return [];
-  const uses = [...configuration.instances.values()].flatMap((instance) => {
-    const [type = ""] = instance.block.labels;
-    if (instance.block.type !== "resource") return [];
-    return [...instance.arguments()].flatMap(([path, value]) =>
-      unknownsBehind(value)
-        .filter(
-          ({ label }) =>
-            outputs.has(label) && providerOf(type)?.idHolders.get(type) !== path && !instance.ignores(path),
-        )
-        .map(({ label }) => ({ label, reader: `${instance.address}.${path}` })),
-    );
-  });
-  return [...groupBy(uses, ({ label }) => label)].map(([label, readers]) => {
-    const message = `${label} contains the node, and is read by ${listed(unique(readers.map(({ reader }) => reader)))}`;
-    return warning(
-      "id-changes",
-      outputs.get(label),
-      message,
-      "Check the plan for them. Reading the VMID instead avoids this.",
-    );
+  return outputs.flatMap(({ guest, name }) => {
+    const label = `${guest.instance?.address}.${name}`;
+    const readers = (uses.get(label) ?? []).flatMap(({ instance: { address, block }, path }) => {
+      const [type = ""] = block.labels;
+      return providerOf(type)?.idHolders.get(type) === path ? [] : `${address}.${path}`;
+    });
+    const message = `${label} contains the node, and is read by ${listed(unique(readers))}`;
+    const advice = "Check the plan for them. Reading the VMID instead avoids this.";
+    return readers.length > 0 ? warning("id-changes", guest.address, message, advice) : [];
   });
 }
 

@@ -48,37 +48,34 @@ export function whereConfigured({ guest: { instance }, subject }: Drift): Span |
 /** Why a guest that tfpx leaves alone needs a person, if it does. */
 export function explainLeft(drift: Drift): Diagnostic[] {
   const { guest, configured, condition, forecast, problem: unlocated, live, cluster } = drift;
-  const { address } = guest;
-  const [wanted, stored] = [describeNodes(configured), guest.stored.node];
-  const preferCluster = tfpx("sync-nodes", "--prefer", "cluster", address);
-  const keep = cure`Or run ${preferCluster} to keep it where it is.`;
-  const isReachable = configured.kind === "known" && configured.nodes.some((node) => cluster.nodes.get(node)?.online);
-  const migrate = isReachable
-    ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
-    : `${wanted} ${configured.kind === "known" && configured.nodes.some((node) => cluster.nodes.has(node)) ? "is down" : "is not in the cluster"}, so write another node.`;
   if (unlocated?.code === "gone") return configured.kind === "absent" ? [] : [explainGone(drift, unlocated)];
   if (unlocated) return [unlocated];
-  if (condition === "conflict") {
-    const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
-    return [problem("conflict", address, message, [migrate, keep], whereConfigured(drift))];
-  }
+  const [{ address }, stored] = [guest, guest.stored.node];
+  const moved = `it moved from ${stored} to ${live?.node}`;
+  const preferCluster = tfpx("sync-nodes", "--prefer", "cluster", address);
   if (condition === "removed") {
-    const message = `it moved from ${stored} to ${live?.node}, but is not in the configuration, so the plan would destroy it`;
-    return [
-      problem("not-configured", address, message, [
-        AS_FOR_PLAN,
-        `If you did remove it, ${mention(preferCluster)} repairs its state.`,
-      ]),
-    ];
+    const message = `${moved}, but is not in the configuration, so the plan would destroy it`;
+    const advice = [AS_FOR_PLAN, `If you did remove it, ${mention(preferCluster)} repairs its state.`];
+    return [problem("not-configured", address, message, advice)];
   }
   if (condition === "unreadable" && configured.kind === "unknown") {
-    const message = `it moved from ${stored} to ${live?.node}, but its configured node cannot be evaluated: ${configured.blocker.reason}`;
+    const message = `${moved}, but its configured node cannot be evaluated: ${configured.blocker.reason}`;
     return [problem("node-unknown", address, message, AS_FOR_PLAN, configured.blocker.at)];
   }
-  if (condition !== "deliberate" || HARMLESS.has(forecast)) return [];
+  const isAtOdds = condition === "conflict" || (condition === "deliberate" && !HARMLESS.has(forecast));
+  if (!isAtOdds || configured.kind !== "known") return [];
+  const wanted = describeNodes(configured);
+  const migrate = configured.nodes.some((node) => cluster.nodes.get(node)?.online)
+    ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
+    : `No node of that name is online, so write another.`;
+  const [keep, at] = [cure`Or run ${preferCluster} to keep it where it is.`, whereConfigured(drift)];
+  if (condition === "conflict") {
+    const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;
+    return [problem("conflict", address, message, [migrate, keep], at)];
+  }
   const message = `the configuration says ${wanted}, but state and cluster say ${stored}; the plan would ${describeForecast(forecast, true)}`;
-  const nextStep = [migrate, "If this checkout is behind, pull the commit that followed its last move.", keep];
-  return [problem("deliberate-move", address, message, nextStep, whereConfigured(drift))];
+  const pull = "If this checkout is behind, pull the commit that followed its last move.";
+  return [problem("deliberate-move", address, message, [migrate, pull, keep], at)];
 }
 
 /** For a node that is not online. One that was removed will not come back. */
@@ -95,7 +92,7 @@ function explainGone({ configured, cluster, subject }: Drift, gone: Diagnostic):
 }
 
 /** For a guest whose own node is down, which no edit can help. */
-export function explainStranded({ guest, live, problem: unlocated, cluster }: Drift): Diagnostic[] {
+function explainStranded({ guest, live, problem: unlocated, cluster }: Drift): Diagnostic[] {
   if (unlocated || !live || cluster.nodes.get(live.node)?.online) return [];
   const { node, type, vmid } = live;
   const file = `/etc/pve/nodes/${node}/${type === "lxc" ? "lxc" : "qemu-server"}/${vmid}.conf`;
@@ -106,18 +103,19 @@ export function explainStranded({ guest, live, problem: unlocated, cluster }: Dr
   return [problem("node-down", guest.address, message, `${recover}, then run ${mention(tfpx("sync-nodes"))}.`)];
 }
 
-export function explainHidden({ guest, pinning, configured }: Drift): Diagnostic[] {
-  if (!pinning?.isHiding) return [];
-  const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
-  const nextStep = cure`Run ${tfpx("sync-nodes", "--unpin", guest.address)} to let that value apply.`;
-  return [warning("pin-hides-value", guest.address, message, nextStep, pinning.pin.value.trail?.place)];
-}
-
-/** For a guest that has not moved. Nothing needs doing, but nothing can be said of its plan either. */
-export function explainUnevaluated({ guest, configured, condition }: Drift): Diagnostic[] {
-  if (condition !== "in-sync" || configured.kind !== "unknown" || isComputed(configured.blocker)) return [];
-  const { reason, at } = configured.blocker;
-  return [
-    warning("node-unknown", guest.address, `its configured node cannot be evaluated: ${reason}`, AS_FOR_PLAN, at),
-  ];
+/** What holds for a guest whether or not anything is repaired. */
+export function explainAnyway(drift: Drift): Diagnostic[] {
+  const { guest, pinning, configured, condition } = drift;
+  const found = explainStranded(drift);
+  if (pinning?.isHiding) {
+    const message = `its pin to ${describeNodes(configured)} hides the configuration's new value, ${describeNodes(pinning.underneath)}`;
+    const advice = cure`Run ${tfpx("sync-nodes", "--unpin", guest.address)} to let that value apply.`;
+    found.push(warning("pin-hides-value", guest.address, message, advice, pinning.pin.value.trail?.place));
+  }
+  // It has not moved, so nothing needs doing, but nothing can be said of its plan either.
+  if (condition === "in-sync" && configured.kind === "unknown" && !isComputed(configured.blocker)) {
+    const message = `its configured node cannot be evaluated: ${configured.blocker.reason}`;
+    found.push(warning("node-unknown", guest.address, message, AS_FOR_PLAN, configured.blocker.at));
+  }
+  return found;
 }

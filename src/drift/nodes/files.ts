@@ -1,5 +1,4 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
-import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { FileType, StoredFile } from "../../providers/schema.ts";
 import type { Cluster } from "../../pve/cluster.ts";
@@ -11,7 +10,7 @@ import { listed } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { Observation } from "../engine.ts";
 import type { Drift, Pinning } from "./assess.ts";
-import { nodeFrom } from "./configured.ts";
+import { nodeFrom, readersByAttribute } from "./configured.ts";
 import { describeAway } from "./explain.ts";
 
 interface ManagedFile {
@@ -53,23 +52,6 @@ async function managedFiles({ root, clusterOf }: Observation): Promise<ManagedFi
   return Promise.all(files);
 }
 
-interface Use {
-  readonly address: string;
-  readonly replaces: boolean;
-}
-
-/** By the address of a file's id, the guests that take it in an argument. */
-function usesByFile(drifts: readonly Drift[]): Map<string, Use[]> {
-  const uses = drifts.flatMap(({ guest: { address, instance, type } }) =>
-    [...(instance?.arguments() ?? [])].flatMap(([path, value]) =>
-      unknownsBehind(value)
-        .filter(() => !instance?.ignores(path))
-        .map(({ label }) => ({ label, address, replaces: !!type.replacingFileArguments?.test(path) })),
-    ),
-  );
-  return groupBy(uses, ({ label }) => label);
-}
-
 /** Where the guests from a node went, most of them first. A file that goes along can share their edit. */
 function refugesFrom(node: string, drifts: readonly Drift[]): string[] {
   const moved = drifts.flatMap(({ guest, live }) =>
@@ -88,7 +70,8 @@ export async function assessFiles(
   drifts: readonly Drift[],
   pinnings: ReadonlyMap<string, Pinning>,
 ): Promise<FileDrift[]> {
-  let uses: Map<string, Use[]> | undefined;
+  const guests = new Map(drifts.map(({ guest }) => [guest.instance, guest]));
+  let uses: ReturnType<typeof readersByAttribute> | undefined;
   return (await managedFiles(observed)).flatMap((file) => {
     const { cluster, stored, configured, subject } = file;
     const pinning = pinnings.get(keyOf(subject));
@@ -98,8 +81,11 @@ export async function assessFiles(
     if (!cluster.quorate || (!isDown && named.every((node) => node === stored.node))) return [];
     const choices = isDown ? [...named, ...refugesFrom(stored.node, drifts), ...cluster.nodes.keys()] : named;
     const destination = choices.find((node) => sharesStorage(cluster, node, stored.storage));
-    uses ??= usesByFile(drifts);
-    const own = uses.get(`${subject.address}.id`) ?? [];
+    uses ??= readersByAttribute([...guests.keys()].filter((instance) => !!instance));
+    const own = (uses.get(`${subject.address}.id`) ?? []).flatMap(({ instance, path }) => {
+      const guest = guests.get(instance);
+      return guest ? { address: guest.address, replaces: guest.type.replacingFileArguments?.test(path) } : [];
+    });
     const dependents = unique(own.flatMap(({ address, replaces }) => (replaces ? address : [])));
     const readers = unique(own.map(({ address }) => address));
     // While its node is up, a changed node is the owner's business unless it costs a guest.
@@ -126,20 +112,18 @@ export function explainFile(file: FileDrift, advice?: Advice): Diagnostic[] {
   const edit = `Set its ${subject.argument} to a node that is online, or take this instance out of the configuration`;
   const wait = cluster.nodes.has(node) && `Do not apply until ${node} is back.`;
   if (type.whenNodeIsDown === "fails") {
-    const forget = `${isRepointed ? "Take" : `${edit}, and take`} it out of state with \`state rm\`.`;
-    const risk =
+    const spare =
       dependents.length > 0
-        ? ` First add the argument that takes its id to the ignore_changes of ${listed(dependents)}.`
+        ? `Add the argument that takes its id to the ignore_changes of ${listed(dependents)}. `
         : "";
-    const back = wait && `Bring ${node} back. A file on shared storage would not have to wait.`;
-    return say("file-node-down", `${where}, so the plan fails`, back || forget + risk);
+    const forget = `${spare}${isRepointed ? "Take" : `${edit}, and take`} it out of state with \`state rm\`.`;
+    const back = `Bring ${node} back. A file on shared storage would not have to wait.`;
+    return say("file-node-down", `${where}, so the plan fails`, wait ? back : forget);
   }
   if (dependents.length > 0) {
     const ignore = `${wait ? "Or add" : "Add"} the argument that takes its id to those guests' ignore_changes.`;
-    return say("file-replaces-guests", `${where}, so ${cost}`, [
-      wait,
-      wait || isRepointed ? ignore : `${ignore} ${edit}.`,
-    ]);
+    const rest = wait || isRepointed ? "" : ` ${edit}.`;
+    return say("file-replaces-guests", `${where}, so ${cost}`, [wait, ignore + rest]);
   }
   const updates = readers.length > 0 ? ` and update ${listed(readers)}` : "";
   if (isRepointed) {
