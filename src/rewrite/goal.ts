@@ -6,7 +6,7 @@ import type { Value } from "../hcl/values.ts";
 /** One argument of one instance. */
 export interface Subject {
   readonly address: string;
-  /** A path such as `node_name` or `disk[0].size`. */
+  /** A path such as `name` or `block[0].name`. */
   readonly argument: string;
 }
 

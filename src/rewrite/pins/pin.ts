@@ -111,5 +111,3 @@ export function possibleHomes(context: EditContext): Home[] {
     return hasOtherVariables && deployment.variables.length > 0 ? [...variable, ...local] : [...local, ...variable];
   });
 }
-
-export type Entry = PinEntry;

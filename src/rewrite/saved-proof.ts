@@ -1,1 +1,0 @@
-export { proveChange } from "./proof.ts";
