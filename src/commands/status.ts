@@ -104,7 +104,7 @@ export const command = defineCommand({
           cures: curesAsJson(
             terminal.runnable({ cures: status.repairable.length > 0 ? [SYNC] : [] }).cures,
             options.cwd,
-          ),
+          ).cures,
           missing: missing.matches.map(missingAsJson),
           ...diagnosticsAsJson(terminal, status.diagnostics),
         },

@@ -130,6 +130,14 @@ test.each([".terragrunt-stack/web", "web"])("H10: nothing is written into the ge
   expect(site.files()).toEqual(files);
 });
 
+test("status gives its own cure as data", async () => {
+  const place = await diskEstate(vmBlock(""));
+  expect((await place.json(["status"])).cures).toEqual([]);
+  place.cluster.move(100, "birch");
+  const [{ steps }] = (await place.json(["status"])).cures;
+  expect(steps[0].argv.slice(0, 2)).toEqual(["tfpx", "sync-nodes"]);
+});
+
 describe.each([[["status"]], [["sync-nodes"]], [DIFF], [PATCH]])("%j", (argv) => {
   test("says what it did not compare", async () => {
     const place = await diskEstate(vmBlock(diskBlock("scsi0", 8)));
