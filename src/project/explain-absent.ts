@@ -21,6 +21,9 @@ export interface Claims {
 
 type Block = BlockDescription & LiveCluster & { readonly instance: Instance; readonly type: GuestType };
 
+const APART =
+  "For a new guest, give it another VMID in this workspace or root module only, for example from terraform.workspace or a variable.";
+
 /** The way to take a guest over from another state, which must let go of it first. */
 export function handingOver({ address, label }: Owner): string {
   return `To manage that guest here, first take ${address} out of the state and the configuration of ${label}.`;
@@ -46,7 +49,7 @@ function explainNamesakes({ instance, name, kind, vmid, cluster }: Block, { owne
     const owner = guest.type === kind && owners.get(guest.vmid);
     if (!owner) return [];
     const message = `it is not in state, and its namesake ${describeGuests([guest])} belongs to ${owner.address} in ${owner.label}`;
-    const advice = ["The plan creates a second guest of that name.", handingOver(owner)];
+    const advice = ["Give this one another name, unless you want a second guest of that name.", handingOver(owner)];
     return warning("owned-elsewhere", instance.address, message, advice, instance.block);
   });
 }
@@ -63,9 +66,14 @@ export async function explainAbsent(
   const at = instance.body.attributes.get(type.vmidArgument) ?? instance.block;
   const choose = async (): Promise<Cure> =>
     cure`For a new guest, choose another VMID: ${await settingFreeVmid(project, block, cluster, vmid)}.`;
-  const taken = async (reason: string, other?: Cure | string | false): Promise<Diagnostic[]> => [
-    problem("vmid-taken", address, `it is not in state, and VMID ${vmid} ${reason}`, [await choose(), other], at),
-  ];
+  const taken = async (reason: string, other?: string, stranger?: Guest): Promise<Diagnostic[]> => {
+    const first = await choose();
+    // The first cure with steps must never be the one that takes over a stranger.
+    const attach = stranger && (first.steps.length > 0 ? attaching : choosing)(stranger, instance);
+    return [
+      problem("vmid-taken", address, `it is not in state, and VMID ${vmid} ${reason}`, [first, other, attach], at),
+    ];
+  };
   if (match.verdict === "new") {
     if (!claims.hidden.has(vmid)) return explainNamesakes(block, claims);
     return taken("is a guest that these credentials cannot see", `To attach it, grant them VM.Audit on /vms/${vmid}.`);
@@ -79,7 +87,10 @@ export async function explainAbsent(
   const [owner, holder] = [claims.owners.get(vmid), claims.managed.get(vmid)];
   if (owner) {
     const message = `it is not in state, and ${describeGuests([guest])} belongs to ${owner.address} in ${owner.label}`;
-    return [problem("owned-elsewhere", address, message, [await choose(), handingOver(owner)], at)];
+    const edit = await choose();
+    // Written into text that the owner shares, another VMID would replace the owner's guest.
+    const forNew = edit.steps.length > 0 ? edit : APART;
+    return [problem("owned-elsewhere", address, message, [forNew, handingOver(owner)], at)];
   }
   // The VMID of a guest that is being removed will be free.
   if (holder && !holder.instance) return [];
@@ -91,7 +102,7 @@ export async function explainAbsent(
   if (match.verdict === "owned") return taken(`belongs to ${holder?.address ?? claims.awaited.get(vmid)}`);
   if (guest.type !== type.kind)
     return taken(`is another kind of guest: the ${kindName(guest.type)} ${describeGuests([guest])}`);
-  if (guest.name) return taken(`is ${guest.name} on ${guest.node}`, attaching(guest, instance));
+  if (guest.name) return taken(`is ${guest.name} on ${guest.node}`, undefined, guest);
   const message = `it is not in state, and the cluster cannot say now which guest VMID ${vmid} on ${guest.node} is`;
   return [problem("unconfirmed", address, message, `Run tfpx again when ${guest.node} reports its guests' names.`, at)];
 }

@@ -90,11 +90,15 @@ export async function ownersElsewhere(root: OwnRoot, where: LiveCluster, vmids: 
   const owners = new Map<number, Owner>();
   if (vmids.length === 0) return { owners, unread: [] };
   const { entries, unread } = await remember(registers, root, () => readRegister(root));
+  const { guests, nodes } = where.cluster;
+  // Such an entry's guest may have been restored under another VMID.
+  const lost = [...entries.values()].flat().filter(({ vmid = 0, node }) => !guests.has(vmid) && nodes.has(node));
   await mapConcurrently(vmids, REQUESTS_AT_ONCE, async (vmid) => {
-    const guest = where.cluster.guests.get(vmid);
-    for (const entry of entries.get(vmid) ?? []) {
+    const guest = guests.get(vmid);
+    for (const entry of [...(entries.get(vmid) ?? []), ...(guest ? lost : [])]) {
       const found = guest && (await compareWithLive(entry, where, guest));
-      const isOwner = found && found.by !== "label" ? found.verdict === "same" : where.cluster.nodes.has(entry.node);
+      const fitsByLabel = entry.vmid === vmid ? nodes.has(entry.node) : found?.verdict === "unknown";
+      const isOwner = found && found.by !== "label" ? found.verdict === "same" : fitsByLabel;
       if (isOwner && !owners.has(vmid)) owners.set(vmid, { address: entry.address, label: entry.label });
     }
   });

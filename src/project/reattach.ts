@@ -125,8 +125,10 @@ export async function explainLost(
   const { restored, unread } = await restoredAs(project, managed, where);
   const cures: Cure[] = [];
   for (const { guest, verdict } of restored) {
-    const opening = verdict === "same" && restored.length === 1 ? "To keep it" : `If ${guest.vmid} is this guest`;
-    cures.push(cure`${opening}, ${await reattaching(project, managed, guest.vmid)}.`);
+    const words = await reattaching(project, managed, guest.vmid);
+    const isSure = verdict === "same" && restored.length === 1;
+    // Only the owner knows whether a likely guest is the one, so a script must not carry that out.
+    cures.push(isSure ? cure`To keep it, ${words}.` : cure`If ${guest.vmid} is this guest, ${words.text}.`);
   }
   const [first] = restored;
   const guests = describeGuests(restored.map(({ guest }) => guest));

@@ -64,6 +64,24 @@ test.each([
   expect(await site.json(["status"])).toMatchObject({ problems: [{ code: "not-in-state" }], warnings: [] });
 });
 
+test("a guest that another workspace had under a VMID that is gone is neither advised nor attached", async () => {
+  const lost = theirs({ node: "alder", attributes: { id: "900", vm_id: 900 } });
+  const site = await beside({ "own/terraform.tfstate.d/lab/terraform.tfstate": lost });
+  expect(await site.json(["import", "--missing"])).toMatchObject({
+    imported: [],
+    problems: ownedBy('workspace "lab"'),
+  });
+});
+
+test("where no edit of the VMID is safe, no cure with steps takes over the stranger", async () => {
+  const site = await beside({
+    "own/main.tf": vm("a").replace("guest-0", "other"),
+    "own/terraform.tfstate.d/lab/terraform.tfstate": stateOf([]),
+  });
+  const [{ code, cures }] = (await site.json(["status"])).problems;
+  expect([code, cures.map(({ steps }) => steps)]).toEqual(["vmid-taken", [[], []]]);
+});
+
 test("each state that cannot be read is named, and stops nothing", async () => {
   const site = await beside({
     "broken/main.tf": "",
