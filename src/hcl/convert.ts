@@ -21,9 +21,6 @@ import {
   type Value,
 } from "./values.ts";
 
-export { equal, toSet } from "./equality.ts";
-export type { Type } from "./types.ts";
-
 /** A double reproduces any decimal of this many digits. Terraform's numbers hold about 150. */
 const EXACT_DIGITS = 15;
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;

@@ -5,7 +5,7 @@ import { type ArgumentRequest, setArguments } from "../drift/set-arguments.ts";
 import { expression, fieldsOf, META_ARGUMENT } from "../hcl/block.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { textOf } from "../hcl/source.ts";
-import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
+import { constantOf, inLifecycle } from "../hcl/syntax/walk.ts";
 import { findUnknown, fromPlain, type Unknown } from "../hcl/values.ts";
 import type { Match } from "../project/absent.ts";
 import { REQUESTS_AT_ONCE } from "../project/clusters.ts";
@@ -49,7 +49,7 @@ function unknownArguments(instance: Instance): Map<string, Unknown> {
 }
 
 function ignoredBy(instance: Instance): string[] | "all" {
-  const listed = blocksOfType(instance.body, "lifecycle")[0]?.body.attributes.get("ignore_changes")?.value;
+  const listed = inLifecycle(instance.body, "ignore_changes");
   if (!listed) return [];
   return listed.kind === "tuple" ? listed.items.map((item) => String(constantOf(item) ?? textOf(item))) : "all";
 }
@@ -97,7 +97,7 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
     provider,
     block: providerInConfiguration(project.providers, instance),
     where: match,
-    type: instance.block.labels[0] ?? "",
+    type: instance.resourceType,
     fields: { ...fieldsOf(resolved, UNKNOWN), ...node },
     ignored: ignored === "all" ? ignored : [...ignored, ...unknown.map(([each]) => each.replace(/\[\d+\]$/, ""))],
     attributes: type.fit?.(attributes, config) ?? attributes,

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import { isConfigurationFile } from "../hcl/configuration/definition.ts";
 import { requirementsOf, terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { UNIT_FILE } from "../hcl/configuration/working-directory.ts";
-import { diskFiles, fileNamesIn, overlay } from "../hcl/files.ts";
+import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
+import { diskFiles, overlay } from "../hcl/files.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
-import { PROVIDERS, providerFrom } from "../providers/registry.ts";
+import { providerRequiredBy } from "../project/provider-blocks.ts";
+import { PROVIDERS } from "../providers/registry.ts";
 import type { Provider } from "../providers/schema.ts";
 import { parseVersion, type Version } from "../providers/version.ts";
 import { unique } from "../support/collections.ts";
@@ -31,23 +31,18 @@ export interface ProviderFlags {
   readonly alias?: string | undefined;
 }
 
-function isEmptyDirectory(directory: string): boolean {
-  return !fileNamesIn(diskFiles(), directory).some((name) => isConfigurationFile(name) || name === UNIT_FILE);
-}
-
 /** Takes an empty directory for a root module with nothing in it. */
 export function openProject(options: ProjectOptions, state: State | undefined): Project {
-  if (!isEmptyDirectory(options.directory)) return new Project(options, state);
+  if (holdsConfiguration(diskFiles(), options.directory)) return new Project(options, state);
   const path = join(options.directory, REQUIREMENTS_FILE);
   return new Project(options, state, overlay(diskFiles(), new Map([[path, { path, text: "" }]])));
 }
 
 /** By local name. */
 function requiredByRoot({ configuration, providers }: Project): Map<string, Provider> {
-  const entries = requirementsOf(configuration.root.definition).flatMap(({ localName, source }) => {
-    const block = providers.find(({ instance }) => instance.block.labels[0] === localName);
-    const provider = providerFrom(source) && (block?.provider ?? providerFrom(source));
-    return provider ? [[localName, provider] as const] : [];
+  const entries = requirementsOf(configuration.root.definition).flatMap((each) => {
+    const provider = providerRequiredBy(providers, each);
+    return provider ? [[each.localName, provider] as const] : [];
   });
   return new Map(entries);
 }

@@ -2,6 +2,7 @@ import { blockLines, expression, formatted } from "../hcl/block.ts";
 import { type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import { asAttributes, type Description, describeGuest } from "../providers/import.ts";
+import { guestTypeOf } from "../providers/registry.ts";
 import { Settings } from "../providers/settings.ts";
 import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
@@ -13,8 +14,7 @@ import type { Import } from "./attach.ts";
 import type { ChosenProvider } from "./chosen-provider.ts";
 import { BY_HAND, readSettled } from "./live-config.ts";
 import { namer } from "./names.ts";
-import { commentLines, resourceLines } from "./new-blocks.ts";
-import { provedFiles, requirementsFor } from "./new-files.ts";
+import { commentLines, provedFiles, requirementsFor, resourceLines } from "./new-files.ts";
 import { intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
 export interface Generation {
@@ -35,28 +35,16 @@ interface NewBlock extends Omit<NewEntry, "ignored">, Description {
 
 function warningsOf(address: string, { omitted, ignored }: Description): Diagnostic[] {
   const [leftOut, unread] = [listed(omitted, omitted.length), listed(ignored, ignored.length)];
-  return [
-    ...(leftOut
-      ? [
-          warning(
-            "not-expressed",
-            address,
-            `its block leaves out ${leftOut}`,
-            "That stays on the guest, but an update or a replacement may lose it.",
-          ),
-        ]
-      : []),
-    ...(unread
-      ? [
-          warning(
-            "ignored",
-            address,
-            `its block ignores ${unread}, which the provider cannot read back`,
-            "Change that in PVE, and not in the block.",
-          ),
-        ]
-      : []),
-  ];
+  const warnings: Diagnostic[] = [];
+  if (leftOut) {
+    const advice = "That stays on the guest, but an update or a replacement may lose it.";
+    warnings.push(warning("not-expressed", address, `its block leaves out ${leftOut}`, advice));
+  }
+  if (unread) {
+    const message = `its block ignores ${unread}, which the provider cannot read back`;
+    warnings.push(warning("ignored", address, message, "Change that in PVE, and not in the block."));
+  }
+  return warnings;
 }
 
 async function blockFor(
@@ -147,9 +135,7 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
     target.isRequired || blocks.length === 0 ? [] : [requirementsFor(project, target, where.client.endpoint)];
   const intents = [
     ...setUp.map(() => ({ address: "provider.proxmox", follows: true })),
-    ...blocks.flatMap(({ address, type }) =>
-      intentsOf(address, target.provider.guestTypes.get(type)?.nodeArguments[0], true),
-    ),
+    ...blocks.flatMap(({ address, type }) => intentsOf(address, guestTypeOf(type)?.nodeArguments[0], true)),
   ];
   const additions = [...setUp, ...blocks.map((block) => ({ path: file, text: textOf(block, target) }))];
   return {

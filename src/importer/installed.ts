@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { callsTo, dataDirectoryOf } from "../hcl/configuration/configuration.ts";
-import { requirementsOf } from "../hcl/configuration/requirements.ts";
+import { type Requirement, requirementsOf } from "../hcl/configuration/requirements.ts";
 import { parseFile } from "../hcl/syntax/parse.ts";
 import { blocksOfType, constantOf } from "../hcl/syntax/walk.ts";
 import type { Project } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
-import { providerFrom } from "../providers/registry.ts";
+import { providerRequiredBy } from "../project/provider-blocks.ts";
 import type { Provider } from "../providers/schema.ts";
 
 export const LOCK_FILE = ".terraform.lock.hcl";
@@ -21,11 +21,7 @@ export interface Plugin {
 
 function shortSourceOf({ configuration, providers }: Project, provider: Provider): string {
   const sources = configuration.modules.flatMap(({ definition }) => requirementsOf(definition));
-  // A fork is known by the arguments of its provider block.
-  const isOurs = ({ source, localName }: (typeof sources)[number]): boolean =>
-    !!providerFrom(source) &&
-    (providers.find(({ instance }) => instance.block.labels[0] === localName)?.provider ?? providerFrom(source)) ===
-      provider;
+  const isOurs = (each: Requirement): boolean => providerRequiredBy(providers, each) === provider;
   const { source } = provider.importer;
   return sources.some((each) => each.source === source) ? source : (sources.find(isOurs)?.source ?? source);
 }

@@ -1,7 +1,8 @@
 import { basename, dirname, join, resolve } from "node:path";
 import type { FileChange, Intent } from "../changes/change-set.ts";
 import { digestOf } from "../changes/file-edits.ts";
-import { blockLines, formatted } from "../hcl/block.ts";
+import { Blocks, blockLines, expression, type Fields, formatted, LINE_WIDTH } from "../hcl/block.ts";
+import { indent, quote } from "../hcl/edit/render.ts";
 import { isStrictlyValid } from "../hcl/edit/strict.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
 import { editContextOf } from "../project/neighbours.ts";
@@ -11,7 +12,6 @@ import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { type ChosenProvider, REQUIREMENTS_FILE } from "./chosen-provider.ts";
-import { requirementLines } from "./new-blocks.ts";
 
 /** Top-level blocks for one file. */
 export interface Addition {
@@ -84,4 +84,26 @@ export async function provedFiles(
     `the new blocks were not written: ${describeHarm(harms)}`,
     "Import into a root module that no other workspace or variable file shares, or write a block for this one alone and attach the guest with --to.",
   );
+}
+
+export function resourceLines(
+  type: string,
+  name: string,
+  fields: Fields,
+  ignored: readonly string[] | "all",
+): string[] {
+  const list = expression(ignored === "all" ? ignored : `[${ignored.join(", ")}]`);
+  const lifecycle = new Blocks(ignored.length > 0 ? [{ ignore_changes: list }] : []);
+  return blockLines(`resource ${quote(type)} ${quote(name)}`, { ...fields, lifecycle });
+}
+
+/** Text from the cluster cannot end the comment. */
+export function commentLines(text: string): string[] {
+  const lines = text.replace(/[\s\p{C}]+/gu, " ").match(new RegExp(`\\S.{0,${LINE_WIDTH - 3}}(?= |$)|\\S+`, "g")) ?? [];
+  return lines.map((line) => `# ${line}`);
+}
+
+export function requirementLines(source: string, version: string): string[] {
+  const entry = ["proxmox = {", ...indent([`source = ${quote(source)}`, `version = ${quote(version)}`]), "}"];
+  return ["terraform {", ...indent(["required_providers {", ...indent(entry), "}"]), "}"];
 }

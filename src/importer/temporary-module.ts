@@ -17,7 +17,7 @@ import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
-import { requirementLines, resourceLines } from "./new-blocks.ts";
+import { requirementLines, resourceLines } from "./new-files.ts";
 
 /** A block, and the attributes that state should start with for its guest. */
 export interface BlockToPlan {

@@ -7,7 +7,7 @@ import { readHaGroups, withMaintenance } from "../pve/ha.ts";
 import { findBlindSpot, withNames } from "../pve/visibility.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { UserError } from "../support/errors.ts";
-import { type Filters, judgeNodes, type Landscape, type Verdict } from "./eligibility.ts";
+import { type Capacity, type Filters, judgeNodes, type Verdict } from "./eligibility.ts";
 import { findExisting, hiddenGuest } from "./existing.ts";
 import { locateGuest, type Search } from "./locate.ts";
 import { placeGuests, type WantedGuest } from "./place.ts";
@@ -20,8 +20,8 @@ export async function askNodes(
   client: PveClient,
   filters: Filters,
 ): Promise<{ cluster: Cluster; verdicts: Verdict[] }> {
-  const landscape = await readLandscape(client, await readQuorate(client), [filters]);
-  return { cluster: landscape.cluster, verdicts: judgeNodes(landscape, filters) };
+  const capacity = await readCapacity(client, await readQuorate(client), [filters]);
+  return { cluster: capacity.cluster, verdicts: judgeNodes(capacity, filters) };
 }
 
 export async function askPlace(client: PveClient, wanted: readonly WantedGuest[]): Promise<Map<string, string>> {
@@ -37,7 +37,7 @@ export async function askPlace(client: PveClient, wanted: readonly WantedGuest[]
     ),
   });
   const filters = wanted.filter(({ key }) => !existing.has(key)).map((guest) => guest.filters);
-  return filters.length === 0 ? existing : placeGuests(wanted, existing, await readLandscape(client, cluster, filters));
+  return filters.length === 0 ? existing : placeGuests(wanted, existing, await readCapacity(client, cluster, filters));
 }
 
 export async function askLocate(client: PveClient, search: Search): Promise<Guest> {
@@ -56,7 +56,7 @@ async function readQuorate(client: PveClient): Promise<Cluster> {
   );
 }
 
-async function readLandscape(client: PveClient, cluster: Cluster, filters: readonly Filters[]): Promise<Landscape> {
+async function readCapacity(client: PveClient, cluster: Cluster, filters: readonly Filters[]): Promise<Capacity> {
   return {
     cluster: await withMaintenance(client, cluster),
     groups: filters.some(({ group }) => group !== undefined) ? await readHaGroups(client) : [],

@@ -13,7 +13,7 @@ export interface Filters {
 }
 
 /** All that a choice of node rests on. */
-export interface Landscape {
+export interface Capacity {
   readonly cluster: Cluster;
   readonly groups: readonly HaGroup[];
   /** MiB by node, for guests that are placed but not yet built. */
@@ -31,8 +31,8 @@ export interface Verdict {
 }
 
 /** A verdict on every node, in order of name. */
-export function judgeNodes(landscape: Landscape, filters: Filters): Verdict[] {
-  const { cluster, groups, promised } = landscape;
+export function judgeNodes(capacity: Capacity, filters: Filters): Verdict[] {
+  const { cluster, groups, promised } = capacity;
   checkCandidates(cluster, filters.candidates ?? []);
   const group = filters.group === undefined ? undefined : findGroup(groups, filters.group);
   const verdicts = [...cluster.nodes.values()].map((node) => {

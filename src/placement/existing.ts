@@ -13,7 +13,7 @@ export interface GuestIdentity {
 }
 
 /** What the snapshot may be leaving out. */
-export interface Unseen {
+export interface HiddenGuests {
   /** VMIDs that are taken although the snapshot lacks them. */
   readonly vmids: ReadonlySet<number>;
   /** An ACL path under which guests may be hidden. */
@@ -22,17 +22,21 @@ export interface Unseen {
 
 /**
  * The node of each guest that exists, by key. Any that is left out is certainly new:
- * a doubt is an error, since a guest taken for a new one gets another node, and so is replaced.
+ * an uncertain one is an error, since a guest taken for a new one gets another node, and so is replaced.
  */
-export function findExisting(wanted: readonly GuestIdentity[], cluster: Cluster, unseen: Unseen): Map<string, string> {
+export function findExisting(
+  wanted: readonly GuestIdentity[],
+  cluster: Cluster,
+  hidden: HiddenGuests,
+): Map<string, string> {
   refuseTwins(wanted);
   const claimed = new Set(wanted.map(({ vmid }) => vmid));
   const nodes = new Map<string, string>();
   for (const { key, vmid, name } of wanted) {
     const subject = guestSubject(key);
     const guest =
-      vmid === undefined ? findByName(subject, name ?? "", cluster, claimed, unseen) : cluster.guests.get(vmid);
-    if (vmid !== undefined && !guest && unseen.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
+      vmid === undefined ? findByName(subject, name ?? "", cluster, claimed, hidden) : cluster.guests.get(vmid);
+    if (vmid !== undefined && !guest && hidden.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
     if (guest) nodes.set(key, settledNode(subject, guest));
   }
   return nodes;
@@ -58,12 +62,12 @@ function findByName(
   name: string,
   cluster: Cluster,
   claimed: ReadonlySet<number | undefined>,
-  unseen: Unseen,
+  hidden: HiddenGuests,
 ): Guest | undefined {
-  if (unseen.path) {
+  if (hidden.path) {
     throw new UserError(
-      `${subject}: cannot be found by name, because the credentials may not see every guest (no VM.Audit on ${unseen.path})`,
-      `Give it a vmid, or grant the role PVEAuditor on ${unseen.path}.`,
+      `${subject}: cannot be found by name, because the credentials may not see every guest (no VM.Audit on ${hidden.path})`,
+      `Give it a vmid, or grant the role PVEAuditor on ${hidden.path}.`,
     );
   }
   const isUnclaimed = ({ vmid }: Guest): boolean => !claimed.has(vmid);

@@ -1,7 +1,7 @@
 import { remember } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { byteOrder } from "../support/text.ts";
-import { type Filters, judgeNodes, type Landscape, shortlist } from "./eligibility.ts";
+import { type Capacity, type Filters, judgeNodes, shortlist } from "./eligibility.ts";
 import { type GuestIdentity, guestSubject } from "./existing.ts";
 import { spreadOut } from "./spread.ts";
 
@@ -18,16 +18,16 @@ export interface WantedGuest extends GuestIdentity {
 export function placeGuests(
   wanted: readonly WantedGuest[],
   existing: ReadonlyMap<string, string>,
-  landscape: Landscape,
+  capacity: Capacity,
 ): Map<string, string> {
   const placed = new Map<string, string>();
   const promised = new Map<string, number>();
-  const crowds = new Map<string, Map<string, number>>();
+  const countsByLabel = new Map<string, Map<string, number>>();
   const settle = ({ key, spread }: WantedGuest, node: string): void => {
     placed.set(key, node);
     if (spread !== undefined)
       add(
-        remember(crowds, spread, () => new Map()),
+        remember(countsByLabel, spread, () => new Map()),
         node,
         1,
       );
@@ -39,10 +39,10 @@ export function placeGuests(
 
   const queue = inOrderOfPlacing(
     wanted.filter(({ key }) => !existing.has(key)),
-    landscape,
+    capacity,
   );
   for (const [index, { guest }] of queue.entries()) {
-    const best = choicesFor(guest, { ...landscape, promised });
+    const best = choicesFor(guest, { ...capacity, promised });
     const later = (): string[][] =>
       queue
         .slice(index + 1)
@@ -50,7 +50,9 @@ export function placeGuests(
         .map(({ choices }) => choices);
     const [first = ""] = best;
     const node =
-      guest.spread === undefined ? first : (spreadOut(best, crowds.get(guest.spread) ?? new Map(), later) ?? first);
+      guest.spread === undefined
+        ? first
+        : (spreadOut(best, countsByLabel.get(guest.spread) ?? new Map(), later) ?? first);
     settle(guest, node);
     add(promised, node, memoryOf(guest));
   }
@@ -60,10 +62,10 @@ export function placeGuests(
 /** Those with the least choice first, then the largest, so that the easy ones fill in around them. */
 function inOrderOfPlacing(
   guests: readonly WantedGuest[],
-  landscape: Landscape,
+  capacity: Capacity,
 ): { guest: WantedGuest; choices: string[] }[] {
   return guests
-    .map((guest) => ({ guest, choices: choicesFor(guest, landscape) }))
+    .map((guest) => ({ guest, choices: choicesFor(guest, capacity) }))
     .sort(
       (a, b) =>
         a.choices.length - b.choices.length ||
@@ -72,9 +74,9 @@ function inOrderOfPlacing(
     );
 }
 
-function choicesFor({ key, filters }: WantedGuest, landscape: Landscape): string[] {
+function choicesFor({ key, filters }: WantedGuest, capacity: Capacity): string[] {
   try {
-    return shortlist(judgeNodes(landscape, filters)).map(({ node }) => node.name);
+    return shortlist(judgeNodes(capacity, filters)).map(({ node }) => node.name);
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${guestSubject(key)}: ${error.message}`, error.cures) : error;
   }

@@ -7,13 +7,13 @@ export type Choices = readonly string[];
  */
 export function spreadOut(
   best: Choices,
-  crowd: ReadonlyMap<string, number>,
+  counts: ReadonlyMap<string, number>,
   later: () => readonly Choices[],
 ): string | undefined {
-  const fewest = Math.min(...best.map((node) => crowd.get(node) ?? 0));
-  const emptiest = best.filter((node) => (crowd.get(node) ?? 0) === fewest);
+  const fewest = Math.min(...best.map((node) => counts.get(node) ?? 0));
+  const emptiest = best.filter((node) => (counts.get(node) ?? 0) === fewest);
   if (fewest > 0 || emptiest.length === 1) return emptiest[0];
-  const [others, occupied] = [later(), [...crowd.keys()]];
+  const [others, occupied] = [later(), [...counts.keys()]];
   const most = mostApart(others, occupied);
   return emptiest.find((node) => mostApart(others, [...occupied, node]) === most) ?? emptiest[0];
 }

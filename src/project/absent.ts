@@ -1,10 +1,7 @@
 // The instances that are in the configuration and not in state, and what the cluster has in their place.
 
-import type { Instance } from "../hcl/configuration/instance.ts";
 import type { SpanEdit } from "../hcl/source.ts";
 import { toPlain } from "../hcl/values.ts";
-import { providerOf } from "../providers/registry.ts";
-import type { GuestType, Provider } from "../providers/schema.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { vmidExists } from "../pve/guests.ts";
 import { findBlindSpot } from "../pve/visibility.ts";
@@ -15,8 +12,8 @@ import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { matchesTarget, parseTarget } from "../terraform/address.ts";
 import { type Clusters, identityOf, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
-import { explainAbsent, explainRivals } from "./explain-absent.ts";
-import { type ManagedGuest, managedGuests } from "./guests.ts";
+import { explainAbsent, explainSharedMatch } from "./explain-absent.ts";
+import { type GuestBlock, guestBlocks, type ManagedGuest, managedGuests } from "./guests.ts";
 import { type ImportBlock, importBlockFinder, importIdEdit } from "./import-blocks.ts";
 import { type BlockDescription, describeGuests, matchBlock } from "./matching.ts";
 import { explainRenamed, findRenamed } from "./moved-blocks.ts";
@@ -24,10 +21,7 @@ import { ownersElsewhere } from "./owners.ts";
 import type { Project } from "./project.ts";
 import { withStoredValues } from "./stored-values.ts";
 
-export interface Absent extends BlockDescription {
-  readonly instance: Instance;
-  readonly provider: Provider;
-  readonly type: GuestType;
+export interface Absent extends BlockDescription, GuestBlock {
   readonly importBlock: ImportBlock | undefined;
 }
 
@@ -44,14 +38,10 @@ export interface MovedImport extends Match {
 
 export function absentInstances(project: Project): Absent[] {
   const inState = new Set(project.state?.instances.map(({ address }) => project.instanceOf(address)));
-  const candidates = [...project.configuration.instances.values()].flatMap((instance) => {
-    const [typeName = ""] = instance.block.type === "resource" ? instance.block.labels : [];
-    const provider = providerOf(typeName);
-    const type = provider?.guestTypes.get(typeName);
-    // Where `count`, `for_each` or `enabled` is unknown, this key stands for any.
-    const isReal = !instance.address.includes('["*"]');
-    return provider && type && isReal && !inState.has(instance) ? [{ instance, provider, type }] : [];
-  });
+  // Where `count`, `for_each` or `enabled` is unknown, this key stands for any.
+  const candidates = guestBlocks(project.configuration).filter(
+    ({ instance }) => !instance.address.includes('["*"]') && !inState.has(instance),
+  );
   if (candidates.length === 0) return [];
   const [{ instances }, importBlockOf] = [withStoredValues(project), importBlockFinder(project.configuration)];
   return candidates.map((candidate) => {
@@ -98,14 +88,14 @@ export async function managedOn(
   return managed;
 }
 
-type Placed = Absent & LiveCluster;
+type OnCluster = Absent & LiveCluster;
 
 async function onClusters(
   project: Project,
   clusters: Clusters,
   absent: readonly Absent[],
-): Promise<{ placed: Placed[]; unasked: Diagnostic[] }> {
-  const [placed, unasked]: [Placed[], Diagnostic[]] = [[], []];
+): Promise<{ placed: OnCluster[]; unasked: Diagnostic[] }> {
+  const [placed, unasked]: [OnCluster[], Diagnostic[]] = [[], []];
   for (const each of absent) {
     const where = await clusterOf(project, clusters, each).catch(orUserError);
     if (!(where instanceof UserError)) placed.push({ ...each, ...where });
@@ -118,7 +108,7 @@ async function onClusters(
 }
 
 /** The guests that `import` blocks are about to bring into state. The block's id says which, if it is known. */
-function awaitedAmong(placed: readonly Placed[]): Match[] {
+function awaitedAmong(placed: readonly OnCluster[]): Match[] {
   return placed.flatMap((each) => {
     if (!each.importBlock) return [];
     const found = matchBlock({ ...each, vmid: each.importBlock.vmid ?? each.vmid }, each.cluster, () => false);
@@ -175,7 +165,7 @@ export interface Matching {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-async function matchOn(project: Project, clusters: Clusters, all: readonly Placed[]): Promise<Matching> {
+async function matchOn(project: Project, clusters: Clusters, all: readonly OnCluster[]): Promise<Matching> {
   const blocks = all.filter(({ importBlock }) => !importBlock);
   const [where] = blocks;
   if (!where) return { matches: [], diagnostics: [] };
@@ -189,18 +179,18 @@ async function matchOn(project: Project, clusters: Clusters, all: readonly Place
     return "guests" in found ? found.guests : "guest" in found && found.verdict !== "owned" ? found.guest : [];
   });
   const { owners, unread } = await ownersElsewhere(project, where, unique(candidates.map(({ vmid }) => vmid)));
-  const claims = { managed, awaited, owners, hidden: await hiddenAmong(rest, where) };
+  const holders = { managed, awaited, owners, hidden: await hiddenAmong(rest, where) };
   const [found, diagnostics]: [Match[], Diagnostic[]] = [[], explainRenamed(project, renamed)];
   for (const block of rest) {
     const match = matchBlock(block, block.cluster, (vmid) => isOurs(vmid) || owners.has(vmid));
     if (match.verdict === "match") found.push({ ...block, guest: match.guest });
-    else diagnostics.push(...(await explainAbsent(project, block, match, claims)));
+    else diagnostics.push(...(await explainAbsent(project, block, match, holders)));
   }
   const groups = [...groupBy(found, ({ guest }) => guest.vmid).values()];
-  const rivals = groups.filter((group) => group.length > 1).flat();
+  const shared = groups.filter((group) => group.length > 1).flat();
   return {
     matches: groups.filter((group) => group.length === 1).flat(),
-    diagnostics: [...diagnostics, ...rivals.map(explainRivals), ...(found.length > 0 ? unread : [])],
+    diagnostics: [...diagnostics, ...shared.map(explainSharedMatch), ...(found.length > 0 ? unread : [])],
   };
 }
 

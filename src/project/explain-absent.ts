@@ -11,7 +11,7 @@ import type { Project } from "./project.ts";
 import { attachment, settingFreeVmid, writtenVmid } from "./reattach.ts";
 
 /** Who has which VMID. */
-export interface Claims {
+export interface VmidHolders {
   readonly managed: ReadonlyMap<number, ManagedGuest>;
   /** The addresses that `import` blocks are about to give. */
   readonly awaited: ReadonlyMap<number, string>;
@@ -19,7 +19,7 @@ export interface Claims {
   readonly hidden: ReadonlySet<number>;
 }
 
-type Block = BlockDescription & LiveCluster & { readonly instance: Instance; readonly type: GuestType };
+type AbsentBlock = BlockDescription & LiveCluster & { readonly instance: Instance; readonly type: GuestType };
 
 const APART =
   "For a new guest, give it another VMID in this workspace or root module only, for example from terraform.workspace or a variable.";
@@ -38,13 +38,13 @@ function choosing(guest: Guest, instance: Instance): string {
   return `If ${guest.vmid} is the guest that this block is for, run ${mention(attachment(guest.vmid, instance.address))}.`;
 }
 
-export function explainRivals({ instance, guest }: Block & { readonly guest: Guest }): Diagnostic {
+export function explainSharedMatch({ instance, guest }: AbsentBlock & { readonly guest: Guest }): Diagnostic {
   const message = `several instances that are not in state fit ${describeGuests([guest])}`;
   return problem("ambiguous", instance.address, message, choosing(guest, instance), instance.block);
 }
 
 /** PVE allows the new guest its name, so this stops nothing. */
-function explainNamesakes({ instance, name, kind, vmid, cluster }: Block, { owners }: Claims): Diagnostic[] {
+function explainNamesakes({ instance, name, kind, vmid, cluster }: AbsentBlock, { owners }: VmidHolders): Diagnostic[] {
   return (name && !vmid ? guestsNamed(cluster, name) : []).flatMap((guest) => {
     const owner = guest.type === kind && owners.get(guest.vmid);
     if (!owner) return [];
@@ -57,9 +57,9 @@ function explainNamesakes({ instance, name, kind, vmid, cluster }: Block, { owne
 /** Why a block that is not in state cannot simply be attached, or created. */
 export async function explainAbsent(
   project: Project,
-  block: Block,
+  block: AbsentBlock,
   match: BlockMatch,
-  claims: Claims,
+  holders: VmidHolders,
 ): Promise<Diagnostic[]> {
   const { instance, type, vmid = 0, cluster } = block;
   const { address } = instance;
@@ -75,7 +75,7 @@ export async function explainAbsent(
     ];
   };
   if (match.verdict === "new") {
-    if (!claims.hidden.has(vmid)) return explainNamesakes(block, claims);
+    if (!holders.hidden.has(vmid)) return explainNamesakes(block, holders);
     return taken("is a guest that these credentials cannot see", `To attach it, grant them VM.Audit on /vms/${vmid}.`);
   }
   if (match.verdict === "ambiguous") {
@@ -84,7 +84,7 @@ export async function explainAbsent(
     return [problem("ambiguous", address, message, cures, instance.block)];
   }
   const { guest } = match;
-  const [owner, holder] = [claims.owners.get(vmid), claims.managed.get(vmid)];
+  const [owner, holder] = [holders.owners.get(vmid), holders.managed.get(vmid)];
   if (owner) {
     const message = `it is not in state, and ${describeGuests([guest])} belongs to ${owner.address} in ${owner.label}`;
     const edit = await choose();
@@ -99,7 +99,7 @@ export async function explainAbsent(
     const advice = "If instances have changed places, put them back in their order, and add new ones at the end.";
     return [problem("vmid-taken", address, message, advice, at)];
   }
-  if (match.verdict === "owned") return taken(`belongs to ${holder?.address ?? claims.awaited.get(vmid)}`);
+  if (match.verdict === "owned") return taken(`belongs to ${holder?.address ?? holders.awaited.get(vmid)}`);
   if (guest.type !== type.kind)
     return taken(`is another kind of guest: the ${kindName(guest.type)} ${describeGuests([guest])}`);
   if (guest.name) return taken(`is ${guest.name} on ${guest.node}`, undefined, guest);

@@ -1,5 +1,6 @@
+import type { Configuration } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
-import { providerOf } from "../providers/registry.ts";
+import { guestTypeOf, providerOf } from "../providers/registry.ts";
 import type { GuestType, Provider, StoredGuest } from "../providers/schema.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
@@ -16,6 +17,20 @@ export interface ManagedGuest {
   readonly stored: StoredGuest;
   /** Absent if it has left the configuration, or its block could not be read. */
   readonly instance: Instance | undefined;
+}
+
+/** An instance of a guest's block. */
+export interface GuestBlock {
+  readonly instance: Instance;
+  readonly provider: Provider;
+  readonly type: GuestType;
+}
+
+export function guestBlocks({ instances }: Configuration): GuestBlock[] {
+  return [...instances.values()].flatMap((instance) => {
+    const [provider, type] = [providerOf(instance.resourceType), guestTypeOf(instance.resourceType)];
+    return provider && type ? { instance, provider, type } : [];
+  });
 }
 
 export function managedGuests(project: Pick<Project, "state" | "instanceOf">): ManagedGuest[] {

@@ -8,7 +8,7 @@ import { type Comparison, compareGuests, descriptionOf, type GuestDescription, g
 const described = new WeakMap<Cluster, Map<number, Promise<GuestDescription>>>();
 
 /** With its UUID and MAC addresses, unless its node is down. Its config is read once for each snapshot. */
-export function describeLive({ client, cluster }: LiveCluster, guest: Guest): Promise<GuestDescription> {
+function describeLive({ client, cluster }: LiveCluster, guest: Guest): Promise<GuestDescription> {
   const known = remember(described, cluster, () => new Map());
   return remember(known, guest.vmid, async () => ({
     ...descriptionOf(guest),

@@ -9,12 +9,12 @@ import { fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
-import { providerOf } from "../providers/registry.ts";
 import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
 import { remember } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
+import { guestBlocks } from "./guests.ts";
 import { configuredProviders } from "./provider-blocks.ts";
 import { gitTop, type Repository, scanRepository } from "./repository.ts";
 
@@ -45,24 +45,17 @@ function variableFilesFor(files: Files, repository: Repository, directory: strin
 }
 
 /** What tells one deployment from another: which guests it has, their names and places, and the cluster. */
-function identityOf(configuration: Configuration): Map<string, (Value | undefined)[]> {
+function distinguishingValues(configuration: Configuration): Map<string, (Value | undefined)[]> {
   const identity = new Map<string, (Value | undefined)[]>();
-  for (const [address, instance] of configuration.instances) {
-    const [type = ""] = instance.block.labels;
-    const guest = instance.block.type === "resource" && providerOf(type)?.guestTypes.get(type);
-    if (!guest || instance.key === "*") continue;
-    identity.set(
-      address,
-      [guest.vmidArgument, guest.nameArgument, ...guest.nodeArguments].map((path) => instance.arguments().get(path)),
+  for (const { instance, type } of guestBlocks(configuration)) {
+    const values = [type.vmidArgument, type.nameArgument, ...type.nodeArguments].map((path) =>
+      instance.arguments().get(path),
     );
+    if (instance.key !== "*") identity.set(instance.address, values);
   }
   for (const { provider, instance } of configuredProviders(configuration)) {
-    identity.set(
-      instance.address,
-      connectionArguments(provider.name)
-        .slice(0, 1)
-        .map((endpoint) => instance.argument(endpoint)),
-    );
+    const [endpoint = ""] = connectionArguments(provider.name);
+    identity.set(instance.address, [instance.argument(endpoint)]);
   }
   return identity;
 }
@@ -70,9 +63,9 @@ function identityOf(configuration: Configuration): Map<string, (Value | undefine
 function describesOtherGuests(files: Files, own: Configuration, other: Deployment): boolean {
   const configuration = attempt(() => evaluateDeployment(files, other));
   if (configuration instanceof UserError) return false;
-  const ours = identityOf(own);
+  const ours = distinguishingValues(own);
   const differ = (a?: Value, b?: Value): boolean => !!a && !!b && !findUnknown(a) && !findUnknown(b) && !same(a, b);
-  return [...identityOf(configuration)].some(
+  return [...distinguishingValues(configuration)].some(
     ([address, values]) => ours.get(address)?.some((value, index) => differ(value, values[index])) ?? true,
   );
 }
@@ -87,7 +80,7 @@ function givenFiles({ directory, variables }: Deployment): (string | undefined)[
 }
 
 /** Whether a file makes a deployment of its own by setting some of these variables anew. */
-function overrides(files: Files, path: string | undefined, names: readonly string[]): boolean {
+function setsAnyOf(files: Files, path: string | undefined, names: readonly string[]): boolean {
   return !!path && !SUPPLEMENT.test(basename(path)) && namesSetBy(files, path).some((name) => names.includes(name));
 }
 
@@ -102,7 +95,7 @@ function otherVariableFiles(
   return variableFilesFor(files, repository, deployment.directory).flatMap((path) => {
     const isSupplement = SUPPLEMENT.test(basename(path));
     if (given.includes(path) || (isSupplement && given.some(Boolean))) return [];
-    const replaced = given.findLastIndex((each) => overrides(files, each, namesSetBy(files, path)));
+    const replaced = given.findLastIndex((each) => setsAnyOf(files, each, namesSetBy(files, path)));
     const variables = deployment.variables.toSpliced(replaced < 0 ? given.length : replaced, 1, {
       kind: "var-file",
       value: path,
@@ -120,12 +113,12 @@ function otherVariableFiles(
   });
 }
 
-/** If a given file overrides the files that load by themselves, those describe a deployment too. */
+/** If a given file setsAnyOf the files that load by themselves, those describe a deployment too. */
 function withoutVariableFiles(files: Files, { deployment }: Configuration): Neighbour[] {
   const automatic = fileNamesIn(files, deployment.directory).filter(isAutoLoaded);
   const names = automatic.flatMap((name) => namesSetBy(files, resolve(deployment.directory, name)));
   const given = givenFiles(deployment);
-  const variables = deployment.variables.filter((_, index) => !overrides(files, given[index], names));
+  const variables = deployment.variables.filter((_, index) => !setsAnyOf(files, given[index], names));
   if (variables.length === given.length) return [];
   return [
     { label: "the deployment without --var-file", deployment: { ...deployment, knownKeys: undefined, variables } },

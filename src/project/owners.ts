@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { providerOf } from "../providers/registry.ts";
+import { guestTypeOf } from "../providers/registry.ts";
 import { groupBy, remember } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
@@ -30,16 +30,16 @@ type OwnRoot = RootModule & { readonly state?: State | undefined };
 
 type StoredEntry = Owner & GuestDescription & { readonly node: string };
 
-interface Register {
+interface OtherEntries {
   readonly entries: ReadonlyMap<number | undefined, StoredEntry[]>;
   readonly unread: readonly Diagnostic[];
 }
 
-const registers = new WeakMap<OwnRoot, Promise<Register>>();
+const otherEntries = new WeakMap<OwnRoot, Promise<OtherEntries>>();
 
 function entriesOf({ instances }: State, label: string): StoredEntry[] {
   return instances.flatMap(({ mode, type, attributes, address }) => {
-    const guestType = mode === "managed" ? providerOf(type)?.guestTypes.get(type) : undefined;
+    const guestType = mode === "managed" ? guestTypeOf(type) : undefined;
     const stored = guestType?.read(attributes);
     return guestType && stored ? { ...stored, kind: guestType.kind, address, label } : [];
   });
@@ -50,7 +50,7 @@ function labelOf(path: string, workspace: string | undefined): string {
   return `${workspace && workspace !== DEFAULT_WORKSPACE ? `workspace "${workspace}" of ` : ""}the root module ${path}`;
 }
 
-async function readRegister(root: OwnRoot): Promise<Register> {
+async function readOtherEntries(root: OwnRoot): Promise<OtherEntries> {
   const { options, files, configuration, state: own } = root;
   // What was set for this run says nothing about how the others are run.
   const env = Object.fromEntries(
@@ -89,7 +89,7 @@ async function readRegister(root: OwnRoot): Promise<Register> {
 export async function ownersElsewhere(root: OwnRoot, where: LiveCluster, vmids: readonly number[]): Promise<Ownership> {
   const owners = new Map<number, Owner>();
   if (vmids.length === 0) return { owners, unread: [] };
-  const { entries, unread } = await remember(registers, root, () => readRegister(root));
+  const { entries, unread } = await remember(otherEntries, root, () => readOtherEntries(root));
   const { guests, nodes } = where.cluster;
   // Such an entry's guest may have been restored under another VMID.
   const lost = [...entries.values()].flat().filter(({ vmid = 0, node }) => !guests.has(vmid) && nodes.has(node));

@@ -1,7 +1,7 @@
 import { type Configuration, callsTo } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Module } from "../hcl/configuration/module.ts";
-import { requirementsOf } from "../hcl/configuration/requirements.ts";
+import { type Requirement, requirementsOf } from "../hcl/configuration/requirements.ts";
 import { textOf } from "../hcl/source.ts";
 import { pathOf } from "../hcl/syntax/walk.ts";
 import { connectionArguments, type ProviderBlock } from "../providers/connection/layers.ts";
@@ -26,6 +26,12 @@ export function configuredProviders({ instances }: Configuration): ConfiguredPro
     const provider = providerFrom(required?.source ?? `hashicorp/${localName}`, instance.body.attributes.keys());
     return provider ? [{ provider, instance, alias }] : [];
   });
+}
+
+/** A fork is known by the arguments of its provider block. */
+export function providerRequiredBy(all: readonly ConfiguredProvider[], entry: Requirement): Provider | undefined {
+  const named = providerFrom(entry.source);
+  return named && (all.find(({ instance }) => instance.block.labels[0] === entry.localName)?.provider ?? named);
 }
 
 /** The block that state names for an instance. */

@@ -2,7 +2,6 @@
 
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { NULL, number, toPlain } from "../hcl/values.ts";
-import { guestTypeOf } from "../providers/registry.ts";
 import type { GuestType } from "../providers/schema.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
@@ -13,7 +12,7 @@ import { orUserError, UserError } from "../support/errors.ts";
 import { locationOf } from "../support/location.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { LiveCluster } from "./clusters.ts";
-import { type ManagedGuest, managedGuests } from "./guests.ts";
+import { type GuestBlock, guestBlocks, type ManagedGuest, managedGuests } from "./guests.ts";
 import { findRestored, type Restored } from "./identities.ts";
 import { describeGuests } from "./matching.ts";
 import { editContextOf } from "./neighbours.ts";
@@ -65,15 +64,12 @@ async function settingVmid(project: Project, instance: Instance, type: GuestType
 /** As `settingVmid`, with the next VMID that no guest in sight and no block has. */
 export function settingFreeVmid(
   project: Project,
-  { instance, type }: { readonly instance: Instance; readonly type: GuestType },
+  { instance, type }: Omit<GuestBlock, "provider">,
   cluster: Cluster,
   taken: number,
 ): Promise<Cure> {
   const used = remember(inUse, project, () => {
-    const written = [...project.configuration.instances.values()].flatMap((each) => {
-      const guestType = each.block.type === "resource" && guestTypeOf(each.block.labels[0] ?? "");
-      return guestType ? writtenVmid(each, guestType) : [];
-    });
+    const written = guestBlocks(project.configuration).map((each) => writtenVmid(each.instance, each.type));
     return new Set([...written, ...storedVmids(project)]);
   });
   let vmid = taken + 1;
@@ -83,7 +79,7 @@ export function settingFreeVmid(
 }
 
 /** The words for joining an address that is in state to this guest, in the middle of a sentence. */
-export async function reattaching(project: Project, managed: ManagedGuest, vmid: number): Promise<Cure> {
+async function reattaching(project: Project, managed: ManagedGuest, vmid: number): Promise<Cure> {
   const { address, instance, type } = managed;
   const commands = cure`run ${stateRemoval(project, address)} and then ${attachment(vmid, instance?.address ?? address)}`;
   const written = instance && writtenVmid(instance, type);
@@ -108,7 +104,6 @@ async function restoredAs(
 }
 
 export interface Lost {
-  readonly restored: readonly Restored[];
   /** Empty, or a clause to append that names what was restored. */
   readonly remark: string;
   readonly cures: readonly Cure[];
@@ -137,12 +132,12 @@ export async function explainLost(
     ...unread.map(({ message }) => message),
   ];
   const remark = first ? remarks.join(". ") : "";
-  if (first?.verdict === "same") return { restored, remark, cures };
+  if (first?.verdict === "same") return { remark, cures };
   if (!stranger) {
     cures.push(
       cure`${first ? "Otherwise restore" : "Restore"} it from a backup, or let the next apply create it anew.`,
     );
-    return { restored, remark, cures };
+    return { remark, cures };
   }
   const forget = cure`To leave that guest alone, run ${stateRemoval(project, address)}`;
   const edit =
@@ -153,7 +148,7 @@ export async function explainLost(
   // A guest that kept its name may only have been given a new network card or UUID.
   if (instance && stranger.type === type.kind && stranger.name === stored.name)
     cures.push(cure`If it is the same guest after all, ${await reattaching(project, managed, stored.vmid)}.`);
-  return { restored, remark, cures };
+  return { remark, cures };
 }
 
 /** The arguments that only creation reads, which the block sets and state lacks, as after the binary's own import. */

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { asNumber, asString, convert, equal, toSet, unifyBranches } from "../../src/hcl/convert.ts";
+import { asNumber, asString, convert, unifyBranches } from "../../src/hcl/convert.ts";
+import { equal, toSet } from "../../src/hcl/equality.ts";
 import { passThrough } from "../../src/hcl/origins.ts";
 import { fromPlain, list, map, number, string, toPlain, unknown } from "../../src/hcl/values.ts";
 

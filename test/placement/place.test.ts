@@ -4,14 +4,14 @@ import { findExisting } from "../../src/placement/existing.ts";
 import { placeGuests } from "../../src/placement/place.ts";
 import { snapshot } from "./support.ts";
 
-function place(cluster, guests, unseen = {}) {
+function place(cluster, guests, hidden = {}) {
   const wanted = Object.entries(guests).map(([key, { filters = {}, ...guest }], index) => ({
     key,
     ...(guest.name ? {} : { vmid: 500 + index }),
     ...guest,
     filters,
   }));
-  const existing = findExisting(wanted, cluster, { vmids: new Set(), ...unseen });
+  const existing = findExisting(wanted, cluster, { vmids: new Set(), ...hidden });
   return Object.fromEntries(placeGuests(wanted, existing, { cluster, groups: [] }));
 }
 
@@ -58,8 +58,8 @@ describe("existing guests", () => {
     ],
     ["migrating", [{ vmid: 101, lock: "migrate" }], { vmid: 101 }, {}, "guest 101 is between nodes"],
     ["being recovered", [{ vmid: 101, name: "web", haState: "recovery" }], { name: "web" }, {}, "between nodes"],
-  ])("a doubt is an error: %s", (_name, guests, web, unseen, message) => {
-    const attempt = () => place(snapshot(nodes, guests), { web }, unseen);
+  ])("a doubt is an error: %s", (_name, guests, web, hidden, message) => {
+    const attempt = () => place(snapshot(nodes, guests), { web }, hidden);
     expect(attempt).toThrow(message);
     expect(attempt).toThrow('guests["web"]');
   });

@@ -1,5 +1,6 @@
 import type { Imported } from "../../importer/state-entries.ts";
 import type { Skipped } from "../../importer/unmanaged.ts";
+import { kindName } from "../../project/matching.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { groupBy } from "../../support/collections.ts";
 import { counted, listed } from "../../support/text.ts";
@@ -34,7 +35,7 @@ export function printUnmanaged(terminal: Terminal, guests: readonly Guest[]): vo
     ["VMID", "TYPE", "NAME", "NODE", "STATUS", "POOL", "TAGS"],
     guests.map(({ vmid, type, name = "", node, status, template, pool = "", tags }) => [
       String(vmid),
-      type === "lxc" ? "container" : "VM",
+      kindName(type),
       name,
       node,
       template ? "template" : status,

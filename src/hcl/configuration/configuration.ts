@@ -1,14 +1,16 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import * as z from "zod/mini";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import type { VariableArgument } from "../../terraform/arguments.ts";
+import { dataPath } from "../../terraform/workspaces.ts";
 import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
-import { installedModules } from "./installed-modules.ts";
 import type { Instance } from "./instance.ts";
 import { type Evaluation, Module } from "./module.ts";
-import { rootInputs, type VariableOption } from "./root-inputs.ts";
+import { rootInputs } from "./root-inputs.ts";
 import { type WorkingDirectory, workingDirectory } from "./working-directory.ts";
 
 /** One way of running one root module or Terragrunt unit: all that decides what its text evaluates to. */
@@ -16,7 +18,7 @@ export interface Deployment {
   readonly directory: string;
   readonly workspace: string;
   /** Weakest first. */
-  readonly variables: readonly VariableOption[];
+  readonly variables: readonly VariableArgument[];
   readonly env: Environment;
   readonly dialect: Dialect;
   readonly knownKeys?: Evaluation["knownKeys"];
@@ -47,7 +49,7 @@ export function isLocalSource(source: string): boolean {
 }
 
 export function dataDirectoryOf({ directory, env }: Pick<Deployment, "directory" | "env">): string {
-  return resolve(directory, env.TF_DATA_DIR || ".terraform");
+  return dataPath(directory, env, "");
 }
 
 function calleeFinder(files: Files, deployment: Deployment, working: WorkingDirectory): Evaluation["callee"] {
@@ -108,4 +110,19 @@ export function loadConfiguration(
     }
   }
   return { deployment, working, root, modules, instances, filesRead };
+}
+
+const manifestSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), Dir: z.string() })) });
+
+/** Where `init` put each module, by its dotted chain of call names. */
+function installedModules(files: Files, root: string, dataDirectory: string): Map<string, string> {
+  const manifest = files.read(join(dataDirectory, "modules", "modules.json"));
+  if (!manifest) return new Map();
+  try {
+    return new Map(
+      manifestSchema.parse(JSON.parse(manifest.text)).Modules.map(({ Key, Dir }) => [Key, resolve(root, Dir)]),
+    );
+  } catch {
+    throw new UserError(`${manifest.path}: not a list of installed modules`, "Delete it and run `init` again.");
+  }
 }

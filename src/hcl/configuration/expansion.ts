@@ -4,7 +4,7 @@ import { evaluate } from "../evaluate/evaluate.ts";
 import { anyElementOf, type Element, elementsOf } from "../evaluate/iteration.ts";
 import { withNames } from "../evaluate/scope.ts";
 import type { Attribute, Block } from "../syntax/ast.ts";
-import { blocksOfType } from "../syntax/walk.ts";
+import { inLifecycle } from "../syntax/walk.ts";
 import { blockedBy, failure, fromPlain, list, map, NULL, number, type Unknown, type Value } from "../values.ts";
 import { Instance } from "./instance.ts";
 import type { Module } from "./module.ts";
@@ -42,8 +42,8 @@ export function repetitionOf(block: Block): Attribute | undefined {
 
 /** OpenTofu's `lifecycle { enabled }` gives a block one instance or none, and makes a reference to none null. */
 function single(module: Module, name: string, block: Block): Expansion {
-  const condition = blocksOfType(block.body, "lifecycle")[0]?.body.attributes.get("enabled");
-  const enabled = condition && asBool(evaluate(condition.value, module.scope));
+  const condition = inLifecycle(block.body, "enabled");
+  const enabled = condition && asBool(evaluate(condition, module.scope));
   if (enabled?.kind === "bool" && !enabled.value) return { instances: [], value: () => NULL };
   const blocker = enabled?.kind === "unknown" ? enabled : undefined;
   const key = blocker && !module.evaluation.knownKeys?.(module.prefix + name) ? "*" : undefined;

@@ -73,6 +73,11 @@ export class Instance implements ScopedBody {
     this.values = new Map(module.evaluation.assumed?.get(this.address));
   }
 
+  /** Empty for anything but a managed resource. */
+  get resourceType(): string {
+    return (this.block.type === "resource" && this.block.labels[0]) || "";
+  }
+
   /** Undefined if it is not written. */
   argument(name: string): Value | undefined {
     const attribute = this.body.attributes.get(name);

@@ -84,9 +84,9 @@ export class Module {
    * block has lost all that it has in state, as happens when a variable file is forgotten.
    */
   isFullyKnown(): boolean {
-    const isDoubtful = ([name, { blocker, instances }]: [string, Expansion]): boolean =>
+    const isUncertain = ([name, { blocker, instances }]: [string, Expansion]): boolean =>
       !!blocker || (instances.length === 0 && !!this.evaluation.knownKeys?.(this.prefix + name));
-    return this.definition.unreadable.length === 0 && ![...this.expansions].some(isDoubtful);
+    return this.definition.unreadable.length === 0 && ![...this.expansions].some(isUncertain);
   }
 
   private namespace(name: string, at: Span): Value {

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { attempt, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import type { VariableArgument } from "../../terraform/arguments.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope } from "../evaluate/scope.ts";
 import { fileNamesIn } from "../files.ts";
@@ -14,12 +15,6 @@ import type { Unit } from "../terragrunt/unit.ts";
 import { blockedBy, failure, string, unknown, type Value } from "../values.ts";
 import { takesPlainText } from "./type-constraint.ts";
 
-/** One `-var` or `-var-file`. */
-export interface VariableOption {
-  readonly kind: "var" | "var-file";
-  readonly value: string;
-}
-
 /** Where a module's variables get their values. */
 export interface Inputs {
   /** Undefined leaves the variable to its default. */
@@ -32,11 +27,11 @@ export interface RootSources {
   readonly files: Files;
   readonly directory: string;
   readonly env: Environment;
-  readonly variables: readonly VariableOption[];
+  readonly variables: readonly VariableArgument[];
   readonly unit?: Unit | undefined;
 }
 
-type Source = Inputs["get"];
+type InputSource = Inputs["get"];
 
 export function isAutoLoaded(name: string): boolean {
   return /^terraform\.tfvars(\.json)?$|\.auto\.tfvars(\.json)?$/.test(name);
@@ -65,20 +60,20 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
       ? failure(`the value given for var.${name} is not valid HCL`)
       : evaluate(expression, scope);
   };
-  const fromBody = (body: Body): Source => {
+  const fromBody = (body: Body): InputSource => {
     bodies.unshift(body);
     return (name) => {
       const attribute = body.attributes.get(name);
       return attribute && evaluate(attribute.value, scope);
     };
   };
-  const fromAutoLoaded = (name: string): Source => {
+  const fromAutoLoaded = (name: string): InputSource => {
     const body = attempt(() => readVariableFile(files, resolve(directory, name)));
     if (!(body instanceof UserError)) return fromBody(body);
     // It may set any variable, so none that it would override is known.
     return (variable) => unknown("missing", `${body.message}, and it may set var.${variable}`);
   };
-  const fromOption = ({ kind, value }: VariableOption): Source => {
+  const fromOption = ({ kind, value }: VariableArgument): InputSource => {
     if (kind === "var-file") return fromBody(readVariableFile(files, resolve(directory, value)));
     const equals = value.indexOf("=");
     if (equals < 1) throw new UserError("a --var option has no name", "Write it as --var NAME=VALUE.");
@@ -87,7 +82,7 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
   };
   const bare = unit && bodyWithoutInputs(unit);
   const inBareUnit = (key: string): UnsetKey[] => (bare ? [{ kind: "unset-key", container: bare, key }] : []);
-  const fromUnit: Source = (name, declaration) => {
+  const fromUnit: InputSource = (name, declaration) => {
     const inputs = unit?.inputs;
     if (inputs?.kind === "unknown") return inputs.members?.get(name) ?? blockedBy(inputs, name, [inputs]);
     const value = inputs?.kind === "map" ? inputs.entries.get(name) : undefined;
@@ -99,7 +94,7 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
 
   const automatic = fileNamesIn(files, directory).filter(isAutoLoaded);
   const isDefaultFile = (name: string): boolean => !name.includes(".auto.");
-  const strongestFirst: Source[] = [
+  const strongestFirst: InputSource[] = [
     fromUnit,
     (name: string, declaration: Block) => fromText(env[`TF_VAR_${name}`], name, declaration),
     ...[...automatic.filter(isDefaultFile), ...automatic.filter((name) => !isDefaultFile(name))].map(fromAutoLoaded),

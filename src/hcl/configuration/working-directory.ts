@@ -2,12 +2,12 @@ import { join, relative, sep } from "node:path";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import { byteOrder } from "../../support/text.ts";
+import type { VariableArgument } from "../../terraform/arguments.ts";
 import { fileNamesIn } from "../files.ts";
 import type { DirectoryEntry, Files } from "../source.ts";
 import { generatedSource } from "../terragrunt/generated.ts";
 import { loadUnit, type Unit } from "../terragrunt/unit.ts";
 import { isConfigurationFile } from "./definition.ts";
-import type { VariableOption } from "./root-inputs.ts";
 
 export const UNIT_FILE = "terragrunt.hcl";
 
@@ -21,7 +21,7 @@ export interface WorkingDirectory {
   readonly files: Files;
   readonly directory: string;
   /** What Terragrunt adds to the command line. */
-  readonly variables: readonly VariableOption[];
+  readonly variables: readonly VariableArgument[];
   readonly unit?: Unit;
 }
 

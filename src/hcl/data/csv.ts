@@ -3,7 +3,7 @@ import { remember } from "../../support/collections.ts";
 import type { Datum } from "../origins.ts";
 import type { SourceFile } from "../source.ts";
 import { list, map, string, type Value } from "../values.ts";
-import { type Document, decoder, Refusal, traced } from "./document.ts";
+import { DecodeError, type Document, decoder, traced } from "./document.ts";
 
 /** The first `most` records, or all. A byte order mark stays part of the first name, as in Terraform. */
 function readRecords(text: string, most = -1): string[][] {
@@ -14,7 +14,7 @@ function readRecords(text: string, most = -1): string[][] {
     const isRagged = error.code === "CSV_RECORD_INCONSISTENT_FIELDS_LENGTH";
     const reason = isRagged ? "a CSV row has the wrong number of fields" : "the CSV has a misplaced quotation mark";
     const linesBefore = text.split("\n", Number(error.lines) - 1);
-    throw new Refusal("error", reason, linesBefore.join("\n").length + Math.sign(linesBefore.length));
+    throw new DecodeError("error", reason, linesBefore.join("\n").length + Math.sign(linesBefore.length));
   }
 }
 
@@ -24,14 +24,14 @@ export function headerOf(file: SourceFile): string[] {
   return remember(headers, file, () => readRecords(file.text, 1)[0] ?? []);
 }
 
-interface Field {
+interface Cell {
   readonly value: string;
   readonly start: number;
   readonly end: number;
 }
 
 /** The parser gives no positions, but they follow from the lengths of the fields. */
-function locate(text: string, records: readonly string[][]): Field[][] {
+function locate(text: string, records: readonly string[][]): Cell[][] {
   let end = 0;
   return records.map((record) =>
     record.map((raw, column) => {
@@ -46,10 +46,10 @@ function locate(text: string, records: readonly string[][]): Field[][] {
 function decode(document: Document): Value {
   const { file } = document;
   const [header, ...rows] = locate(file.text, readRecords(file.text));
-  if (!header) throw new Refusal("error", "the CSV has no header line", 0);
+  if (!header) throw new DecodeError("error", "the CSV has no header line", 0);
   const names = header.map((field) => field.value);
-  if (new Set(names).size < names.length) throw new Refusal("error", "two CSV columns have the same name", 0);
-  const at = (value: Value, shape: Datum["shape"], path: Datum["path"], fields: readonly Field[]): Value => {
+  if (new Set(names).size < names.length) throw new DecodeError("error", "two CSV columns have the same name", 0);
+  const at = (value: Value, shape: Datum["shape"], path: Datum["path"], fields: readonly Cell[]): Value => {
     const [start, end] = [fields[0]?.start ?? 0, fields.at(-1)?.end ?? 0];
     return traced(document, value, { kind: "datum", format: "csv", shape, path, file, start, end });
   };

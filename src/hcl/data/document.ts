@@ -6,7 +6,7 @@ import { type StringValue, type UnknownCause, unknown, type Value } from "../val
 const DEEPEST_NESTING = 200;
 
 /** Why a text cannot be decoded. It never quotes the text, which might hold secrets. */
-export class Refusal extends Error {
+export class DecodeError extends Error {
   constructor(
     readonly kind: UnknownCause,
     reason: string,
@@ -18,7 +18,7 @@ export class Refusal extends Error {
 
 export function checkDepth(depth: number, offset: number): void {
   if (depth <= DEEPEST_NESTING) return;
-  throw new Refusal("unsupported", `the data is nested more than ${DEEPEST_NESTING} levels deep`, offset);
+  throw new DecodeError("unsupported", `the data is nested more than ${DEEPEST_NESTING} levels deep`, offset);
 }
 
 export interface Document {
@@ -38,7 +38,7 @@ export function decoder(decode: (document: Document) => Value): (source: StringV
     try {
       return decode({ file, isFile });
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof DecodeError)) throw error;
       const at = isFile ? { file, start: error.offset, end: error.offset } : undefined;
       return unknown(error.kind, error.message, [], at);
     }

@@ -2,7 +2,7 @@ import { visit } from "jsonc-parser";
 import { asNumber } from "../convert.ts";
 import type { Datum } from "../origins.ts";
 import { bool, list, map, NULL, string, type Value } from "../values.ts";
-import { checkDepth, type Document, decoder, Refusal, traced } from "./document.ts";
+import { checkDepth, DecodeError, type Document, decoder, traced } from "./document.ts";
 
 interface Open {
   readonly start: number;
@@ -23,7 +23,7 @@ function objectOf({ start, keys, items }: Open): Value {
     const earlier = entries.get(key);
     // The last one wins if both have one type; otherwise it depends on Terraform's version.
     if (earlier && (earlier.kind !== item.kind || item.kind === "list" || item.kind === "map")) {
-      throw new Refusal("unsupported", "a JSON object has the same key twice", start);
+      throw new DecodeError("unsupported", "a JSON object has the same key twice", start);
     }
     entries.set(key, item);
   });
@@ -33,7 +33,7 @@ function objectOf({ start, keys, items }: Open): Value {
 function decode(document: Document): Value {
   const { file } = document;
   if (file.text.startsWith("\ufeff")) {
-    throw new Refusal("error", "the JSON starts with a byte order mark, which Terraform rejects", 0);
+    throw new DecodeError("error", "the JSON starts with a byte order mark, which Terraform rejects", 0);
   }
   const top: Open = { start: 0, items: [], keys: [] };
   const stack: Open[] = [];
@@ -59,7 +59,7 @@ function decode(document: Document): Value {
         add(scalar(value, file.text.slice(start, start + length)), "scalar", start, start + length);
       },
       onError: (_, offset) => {
-        throw new Refusal("error", "the text is not valid JSON", offset);
+        throw new DecodeError("error", "the text is not valid JSON", offset);
       },
     },
     { disallowComments: true },

@@ -12,7 +12,7 @@ import {
 import { asString } from "../convert.ts";
 import { asFallback, type Datum } from "../origins.ts";
 import { list, map, NULL, string, type Value } from "../values.ts";
-import { checkDepth, type Document, decoder, Refusal, traced } from "./document.ts";
+import { checkDepth, DecodeError, type Document, decoder, traced } from "./document.ts";
 import { resolveScalar } from "./yaml-scalars.ts";
 
 /** Aliases can multiply a small file without end. */
@@ -81,10 +81,10 @@ class Reader {
 
   private alias(node: Alias.Parsed, path: Path): Value {
     const anchor = this.anchors.get(node.source);
-    if (!anchor) throw new Refusal("error", "a YAML alias has no complete anchor before it", node.range[0]);
+    if (!anchor) throw new DecodeError("error", "a YAML alias has no complete anchor before it", node.range[0]);
     this.size += anchor.size;
     if (this.size > MOST_VALUES) {
-      throw new Refusal("unsupported", `YAML aliases expand to more than ${MOST_VALUES} values`, node.range[0]);
+      throw new DecodeError("unsupported", `YAML aliases expand to more than ${MOST_VALUES} values`, node.range[0]);
     }
     return traced(this.document, anchor.value, this.datum(node, "alias", path));
   }
@@ -114,7 +114,7 @@ class Reader {
         continue;
       }
       for (const merged of value.kind === "list" ? value.items : [value]) {
-        if (merged.kind !== "map") throw new Refusal("error", "only maps can be merged in YAML", keyNode.range[0]);
+        if (merged.kind !== "map") throw new DecodeError("error", "only maps can be merged in YAML", keyNode.range[0]);
         for (const [key, item] of merged.entries) {
           entries.set(key, asFallback(item, this.document.isFile ? [{ kind: "unset-key", container, key }] : []));
         }
@@ -148,7 +148,7 @@ function extent(first: ParsedNode, last: ParsedNode): LastEntry {
 function checkTag(node: ParsedNode, allowed: string): void {
   if (!node.tag || node.tag === STANDARD_TAG + allowed) return;
   const cause = node.tag.startsWith(STANDARD_TAG) || node.tag === "!" ? "unsupported" : "error";
-  throw new Refusal(cause, "a YAML tag is not supported", node.range[0]);
+  throw new DecodeError(cause, "a YAML tag is not supported", node.range[0]);
 }
 
 function scalarValue(node: Scalar.Parsed): Value {
@@ -162,20 +162,20 @@ function scalarValue(node: Scalar.Parsed): Value {
 function keyOf(node: ParsedNode): string {
   const key = asString(isScalar(node) ? scalarValue(node) : NULL);
   if (key.kind === "string") return key.value;
-  throw new Refusal(key.cause, "a YAML key is not a string", node.range[0]);
+  throw new DecodeError(key.cause, "a YAML key is not a string", node.range[0]);
 }
 
 function decode(document: Document): Value {
   const { text } = document.file;
   const disputed = text.search(DISPUTED);
-  if (disputed >= 0) throw new Refusal("unsupported", "the YAML has a control character or a lone CR", disputed);
+  if (disputed >= 0) throw new DecodeError("unsupported", "the YAML has a control character or a lone CR", disputed);
   const options = { schema: "failsafe", uniqueKeys: false, merge: false, prettyErrors: false } as const;
   const { contents, errors } = parseDocument(text, { ...options, resolveKnownTags: false });
   const [error] = errors;
-  if (error?.code === "MULTIPLE_DOCS") throw new Refusal("error", "the YAML has several documents", error.pos[0]);
+  if (error?.code === "MULTIPLE_DOCS") throw new DecodeError("error", "the YAML has several documents", error.pos[0]);
   // The two parsers differ in what they let pass, so this is not known to be an error in Terraform.
-  if (error) throw new Refusal("unsupported", `the text is not valid YAML (${describe(error.code)})`, error.pos[0]);
-  if (!contents) throw new Refusal("error", "the YAML is empty", 0);
+  if (error) throw new DecodeError("unsupported", `the text is not valid YAML (${describe(error.code)})`, error.pos[0]);
+  if (!contents) throw new DecodeError("error", "the YAML is empty", 0);
   return new Reader(document).read(contents, []);
 }
 

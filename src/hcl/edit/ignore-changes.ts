@@ -1,16 +1,16 @@
 import type { SpanEdit } from "../source.ts";
-import type { Block, Expression } from "../syntax/ast.ts";
-import { blocksOfType, pathOf } from "../syntax/walk.ts";
+import type { Block } from "../syntax/ast.ts";
+import { blocksOfType, inLifecycle, pathOf } from "../syntax/walk.ts";
 import { addToBody, appendItem, removeLines, replace } from "./structure.ts";
-
-function listOf({ body }: Block, name: string): Expression | undefined {
-  return blocksOfType(body, "lifecycle")[0]?.body.attributes.get(name)?.value;
-}
 
 /** Adds an item to one of the lists of a block's `lifecycle`. There is no edit for JSON syntax. */
 export function addToLifecycle(block: Block, name: string, item: string): SpanEdit[] {
   if (block.file.path.endsWith(".json")) return [];
-  const [[lifecycle], list, line] = [blocksOfType(block.body, "lifecycle"), listOf(block, name), `${name} = [${item}]`];
+  const [[lifecycle], list, line] = [
+    blocksOfType(block.body, "lifecycle"),
+    inLifecycle(block.body, name),
+    `${name} = [${item}]`,
+  ];
   if (list) return list.kind === "tuple" ? appendItem(list, item) : [];
   return lifecycle ? addToBody(lifecycle.body, [line]) : addToBody(block.body, ["", "lifecycle {", `  ${line}`, "}"]);
 }
@@ -21,7 +21,7 @@ export function addIgnored(block: Block, path: string): SpanEdit[] {
 
 /** Takes an argument out of a block's `ignore_changes`. */
 export function removeIgnored(block: Block, argument: string): SpanEdit[] {
-  const list = listOf(block, "ignore_changes");
+  const list = inLifecycle(block.body, "ignore_changes");
   const items = list?.kind === "tuple" ? list.items : [];
   const index = items.findIndex((item) => pathOf(item)?.join(".") === argument);
   const item = items[index];

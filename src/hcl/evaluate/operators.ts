@@ -1,4 +1,5 @@
-import { asBool, asNumber, equal } from "../convert.ts";
+import { asBool, asNumber } from "../convert.ts";
+import { equal } from "../equality.ts";
 import type { Binary, Unary } from "../syntax/ast.ts";
 import { blockedBy, bool, failure, findUnknown, isInstance, list, number, type Value } from "../values.ts";
 

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { basename, dirname, posix, relative, resolve } from "node:path";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
-import { toSet } from "../convert.ts";
+import { toSet } from "../equality.ts";
 import type { SourceFile } from "../source.ts";
 import { bool, string, unknown, type Value } from "../values.ts";
 import {

@@ -13,8 +13,6 @@ import { regexFunctions } from "./regex.ts";
 import { setFunctions } from "./sets.ts";
 import { stringFunctions } from "./strings.ts";
 
-export type { FunctionContext } from "./builtin.ts";
-
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   [
     conversionFunctions,

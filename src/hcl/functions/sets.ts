@@ -1,5 +1,5 @@
-import { toSet, unifyValues } from "../convert.ts";
-import { fingerprint } from "../equality.ts";
+import { unifyValues } from "../convert.ts";
+import { fingerprint, toSet } from "../equality.ts";
 import { list, type Value } from "../values.ts";
 import { type Family, fixed, known, listOf, reject, unsure, variadic, whollyKnown } from "./builtin.ts";
 

@@ -52,3 +52,8 @@ export function blocksOfType(body: Body, type: string): Block[] {
 export function constantOf(expression: Expression | undefined): string | number | boolean | null | undefined {
   return expression?.kind === "literal" ? expression.value : undefined;
 }
+
+/** An argument of a block's `lifecycle`. */
+export function inLifecycle(body: Body, name: string): Expression | undefined {
+  return blocksOfType(body, "lifecycle")[0]?.body.attributes.get(name)?.value;
+}

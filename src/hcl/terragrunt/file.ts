@@ -8,9 +8,10 @@ import { absent, type Builtin, invoke, known, reject, stop, taking, text } from 
 import { encodeJson } from "../functions/encoding.ts";
 import type { Block, Body, Call, Name } from "../syntax/ast.ts";
 import { parseFile } from "../syntax/parse.ts";
+import { blocksOfType } from "../syntax/walk.ts";
 import { failure, map, NULL, string, type Unknown, unknown, type Value } from "../values.ts";
 import { attributeOf, type Config, exposed, inherit, unknownConfig } from "./config.ts";
-import { exists, type Situation, TERRAGRUNT_FUNCTIONS } from "./functions.ts";
+import { type CallingFile, exists, TERRAGRUNT_FUNCTIONS } from "./functions.ts";
 
 const DEEPEST_READING = 20;
 const MODELLED = new Set(["locals", "include", "generate", "remote_state", "terraform", "extra_arguments"]);
@@ -18,16 +19,16 @@ const DEPENDENCY = lazyObject("dependency", (name) =>
   unknown("deferred", `dependency.${name} is known only to a plan`),
 );
 
-export interface Loading extends Pick<Situation, "files" | "env" | "unitDirectory"> {
+export interface Loading extends Pick<CallingFile, "files" | "env" | "unitDirectory"> {
   /** The results of `read_terragrunt_config`, by path. */
   readonly configs: Map<string, Value>;
   readonly depth: number;
 }
 
 /** One file of Terragrunt configuration, as seen from the file that includes it, if any. */
-export class TerragruntFile implements Situation {
-  readonly files: Situation["files"];
-  readonly env: Situation["env"];
+export class TerragruntFile implements CallingFile {
+  readonly files: CallingFile["files"];
+  readonly env: CallingFile["env"];
   readonly unitDirectory: string;
   readonly directory: string;
   private readonly scope: Scope;
@@ -68,9 +69,9 @@ export class TerragruntFile implements Situation {
   }
 
   private ownConfig(): Config {
-    const [terraform] = blocksOf(this.body, "terraform");
-    const [remoteState] = blocksOf(this.body, "remote_state");
-    const names = blocksOf(this.body, "locals").flatMap(({ body }) => [...body.attributes.keys()]);
+    const [terraform] = blocksOfType(this.body, "terraform");
+    const [remoteState] = blocksOfType(this.body, "remote_state");
+    const names = blocksOfType(this.body, "locals").flatMap(({ body }) => [...body.attributes.keys()]);
     const generate = this.attribute(this.body, "generate");
     return {
       locals: map(names.map((name) => [name, this.local(name)])),
@@ -91,12 +92,14 @@ export class TerragruntFile implements Situation {
   }
 
   private labelled(body: Body, type: string): Map<string, Value> {
-    return new Map(blocksOf(body, type).map((block) => [block.labels.join(), attributesOf(block.body, this.scope)]));
+    return new Map(
+      blocksOfType(body, type).map((block) => [block.labels.join(), attributesOf(block.body, this.scope)]),
+    );
   }
 
   private local(name: string): Value {
     return remember(this.locals, name, () => {
-      const block = blocksOf(this.body, "locals").find(({ body }) => body.attributes.has(name));
+      const block = blocksOfType(this.body, "locals").find(({ body }) => body.attributes.has(name));
       this.locals.set(name, failure(`local.${name} depends on itself`));
       return block ? this.attribute(block.body, name) : failure(`local.${name} is not declared`);
     });
@@ -104,7 +107,7 @@ export class TerragruntFile implements Situation {
 
   /** Terragrunt allows one level of includes. */
   private includes(): Block[] {
-    return this.includer ? [] : blocksOf(this.body, "include");
+    return this.includer ? [] : blocksOfType(this.body, "include");
   }
 
   /** Terragrunt evaluates this before any local or include. */
@@ -169,7 +172,7 @@ export class TerragruntFile implements Situation {
     return builtin && args && invoke(call.name, builtin, args, this);
   }
 
-  private builtin(name: string, isDecoded: boolean): Builtin<Situation> | undefined {
+  private builtin(name: string, isDecoded: boolean): Builtin<CallingFile> | undefined {
     if (name === "read_terragrunt_config") return taking(1, 2, (args) => this.readConfig(args));
     if (name !== "read_tfvars_file") return TERRAGRUNT_FUNCTIONS.get(name);
     return taking(1, 1, ([path]) => {
@@ -177,10 +180,6 @@ export class TerragruntFile implements Situation {
       return isDecoded ? variables : string(encodeJson(variables));
     });
   }
-}
-
-function blocksOf(body: Body, type: string): Block[] {
-  return body.blocks.filter((block) => block.type === type);
 }
 
 function attributesOf(body: Body, scope: Scope): Value {

@@ -4,7 +4,7 @@ import type { Files } from "../source.ts";
 import { string, unknown, type Value } from "../values.ts";
 
 /** What Terragrunt's functions know about the file that calls them. */
-export interface Situation {
+export interface CallingFile {
   readonly files: Files;
   readonly env: Readonly<Record<string, string | undefined>>;
   /** Of the unit that is being loaded. */
@@ -15,7 +15,7 @@ export interface Situation {
   includeDirectory(label: string | undefined): string | undefined;
 }
 
-type TerragruntFunction = Builtin<Situation>;
+type TerragruntFunction = Builtin<CallingFile>;
 
 function ancestorsOf(directory: string): string[] {
   const parent = dirname(directory);
@@ -26,7 +26,7 @@ export function exists(files: Files, path: string): boolean {
   return files.list(dirname(path)).some(({ name }) => name === basename(path));
 }
 
-function findInParentFolders([name, fallback]: readonly Value[], { files, directory }: Situation): Value {
+function findInParentFolders([name, fallback]: readonly Value[], { files, directory }: CallingFile): Value {
   const wanted = (name && text(name)) || "terragrunt.hcl";
   const found = ancestorsOf(directory)
     .map((ancestor) => join(ancestor, wanted))
@@ -34,26 +34,26 @@ function findInParentFolders([name, fallback]: readonly Value[], { files, direct
   return found ? string(found) : (fallback ?? stop(absent("the file that find_in_parent_folders looks for")));
 }
 
-function getEnv([name, fallback]: readonly Value[], { env }: Situation): Value {
+function getEnv([name, fallback]: readonly Value[], { env }: CallingFile): Value {
   const value = env[text(name)];
   if (typeof value === "string") return string(value);
   if (!fallback) return stop(absent(`the environment variable ${text(name)}`));
   return fallback.kind === "string" ? fallback : string(text(fallback));
 }
 
-function repositoryRoot({ files, directory }: Situation): string {
+function repositoryRoot({ files, directory }: CallingFile): string {
   const root = [directory, ...ancestorsOf(directory)].find((each) => exists(files, join(each, ".git")));
   return root ?? stop(absent("a Git repository around the unit"));
 }
 
-function path(compute: (situation: Situation) => string): TerragruntFunction {
-  return taking(0, 0, (_, situation) => string(compute(situation) || "."));
+function path(compute: (caller: CallingFile) => string): TerragruntFunction {
+  return taking(0, 0, (_, caller) => string(compute(caller) || "."));
 }
 
 function includePath(compute: (included: string, own: string) => string): TerragruntFunction {
-  return taking(0, 1, ([label], situation) => {
-    const included = situation.includeDirectory(label && text(label)) ?? situation.directory;
-    return string(compute(included, situation.directory) || ".");
+  return taking(0, 1, ([label], caller) => {
+    const included = caller.includeDirectory(label && text(label)) ?? caller.directory;
+    return string(compute(included, caller.directory) || ".");
   });
 }
 
@@ -74,8 +74,8 @@ export const TERRAGRUNT_FUNCTIONS: ReadonlyMap<string, TerragruntFunction> = new
     get_env: taking(1, 2, getEnv),
     get_original_terragrunt_dir: path(({ unitDirectory }) => unitDirectory),
     get_parent_terragrunt_dir: includePath((included) => included),
-    get_path_from_repo_root: path((situation) => relative(repositoryRoot(situation), situation.directory)),
-    get_path_to_repo_root: path((situation) => relative(situation.directory, repositoryRoot(situation))),
+    get_path_from_repo_root: path((caller) => relative(repositoryRoot(caller), caller.directory)),
+    get_path_to_repo_root: path((caller) => relative(caller.directory, repositoryRoot(caller))),
     get_platform: constant(string(process.platform === "win32" ? "windows" : process.platform)),
     get_repo_root: path(repositoryRoot),
     get_terraform_command: constant(string("plan")),

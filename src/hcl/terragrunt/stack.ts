@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import type { Files } from "../source.ts";
 
-export const STACK_FILE = "terragrunt.stack.hcl";
+const STACK_FILE = "terragrunt.stack.hcl";
 export const STACK_DIRECTORY = ".terragrunt-stack";
 const MANIFEST = ".terragrunt-stack-manifest";
 

@@ -9,7 +9,7 @@ import { list, string, toPlain, type Unknown, unknown, type Value } from "../val
 import { attributeOf, type Config } from "./config.ts";
 import { extraVariables } from "./extra-arguments.ts";
 import { TerragruntFile } from "./file.ts";
-import { exists, type Situation } from "./functions.ts";
+import { type CallingFile, exists } from "./functions.ts";
 import { locateModule, type ModuleLocation } from "./source.ts";
 
 /** A file that Terragrunt writes into the module before each run. */
@@ -78,7 +78,7 @@ function locate(source: Value, directory: string, files: Files): ModuleLocation 
 }
 
 /** Evaluates a unit as `terragrunt plan` would, without running anything. Throws if its own file is unreadable. */
-export function loadUnit(directory: string, files: Files, env: Situation["env"]): Unit {
+export function loadUnit(directory: string, files: Files, env: CallingFile["env"]): Unit {
   const path = join(directory, "terragrunt.hcl");
   const file = files.read(path);
   if (!file) throw new UserError(`${path}: no such file`, "Run tfpx in the directory of a Terragrunt unit.");
