@@ -68,7 +68,7 @@ export function checkGate(project: Project): Diagnostic[] {
   ];
   if (obstacles.length === 0)
     return [ok("gate", "apply can be gated"), ...warnings.map((detail) => warn("gate", detail))];
-  return obstacles.map(({ cause, cure }) =>
-    warn("gate", `apply cannot be gated, and runs with -parallelism=1: ${cause}`, cure),
+  return obstacles.map(({ message, cures }) =>
+    warn("gate", `apply cannot be gated, and runs with -parallelism=1: ${message}`, cures),
   );
 }
