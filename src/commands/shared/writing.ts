@@ -8,8 +8,8 @@ import { planUndo } from "../../changes/undo.ts";
 import { checkChange, writeChange } from "../../changes/write.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { planner, verify } from "../../project/verify.ts";
-import { cure, tfpx } from "../../support/cure.ts";
-import { type Diagnostic, problem } from "../../support/diagnostic.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import type { Plan } from "../../terraform/plan.ts";
@@ -73,23 +73,45 @@ export async function settleInterrupted({
   return recovery?.outcome;
 }
 
+/** Says what a plan holds that is no fault of the change, so that "Verified" claims no more than was seen. */
+function sayVerified(terminal: Terminal, others: readonly string[]): void {
+  const scope =
+    others.length === 0
+      ? "It changes no resource."
+      : "Nothing in it was traced to the drift, but it holds other changes, which were not judged.";
+  terminal.print(`Verified with a real plan. ${scope}`);
+}
+
 async function writeVerified(change: ChangeSet, { options, destination, terminal, inspect }: Writer): Promise<Result> {
-  const plan = planner(new Project(options));
-  terminal.print({ text: "Planning before and after the change…", style: "dim" });
-  const before = await plan();
-  await writeChange(change, destination);
-  const after = await plan();
-  const { faults: found, isWorse } = verify(change.intents, before, after);
-  const faults = [...found, ...(after instanceof UserError ? [] : ((await inspect?.(after)) ?? []))];
+  const [plan, hasChange] = [planner(new Project(options)), !isEmptyChange(change)];
+  terminal.print({ text: hasChange ? "Planning before and after the change…" : "Planning…", style: "dim" });
+  const [state, before] = [await destination.store.read(), await plan()];
+  if (hasChange) await writeChange(change, destination);
+  const after = hasChange ? await plan() : before;
+  const { faults: direct, isWorse } = verify(change.intents, before, after);
+  const { remainingIn } = await import("../../checks/remaining.ts");
+  const { fromDrift = [], others = [] } =
+    after instanceof UserError ? {} : remainingIn(new Project(options, state), after, change.intents);
+  const traced = fromDrift.map((clause) => `the plan would ${clause}`);
+  const faults = [
+    ...direct.filter((fault) => !traced.some((each) => each.startsWith(`${fault},`))),
+    ...(after instanceof UserError ? [] : ((await inspect?.(after)) ?? [])),
+    ...traced,
+  ];
   const undo = isWorse && !change.undoes ? await planUndo(destination) : undefined;
   if (undo) await writeChange(undo.change, destination);
-  if (faults.length === 0) terminal.print("Verified with a real plan.");
-  const nextStep = undo
+  if (faults.length === 0) sayVerified(terminal, others);
+  const guarded = `Read the plan, and apply it only with ${mention(tfpx("apply"))}, which refuses to lose a guest unasked.`;
+  const advice = undo
     ? "The change made the plan worse, so it was undone. Make it by hand, and read the plan."
-    : "The change was kept. Read the plan before you apply it.";
+    : [hasChange && "The change was kept.", guarded];
+  const pending = warning("other-changes", undefined, `the plan would also ${listed(others, 10)}`, guarded);
   return {
-    outcome: undo ? "undone" : "written",
-    notices: faults.map((fault) => problem("verify-failed", undefined, fault, nextStep)),
+    outcome: undo ? "undone" : hasChange ? "written" : "nothing",
+    notices: [
+      ...faults.map((fault) => problem("verify-failed", undefined, fault, advice)),
+      ...(faults.length === 0 && others.length > 0 ? [pending] : []),
+    ],
   };
 }
 
@@ -117,8 +139,10 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
 /** Shows a change, and then checks, saves or writes it as the flags ask. */
 export async function previewAndWrite(change: ChangeSet, writer: Writer): Promise<Delivery> {
   const { options, terminal } = writer;
-  if (isEmptyChange(change))
-    return { outcome: "nothing", notices: [], diagnostics: [], json: { outcome: "nothing", files: [], diff: "" } };
+  if (isEmptyChange(change)) {
+    const { notices } = writer.flags.verify ? await writeVerified(change, writer) : { notices: [] };
+    return { outcome: "nothing", notices, diagnostics: notices, json: { outcome: "nothing", files: [], diff: "" } };
+  }
   const preview = previewChange(change, { relativeTo: options.cwd });
   const files = change.files.map(({ path }) => relative(options.cwd, path));
   terminal.verbatim([...preview.map(({ kind, text }) => ({ text, style: STYLES[kind] })), ""]);
