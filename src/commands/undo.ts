@@ -52,20 +52,20 @@ export const command = defineCommand({
         `${mention(tfpx("undo", "--list"))} shows the numbers.`,
       );
     }
-    const { outcome, notices, json } = await previewAndWrite(
+    const { outcome, diagnostics, json } = await previewAndWrite(
       undo?.change ?? { summary: "", files: [], state: [], intents: [] },
       writer,
     );
     if (!undo && !isDone) terminal.print("There is nothing to undo.");
     if (undo && outcome === "written")
       terminal.print(`Undid "${undo.record.summary}". ${undo.record.undoNote ?? ""}`.trimEnd());
-    printDiagnostics(terminal, notices);
+    printDiagnostics(terminal, diagnostics);
     terminal.json({
       ...json,
       number: undo?.record.number ?? null,
       note: undo?.record.undoNote ?? null,
-      ...diagnosticsAsJson(terminal, notices),
+      ...diagnosticsAsJson(terminal, diagnostics),
     });
-    return exitStatusOf(notices);
+    return exitStatusOf(diagnostics);
   },
 });

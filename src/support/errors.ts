@@ -1,4 +1,4 @@
-import { type Advice, type Cure, curesFrom, nextStepOf } from "./cure.ts";
+import { type Advice, type Cure, curesFrom } from "./cure.ts";
 import type { Diagnostic } from "./diagnostic.ts";
 import { type Location, locate, locationOf, type Position } from "./location.ts";
 
@@ -13,7 +13,6 @@ export class UserError extends Error {
   readonly code: Diagnostic["code"];
   readonly location: Location | undefined;
   readonly cures: readonly Cure[];
-  readonly nextStep: string;
 
   /**
    * @param problem What is wrong. Never a secret.
@@ -28,7 +27,6 @@ export class UserError extends Error {
     this.code = code;
     this.location = at && locate(at);
     this.cures = curesFrom(advice);
-    this.nextStep = nextStepOf(this);
   }
 
   get diagnostic(): Diagnostic {

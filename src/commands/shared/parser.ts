@@ -5,7 +5,6 @@ import { mention, tfpx } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
 import type { CommandEntry, CommandTable } from "../command.ts";
-import { COMMANDS, GROUPS } from "../index.ts";
 
 /** Terraform spells its flags with one dash, which yargs would read as a run of letters. */
 function withDoubleDashes(argv: readonly string[]): string[] {
@@ -25,7 +24,7 @@ function rejectUsage(message: string, error?: unknown): never {
 export async function parseAndRun(
   words: readonly string[],
   io: Io,
-  { commands, groups }: CommandTable = { commands: COMMANDS, groups: GROUPS },
+  { commands, groups }: CommandTable,
 ): Promise<number> {
   const argv = withDoubleDashes(words);
   let run = async (): Promise<number> => EXIT.done;

@@ -27,11 +27,10 @@ export interface Writer {
 
 interface Result {
   readonly outcome: "nothing" | "dry-run" | "saved" | "written" | "undone";
-  readonly notices: readonly Diagnostic[];
+  readonly diagnostics: readonly Diagnostic[];
 }
 
 export interface Delivery extends Result {
-  readonly diagnostics: readonly Diagnostic[];
   /** For `--json`. */
   readonly json: { readonly outcome: Result["outcome"]; readonly files: readonly string[]; readonly diff: string };
 }
@@ -108,7 +107,7 @@ async function writeVerified(change: ChangeSet, { options, destination, terminal
   const pending = warning("other-changes", undefined, `the plan would also ${listed(others, 10)}`, guarded);
   return {
     outcome: undo ? "undone" : hasChange ? "written" : "nothing",
-    notices: [
+    diagnostics: [
       ...faults.map((fault) => problem("verify-failed", undefined, fault, advice)),
       ...(faults.length === 0 && others.length > 0 ? [pending] : []),
     ],
@@ -120,7 +119,7 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
   if (flags.dryRun) {
     await checkChange(change, destination);
     terminal.print("Dry run: nothing was written.");
-    return { outcome: "dry-run", notices: [] };
+    return { outcome: "dry-run", diagnostics: [] };
   }
   if (flags.out) {
     await saveChange(change, resolve(destination.directory, flags.out), destination);
@@ -129,24 +128,24 @@ async function carryOut(change: ChangeSet, writer: Writer): Promise<Result> {
         cure`Saved to ${flags.out}; nothing else was written. ${tfpx("apply-patch", flags.out)} makes the change.`,
       ),
     );
-    return { outcome: "saved", notices: [] };
+    return { outcome: "saved", diagnostics: [] };
   }
   if (flags.verify) return writeVerified(change, writer);
   await writeChange(change, destination);
-  return { outcome: "written", notices: [] };
+  return { outcome: "written", diagnostics: [] };
 }
 
 /** Shows a change, and then checks, saves or writes it as the flags ask. */
 export async function previewAndWrite(change: ChangeSet, writer: Writer): Promise<Delivery> {
   const { options, terminal } = writer;
   if (isEmptyChange(change)) {
-    const { notices } = writer.flags.verify ? await writeVerified(change, writer) : { notices: [] };
-    return { outcome: "nothing", notices, diagnostics: notices, json: { outcome: "nothing", files: [], diff: "" } };
+    const { diagnostics } = writer.flags.verify ? await writeVerified(change, writer) : { diagnostics: [] };
+    return { outcome: "nothing", diagnostics, json: { outcome: "nothing", files: [], diff: "" } };
   }
   const preview = previewChange(change, { relativeTo: options.cwd });
   const files = change.files.map(({ path }) => relative(options.cwd, path));
   terminal.verbatim([...preview.map(({ kind, text }) => ({ text, style: STYLES[kind] })), ""]);
-  const { outcome, notices } = await carryOut(change, writer);
+  const { outcome, diagnostics } = await carryOut(change, writer);
   if (outcome === "written" && !change.undoes) {
     terminal.print(terminal.words(cure`Written. ${tfpx("undo")} reverses it.`));
     const why = change.state.length > 0 ? ": state is shared, and other checkouts lack this edit until then" : "";
@@ -154,8 +153,7 @@ export async function previewAndWrite(change: ChangeSet, writer: Writer): Promis
   }
   return {
     outcome,
-    notices,
-    diagnostics: notices,
+    diagnostics,
     json: { outcome, files, diff: preview.map(({ text }) => `${text}\n`).join("") },
   };
 }

@@ -1,1 +1,0 @@
-export { findingsFrom } from "./findings.ts";

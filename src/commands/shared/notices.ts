@@ -1,1 +1,0 @@
-export { diagnosticsAsJson as noticesAsJson, exitStatusOf, printDiagnostics as printNotices } from "./diagnostics.ts";
