@@ -8,6 +8,7 @@ import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
+import { nextStepOf } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted, listed } from "../support/text.ts";
 import type { Import } from "./attach.ts";
@@ -83,7 +84,7 @@ async function blockFor(
     attributes: { ...asAttributes(description.fields, type.fields, version), ...type.identity(guest) },
     warnings: [
       ...warningsOf(address, description),
-      ...(surprise ? [warning("first-update", address, surprise.message, surprise.cures)] : []),
+      ...(surprise ? [warning("first-update", address, surprise.message, nextStepOf(surprise))] : []),
     ],
   };
 }

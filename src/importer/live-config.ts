@@ -21,7 +21,7 @@ export async function readSettled(
   subject: string,
   withPending: boolean,
 ): Promise<{ readonly values: Record<string, string> } | Diagnostic> {
-  const later = (code: string, reason: string, advice: Advice): Diagnostic =>
+  const later = (code: Diagnostic["code"], reason: string, advice: Advice): Diagnostic =>
     problem(code, subject, `not imported: ${reason}`, advice);
   if (!cluster.quorate) return explainNoQuorum({ client, cluster }, subject);
   if (!cluster.nodes.get(guest.node)?.online)

@@ -1,10 +1,10 @@
+import type { CautionCode, Code } from "./codes.ts";
 import { type Advice, type Cure, curesFrom } from "./cure.ts";
 import { type Location, locate, type Position } from "./location.ts";
 
 /** What is wrong, and what to do about it. It is plain data, so that another process can send it. */
 export interface Diagnostic {
-  /** Stable: scripts, `--skip` and comments name it. */
-  readonly code: string;
+  readonly code: Code;
   /** An error means exit status 1 and a problem 2. The others change no status. */
   readonly severity: "error" | "problem" | "warning" | "note";
   readonly address?: string | undefined;
@@ -15,11 +15,11 @@ export interface Diagnostic {
   readonly cures: readonly Cure[];
 }
 
-type Constructor = (
-  code: Diagnostic["code"],
+type Constructor = <Given extends Code>(
+  code: Given,
   address: string | undefined,
   message: string,
-  advice: Advice,
+  advice: [Given] extends [CautionCode] ? string | readonly (string | false)[] : Advice,
   at?: Position | Location,
 ) => Diagnostic;
 

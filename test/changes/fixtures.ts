@@ -4,6 +4,7 @@ import { execa } from "execa";
 import { expect } from "vitest";
 import { planUndo } from "../../src/changes/undo.ts";
 import { writeChange } from "../../src/changes/write.ts";
+import { nextStepOf } from "../../src/support/cure.ts";
 import { UserError } from "../../src/support/errors.ts";
 import { openState } from "../../src/terraform/open-state.ts";
 import { cleanEnvironment } from "../support/run.ts";
@@ -77,7 +78,7 @@ export async function refusal(action) {
     (thrown) => thrown,
   );
   expect(error).toBeInstanceOf(UserError);
-  return `${error.message}\n${error.nextStep}`;
+  return `${error.message}\n${nextStepOf(error)}`;
 }
 
 export function run(binary, directory, argv, env = {}) {

@@ -1,5 +1,7 @@
+import { execa } from "execa";
 import { expect } from "vitest";
 import { block, container, FAULTY, qemu, requiring, vm } from "../checks/support.ts";
+import { BPG, liveRoot } from "../providers-live/support/index.ts";
 import { estate } from "../support/estate.ts";
 import { tfpx } from "../support/run.ts";
 import { BPG_VM } from "../support/states.ts";
@@ -50,7 +52,44 @@ async function newGuest(node, arrange) {
   return { site, argv: ["check", "--require-cluster"], byHand };
 }
 
+/** A guest that has moved, and that `arrange` keeps tfpx from being sure of. */
+const doubted = (code, arrange) => ({
+  code,
+  async provoke() {
+    const scene = await moved("alder");
+    const afterwards = (left) => expect(left.map((each) => each.code)).toEqual(["node-drift"]);
+    return { ...scene, afterwards, ...arrange(scene.site.cluster) };
+  },
+});
+
 export const cases = [
+  doubted("no-quorum", (cluster) => {
+    cluster.setQuorum(false);
+    return { byHand: () => cluster.setQuorum(true) };
+  }),
+  doubted("in-transit", (cluster) => {
+    cluster.setLock(100, "migrate");
+    return { byHand: () => cluster.setLock(100, undefined) };
+  }),
+  doubted("hidden", (cluster) => ({
+    env: { TFPX_API_TOKEN: cluster.addToken({ name: "ci", hidden: [100] }) },
+    byHand: () => cluster.pveum("pveum acl delete /vms/100 --roles NoAccess --tokens root@pam!ci"),
+  })),
+  doubted("not-compared", (cluster) => {
+    cluster.inject({ path: "/cluster/status", delay: 2000 });
+    return { argv: ["check"], byHand: () => ({ argv: ["check", "--timeout", "60"] }) };
+  }),
+  {
+    code: "module-not-installed",
+    provider: BPG,
+    async provoke(context) {
+      const site = await liveRoot(context, BPG);
+      const source = temporaryTree({ "main.tf": "" });
+      await execa("tar", ["-czf", "module.tar.gz", "main.tf"], { cwd: source });
+      site.write({ "main.tf": `module "m" {\n  source = "file://${source}/module.tar.gz"\n}\n` });
+      return { site, argv: ["check", "--offline"] };
+    },
+  },
   { code: "no-such-node", provoke: () => newGuest("brich") },
   {
     code: "node-down",

@@ -1,7 +1,11 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { requiring, vm } from "../checks/support.ts";
+import { BPG, liveRoot, vmResource } from "../providers-live/support/index.ts";
 import { estate } from "../support/estate.ts";
 import { BPG_VM } from "../support/states.ts";
+import { writeTree } from "../support/tree.ts";
 
 const [USER, TOKEN] = ["ann@pve", "ann@pve!ci"];
 const PATHS = ["/", "/access", "/vms", "/vms/100", "/storage", "/storage/ceph"];
@@ -46,7 +50,59 @@ const lacking = (name, about, entries, { privsep = true, isPassword = false, mor
 
 const ADMIN = "/ Administrator group";
 
+/** `arrange` breaks something, and returns what the person then does. */
+const broken = (code, arrange) => ({
+  code,
+  async provoke() {
+    const site = await open();
+    return { site, argv: ["doctor"], ...(await arrange(site)) };
+  },
+});
+
+const withEnvironment = (name, bad) => (site) => ({
+  env: { [name]: bad },
+  byHand: () => ({ env: { [name]: site.env[name] } }),
+});
+
 export const cases = [
+  broken("settings", withEnvironment("TFPX_ENDPOINT", "")),
+  broken("login", withEnvironment("TFPX_API_TOKEN", "a@pve!b=wrong")),
+  broken("binary", () => ({
+    argv: ["doctor", "--binary", "absent"],
+    byHand: () => ({ argv: ["doctor", "--binary", process.execPath] }),
+  })),
+  broken("tls", () => ({
+    byHand: ({ text }) => ({ env: { TFPX_INSECURE: "", TFPX_FINGERPRINT: /TFPX_FINGERPRINT=(\S+)/.exec(text)[1] } }),
+  })),
+  broken("quorum", ({ cluster }) => {
+    cluster.setQuorum(false);
+    return { byHand: () => cluster.setQuorum(true) };
+  }),
+  broken("api", ({ cluster }) => ({
+    byHand: cluster.inject({ path: "/access/permissions", status: 500, reason: "broken" }),
+  })),
+  broken("configuration", ({ top }) => {
+    writeTree(top, { "bad.tf": "locals {" });
+    return { byHand: () => writeTree(top, { "bad.tf": "locals {}" }) };
+  }),
+  broken("state", ({ statePath, stateText }) => {
+    const backup = stateText();
+    writeFileSync(statePath, "{");
+    return { byHand: () => writeFileSync(statePath, backup) };
+  }),
+  broken("gate", ({ top }) => {
+    writeTree(top, { "cloud.tf": 'terraform {\n  cloud {\n    organization = "a"\n  }\n}\n' });
+    return { about: /remote execution/, byHand: () => ({ env: { TF_FORCE_LOCAL_BACKEND: "1" } }) };
+  }),
+  {
+    code: "provider",
+    provider: BPG,
+    async provoke(context) {
+      const site = await liveRoot(context, BPG, { files: { "main.tf": vmResource(BPG) } });
+      rmSync(join(site.directory, ".terraform.lock.hcl"));
+      return { site, argv: ["doctor"] };
+    },
+  },
   lacking("H14: a new token of an administrator through a group", /^status/, [ADMIN]),
   lacking("H14: a token with a deeper entry", /^disk push/, [ADMIN, "/ PVEAuditor token", "/vms PVEAuditor token"]),
   lacking("H14: an entry on one guest", /^true sizes/, [ADMIN, "/ Administrator token", "/vms/100 PVEAuditor token"]),

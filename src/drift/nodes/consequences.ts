@@ -42,8 +42,8 @@ async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]>
     if (await lookups.has(move, volume)) continue;
     const [code, effect] =
       neededTo === "start"
-        ? ["stranded-file", "the guest cannot start there"]
-        : ["stranded-template", "a rebuild would not find it"];
+        ? (["stranded-file", "the guest cannot start there"] as const)
+        : (["stranded-template", "a rebuild would not find it"] as const);
     const advice = `Copy it to ${live.node}, or keep it on shared storage.`;
     diagnostics.push(warning(code, guest.address, `${volume} is not on ${live.node}, so ${effect}`, advice));
   }

@@ -1,0 +1,147 @@
+// Every code that tfpx prints. They are stable: scripts, `--skip` and comments name them.
+
+/** Each has a cure, and a case in test/cures/ that runs it. */
+export const CURED_CODES = [
+  // The configuration alone
+  "clone-source-node",
+  "disk-order",
+  "duplicate-vmid",
+  "file-shares-node",
+  "ha-fixed-node",
+  "ignored-node",
+  "iothread-controller",
+  "module-not-installed",
+  "query-secret",
+  "stale-pin",
+  "unchecked-type",
+  "unreadable-file",
+  // Reaching the state and the cluster
+  "cluster-not-asked",
+  "no-quorum",
+  "not-compared",
+  "not-initialised",
+  "state-not-read",
+  // Which guest a block or a state entry means
+  "address-changed",
+  "ambiguous",
+  "gone",
+  "hidden",
+  "in-transit",
+  "moved-before-import",
+  "not-configured",
+  "not-in-state",
+  "owned-elsewhere",
+  "unconfirmed",
+  "vmid-reused",
+  "vmid-taken",
+  // Nodes
+  "conflict",
+  "deliberate-move",
+  "file-node-down",
+  "file-replaces-guests",
+  "no-such-node",
+  "node-down",
+  "node-drift",
+  "node-unknown",
+  "pin-hides-value",
+  "state-behind",
+  "stranded-file",
+  "stranded-template",
+  "unpinned",
+  // Disks
+  "disk-appended",
+  "disk-behind",
+  "disk-dropped",
+  "disk-foreign",
+  "disk-inserted",
+  "disk-larger",
+  "disk-leftover",
+  "disk-missing",
+  "disk-occupied",
+  "disk-option",
+  "disk-placement",
+  "disk-shifted",
+  "disk-smaller",
+  "disk-spelling",
+  "disk-stale",
+  "disk-undeclared",
+  "disk-unrecorded",
+  "not-approved",
+  "push-declined",
+  "push-failed",
+  "restart-needed",
+  "sizes-unread",
+  "unread",
+  // Making a change
+  "disks-changed-again",
+  "moved-again",
+  "no-safe-edit",
+  "proof-failed",
+  "side-effects",
+  // Import
+  "no-match",
+  "old-provider",
+  "state-incomplete",
+  "unknown-argument",
+  "unreadable",
+  "would-change",
+  "would-replace",
+  // The guard
+  "blank-volume",
+  "cannot-create",
+  "cannot-rebuild",
+  "checkout-behind",
+  "dependent-replaced",
+  "detached-disk",
+  "duplicate-guest",
+  "forgotten-guest",
+  "index-shifted",
+  "leaves-ha",
+  "removed-by-input",
+  "replaced-after-import",
+  "replaced-by-disks",
+  "replaced-by-drift",
+  "replaced-by-file",
+  "replaced-by-input",
+  "replaced-by-node",
+  "replaced-by-trigger",
+  "replaced-volume",
+  "shared-volume",
+  "stale-plan",
+  // The doctor's checks
+  "api",
+  "binary",
+  "configuration",
+  "gate",
+  "login",
+  "privileges",
+  "provider",
+  "quorum",
+  "settings",
+  "state",
+  "tls",
+] as const;
+
+/** Each reports a fact, with at most a caution such as "Read the plan". The types give it no steps. */
+export type CautionCode =
+  | "backend"
+  | "credentials"
+  | "endpoint"
+  | "headers"
+  | "proxy"
+  | "first-update"
+  | "id-changes"
+  | "ignored"
+  | "name-differs"
+  | "not-expressed"
+  | "not-rehearsed"
+  | "other-changes"
+  | "replication-flipped"
+  | "unknown-action"
+  | "verify-failed"
+  | "would-update";
+
+/** The doctor prints `not-gated` as its check `gate`. The others stand for many errors, each with its own advice. */
+type GeneralCode = "not-gated" | "error" | "usage" | "bug";
+
+export type Code = (typeof CURED_CODES)[number] | CautionCode | GeneralCode;
