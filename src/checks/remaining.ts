@@ -45,14 +45,20 @@ export function remainingIn(
     const type = resources.get(source)?.change.type ?? "";
     return kind !== "provider" && (!!providerOf(type) || isUnknownType(type));
   };
-  const [fromDrift, others]: [string[], string[]] = [[], []];
-  for (const [address, resource] of resources) {
+  const changes = [...resources].flatMap(([address, resource]) => {
     const action = actionOf(resource.change);
-    if (action === "none" || resource.change.mode !== "managed") continue;
+    if (action === "none" || resource.change.mode !== "managed") return [];
     const clause = `${action === "unknown" ? "change" : action} ${address}`;
-    const drift = causes.ofChange(resource).filter(isDrift);
-    if (drift.length > 0) fromDrift.push(`${clause}, because ${describeCauses(drift)}`);
-    else others.push(clause);
-  }
-  return { fromDrift, others };
+    return { address, action, clause, drift: causes.ofChange(resource).filter(isDrift) };
+  });
+  // A file that has vanished needs no line of its own once it is named as another's cause.
+  const named = new Set(
+    changes.flatMap(({ address, drift }) => drift.flatMap(({ source }) => (source === address ? [] : source))),
+  );
+  return {
+    fromDrift: changes
+      .filter(({ address, action, drift }) => drift.length > 0 && !(action === "create" && named.has(address)))
+      .map(({ clause, drift }) => `${clause}, because ${describeCauses(drift)}`),
+    others: changes.filter(({ drift }) => drift.length === 0).map(({ clause }) => clause),
+  };
 }

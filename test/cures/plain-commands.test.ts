@@ -21,7 +21,9 @@ test.each([
 
 test("advice names a command only as data", () => {
   const found = Object.entries(SOURCES).flatMap(([path, text]) =>
-    text.split("\n").flatMap((line, index) => (namesCommand(line) ? `${path.slice("../../".length)}:${index + 1}` : [])),
+    text
+      .split("\n")
+      .flatMap((line, index) => (namesCommand(line) ? `${path.slice("../../".length)}:${index + 1}` : [])),
   );
   expect(found).toEqual([]);
 });

@@ -103,7 +103,7 @@ async function writeVerified(change: ChangeSet, { options, destination, terminal
   const guarded = `Read the plan, and apply it only with ${mention(tfpx("apply"))}, which refuses to lose a guest unasked.`;
   const advice = undo
     ? "The change made the plan worse, so it was undone. Make it by hand, and read the plan."
-    : [hasChange && "The change was kept.", guarded];
+    : `${hasChange ? "The change was kept. " : ""}${guarded}`;
   const pending = warning("other-changes", undefined, `the plan would also ${listed(others, 10)}`, guarded);
   return {
     outcome: undo ? "undone" : hasChange ? "written" : "nothing",
