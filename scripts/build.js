@@ -1,7 +1,7 @@
 // Bundles the CLI with its dependencies, so that an install needs no compiler and starts quickly.
 import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "rolldown";
 
@@ -24,6 +24,15 @@ function notices(paths) {
   });
 }
 
+/**
+ * Node takes longer to find and link a small file than to read a large one, so the lower layers are two files. The first
+ * group that wants a module gets it, with all that it imports. `external`, and a command's first pull, need only "base".
+ */
+const groups = Object.entries({
+  base: /^src.(support(?!.launch)|pve(?!.transport.pool)|terraform|providers.connection|project.(clusters|matching))\b/,
+  core: /^src.(hcl|providers|project|rewrite|changes|drift)\b/,
+}).map(([name, paths]) => ({ name, test: (id) => paths.test(relative(root, id)) }));
+
 rmSync(dist, { recursive: true, force: true });
 const { output } = await build({
   cwd: root,
@@ -36,7 +45,7 @@ const { output } = await build({
   },
   transform: { define: { BUNDLED: "true" } },
   checks: { eval: false, pluginTimings: false },
-  output: { dir: dist, format: "esm", minify: { mangle: false } },
+  output: { dir: dist, format: "esm", minify: { mangle: false }, codeSplitting: { groups } },
 });
 const assets = Object.entries(readJson(root, "src/hcl/assets.json")).map(([name, specifier]) => {
   const path = createRequire(import.meta.url).resolve(specifier);
