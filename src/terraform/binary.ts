@@ -1,4 +1,5 @@
 import { basename, join, resolve } from "node:path";
+import { MIB } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 import { planArguments, quoteWord, type VariableArgument, variablesIn } from "./arguments.ts";
 import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
@@ -43,7 +44,10 @@ export class Binary {
   }
 
   async statePush(state: string, onStart?: (pid: number) => void): Promise<void> {
-    await this.run("state push", { argv: ["-"], input: state, onStart, env: await this.variablesFor("state push") });
+    // A push spends a fifth of its time collecting garbage, which for all but a huge state saves little memory.
+    const { GOGC = state.length < 16 * MIB ? "400" : undefined } = this.options.env;
+    const env = { GOGC, ...(await this.variablesFor("state push")) };
+    await this.run("state push", { argv: ["-"], input: state, onStart, env });
   }
 
   async workspaceList(): Promise<string[]> {

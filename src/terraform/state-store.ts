@@ -71,6 +71,12 @@ export class StateStore {
     await this.backend.push(text, onStart);
   }
 
+  /** Whether the state is this very text, but for its serial and its last line end. If not, it may still hold the same values. */
+  async is(text: string): Promise<boolean> {
+    const [now, wanted] = [await this.text(), text].map((each) => each.replace(/"serial": ?\d+/, "").trimEnd());
+    return now === wanted;
+  }
+
   private text(): Promise<string> {
     if (this.pulled) return this.pulled;
     const pulled = this.lastPull?.then(() => this.backend.pull()) ?? this.backend.pull();

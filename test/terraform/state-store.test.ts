@@ -45,3 +45,10 @@ test("the configuration's encryption counts for the binary's state, and not for 
   const stores = [open().store, open({ file: "/state" }).store];
   expect(stores.map((store) => store.encryptedIf(() => true).backend.isEncrypted())).toEqual([true, false]);
 });
+
+test("a state is the pushed text whatever its serial, and not with any other difference", async () => {
+  const { pulls, store } = open();
+  store.pullEarly();
+  pulls[0].resolve(`${stateAt(4)}\n`);
+  expect([await store.is(stateAt(2)), await store.is(stateAt(2).replace('"l"', '"m"'))]).toEqual([true, false]);
+});
