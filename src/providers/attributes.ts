@@ -81,5 +81,5 @@ export function sameEffect(effect: Effect, ...kinds: readonly DifferenceKind[]):
 }
 
 export function caveat(message: string, cure: string): Caveat {
-  return { message, cures: [{ text: cure, steps: [] }], reason: message, nextStep: cure };
+  return { message, cures: [{ text: cure, steps: [] }] };
 }

@@ -2,8 +2,9 @@
 import { formatOf, storageOf } from "../pve/drives.ts";
 import { formatSize, GIB, parseSize } from "../pve/sizes.ts";
 import type { Json } from "../terraform/state.ts";
-import { type More, TEXT, text } from "./fields.ts";
+import { type More, text } from "./fields.ts";
 import type { Field, ValueType } from "./schema.ts";
+import { TEXT } from "./values.ts";
 
 export function computed(fromDrive: Field["fromDrive"], more?: More): Field {
   return { type: TEXT, role: "computed", fromDrive, ...more };

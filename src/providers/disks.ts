@@ -51,9 +51,9 @@ function diskField(name: string, field: Field, slot: string): DiskField[] {
   const isOpen = field.isComputed || ["label", "source", "computed"].includes(role);
   const fallback = isOpen ? undefined : (field.default ?? type.zero);
   if (field.buses?.test(slot) === false) return [{ name, role: "computed", read: () => fallback ?? null }];
-  const read: DiskField["read"] = (seen) => {
-    if (fromDrive) return fromDrive(seen) ?? type.zero;
-    const text = key && seen.drive.options[key];
+  const read: DiskField["read"] = (live) => {
+    if (fromDrive) return fromDrive(live) ?? type.zero;
+    const text = key && live.drive.options[key];
     return text === undefined ? whenAbsent(field) : type.parse(text);
   };
   const sent = key && { options: (value: Json) => ({ [key]: toPve(field, value) }) };

@@ -2,42 +2,9 @@
 import type { Fields } from "../hcl/block.ts";
 import type { Json } from "../terraform/state.ts";
 import type { Block, Field, Table, ValueType } from "./schema.ts";
+import { FLAG, listOf, NUMBER, TEXT } from "./values.ts";
 
 export type More = Partial<Field>;
-
-export const TEXT: ValueType = { zero: "", parse: String, format: String };
-const NUMBER: ValueType = { zero: 0, accepts: /^\d+(\.\d+)?$/, parse: Number, format: String };
-export const FLAG: ValueType = {
-  zero: false,
-  parse: (text) => /^(1|on|yes|true)$/i.test(text),
-  format: (value) => (FLAG.parse(String(value)) ? "1" : "0"),
-};
-
-function listOf(separator: string): ValueType {
-  return {
-    zero: [],
-    parse: (text) => text.split(separator).filter(Boolean),
-    format: (value) => [value].flat().join(separator),
-  };
-}
-
-export function sortedTags(value: Json): string[] {
-  return [value]
-    .flat()
-    .join(";")
-    .split(/\s*;\s*/)
-    .filter(Boolean)
-    .sort();
-}
-
-/** A set. */
-export const TAGS: ValueType = {
-  ...listOf(";"),
-  parse: sortedTags,
-  agrees: (one, other) => sortedTags(one).join() === sortedTags(other).join(),
-};
-
-export const MAC: ValueType = { ...TEXT, agrees: (one, other) => `${one}`.toLowerCase() === `${other}`.toLowerCase() };
 
 /** A field that is one key or option in PVE, and so maps both ways. */
 function keyed(type: ValueType): (key: string, more?: More) => Field {
@@ -60,10 +27,6 @@ export function derived(read: Field["read"], more?: More): Field {
 export function local(byDefault?: Json, more?: More): Field {
   return { type: TEXT, default: byDefault, ...more };
 }
-
-export const CREATE_ONLY = { change: "create-only" } as const;
-export const RESTART = { change: "restart" } as const;
-export const REPLACE = { change: "replace" } as const;
 
 /** Fields that have the names of their keys. */
 export function sameNamed(make: (key: string) => Field, names: string): Table {

@@ -1,6 +1,5 @@
 import type { Trust } from "../pve/connection.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
-import type { JsonObject } from "../terraform/state.ts";
 import { caveat } from "./attributes.ts";
 import {
   argumentFor,
@@ -13,13 +12,13 @@ import {
 import { type ConnectionInputs, resolveTrust } from "./connection/resolve.ts";
 import { parseEndpoint } from "./connection/values.ts";
 import { PROVIDERS } from "./registry.ts";
-import type { Caveat, Obstacle, Provider, ProviderTraits } from "./schema.ts";
+import type { Caveat } from "./schema.ts";
 import type { Version } from "./version.ts";
 
 /** The way from one provider block to its cluster. */
 export interface Route {
   /** The provider's name. */
-  readonly provider: Provider["name"];
+  readonly provider: string;
   /** Undefined where it cannot be known before the run. */
   readonly url: URL | undefined;
   /** What the gate accepts of the cluster. */
@@ -39,7 +38,7 @@ export function routeOf(
   const endpoint = found && { url: new URL(parseEndpoint(found, { keepsPath: false })), source: found.source };
   const proxy = firstOf(layers, "proxy")?.value.trim();
   const route = {
-    provider: block.provider as Provider["name"],
+    provider: block.provider,
     url: endpoint?.url,
     trust: resolveTrust(inputs, layers).trust,
     proxy,
@@ -57,16 +56,4 @@ function trustObstacle({ provider }: ProviderBlock, platform: string): Caveat | 
     `the provider verifies TLS, and on ${platform === "darwin" ? "macOS" : "Windows"} it cannot be made to trust the gate`,
     `Set ${argumentFor(provider, "insecure")} = true and pass --ca-file or --fingerprint, so that the gate verifies the cluster in its place.`,
   );
-}
-
-// Transitional
-
-export type { Obstacle, ProviderTraits as Habits };
-
-export function habitsOf(provider: Provider, version: Version | undefined): ProviderTraits {
-  return provider.traits(version);
-}
-
-export function ownDeadlineMs(kind: "qemu" | "lxc", planned: JsonObject): number | undefined {
-  return PROVIDERS[0]?.importer.writes[kind].deadlineMs?.(planned);
 }

@@ -1,13 +1,14 @@
 // Fields of a guest that mean the same to every provider.
-import { block, derived, FLAG, local, MAC, REPLACE, sameNamed } from "./fields.ts";
-import type { Field, Source } from "./schema.ts";
+import { block, derived, local, sameNamed } from "./fields.ts";
+import type { Field, ImportContext } from "./schema.ts";
+import { FLAG, MAC, REPLACE } from "./values.ts";
 
 export const node = derived(({ guest }) => guest.node);
 export const vmid = derived(({ guest }) => guest.vmid, REPLACE);
 export const pool = derived(({ guest }) => guest.pool);
 
 /** PVE passes on QEMU's own status, so a guest that is not stopped may be `paused` or `io-error`. */
-export function isStarted({ guest }: Source): boolean {
+export function isStarted({ guest }: ImportContext): boolean {
   return guest.status !== "stopped";
 }
 
@@ -16,7 +17,7 @@ export function paragraphs(value: string): string {
   return value.trim().includes("\n") ? `${value.trim()}\n` : value.trim();
 }
 
-export function sshKeysOf({ config }: Source): string[] {
+export function sshKeysOf({ config }: ImportContext): string[] {
   const decoded = new URLSearchParams(`keys=${config.text("sshkeys") ?? ""}`).get("keys") ?? "";
   return decoded.trim() === "" ? [] : decoded.trim().split("\n");
 }

@@ -7,7 +7,7 @@ import { isSlot, notedSize } from "../pve/drives.ts";
 import { unique } from "../support/collections.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
 import { isEmpty } from "./fields.ts";
-import type { Block, Field, Importer, Source, Table } from "./schema.ts";
+import type { Block, Field, ImportContext, Importer, Table } from "./schema.ts";
 import { Settings } from "./settings.ts";
 import { fromPve, isTooNew, tableFor } from "./table.ts";
 import type { Version } from "./version.ts";
@@ -24,7 +24,7 @@ export interface Description {
 /** What PVE keeps for itself. */
 const BOOKKEEPING = ["digest", "meta", "vmgenid", "parent", "lock"];
 
-function valueIn(field: Field, source: Source): Json | undefined {
+function valueIn(field: Field, source: ImportContext): Json | undefined {
   if (field.read) return field.read(source);
   if (!field.fromDrive) return field.key ? fromPve(field, source.settings) : undefined;
   if (field.role === "computed" && !field.isSpelled) return undefined;
@@ -33,7 +33,7 @@ function valueIn(field: Field, source: Source): Json | undefined {
 }
 
 /** Undefined where the block can do without it. */
-function argumentFor(field: Field, source: Source): Json | undefined {
+function argumentFor(field: Field, source: ImportContext): Json | undefined {
   const found = valueIn(field, source);
   if (found === undefined && field.isBlankIfAbsent) source.ignored.push(source.path);
   const value = found ?? field.absent;
@@ -43,7 +43,7 @@ function argumentFor(field: Field, source: Source): Json | undefined {
   return !value || (typeof value === "object" && Object.keys(value).length === 0) ? undefined : value;
 }
 
-function blocksFor({ fields, keys, isWritten }: Block, source: Source): Blocks | undefined {
+function blocksFor({ fields, keys, isWritten }: Block, source: ImportContext): Blocks | undefined {
   const places = keys?.(source).map((key) => ({ key, settings: source.config.options(key) })) ?? [{}];
   const items = places.flatMap((place, index) => {
     const inner = { ...source, ...place };
@@ -55,7 +55,7 @@ function blocksFor({ fields, keys, isWritten }: Block, source: Source): Blocks |
   return items.length > 0 ? new Blocks(items) : undefined;
 }
 
-function bodyFor(table: Table, source: Source, prefix: string): Fields {
+function bodyFor(table: Table, source: ImportContext, prefix: string): Fields {
   const entries = Object.entries(tableFor(table, source.version)).flatMap(([name, entry]) => {
     const isLacking = isTooNew(entry, source.version);
     const own = { ...source, path: prefix + name, ...(isLacking && { ignored: [] }) };
@@ -72,14 +72,14 @@ export function describeGuest(
   version: Version,
   guest: Guest,
   values: Readonly<Record<string, string>>,
-  ha?: Source["ha"],
+  ha?: ImportContext["ha"],
 ): Description {
   const type = importer.writes[guest.type];
   const config = new Settings(values);
   config.skip(...BOOKKEEPING);
   const writesStateDirectly = importer.importId(guest, version) === undefined;
   const top = { key: "", settings: config, path: "" };
-  const source: Source = { guest, ha, version, writesStateDirectly, config, ...top, ignored: [], omitted: [] };
+  const source: ImportContext = { guest, ha, version, writesStateDirectly, config, ...top, ignored: [], omitted: [] };
   type.prepare?.(source);
   const fields = bodyFor(type.fields, source, "");
   return { fields, ignored: source.ignored, omitted: unique([...config.rest(), ...source.omitted]) };

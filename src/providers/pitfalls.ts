@@ -9,8 +9,6 @@ import type { DeclaredDisk, DiskOrderFault, GuestType } from "./schema.ts";
 import { entryAt } from "./table.ts";
 import { NEWEST, type Version } from "./version.ts";
 
-export type { DiskOrderFault };
-
 /** Stands for an argument that is written, but whose value is not known. */
 export const NOT_KNOWN = "(not known)";
 
@@ -72,14 +70,4 @@ export function enrollingArgument(type: string, attributes: () => JsonObject): s
 /** HA never moves a template. */
 export function declaresTemplate({ templateArgument }: GuestType, attributes: JsonObject): boolean {
   return !!templateArgument && isSet(attributes[templateArgument]);
-}
-
-// Transitional
-
-export function enrolsItself({ hastate }: JsonObject): boolean {
-  return isHaState(hastate);
-}
-
-export function isTemplate({ template }: JsonObject): boolean {
-  return isSet(template);
 }

@@ -2,8 +2,8 @@ import { formatModule, parseAddress } from "../terraform/address.ts";
 import { formatPath, valueAt } from "../terraform/attribute-path.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import type { JsonObject, State } from "../terraform/state.ts";
-import type { GuestType, Provider, StoredGuest } from "./provider.ts";
 import { providerOf } from "./registry.ts";
+import type { GuestType, Provider, StoredGuest } from "./schema.ts";
 
 /** `rebuild` is a replacement that a person asked for, with `-replace` or a taint. */
 export type Action = "none" | "create" | "update" | "replace" | "rebuild" | "delete" | "forget" | "unknown";

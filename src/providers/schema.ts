@@ -13,7 +13,7 @@ import type { Version } from "./version.ts";
 
 export interface Provider {
   /** Its namespace in the registry. */
-  readonly name: "bpg" | "telmate";
+  readonly name: string;
   readonly connection: ConnectionSchema;
   /** A fork under another namespace is taken for this provider if an argument of its block starts so. */
   readonly argumentPrefix?: string;
@@ -52,13 +52,7 @@ export interface ProviderTraits {
 }
 
 /** The part of a diagnostic that a description can give. */
-export type Caveat = Pick<Diagnostic, "message" | "cures"> & { readonly reason: string; readonly nextStep: string };
-
-/** Why a provider's requests would not reach the gate. */
-export interface Obstacle {
-  readonly cause: string;
-  readonly cure: string;
-}
+export type Caveat = Pick<Diagnostic, "message" | "cures">;
 
 /** A resource that puts a file on one node's storage. */
 export interface FileType {
@@ -130,7 +124,6 @@ export interface GuestSchema {
 
 /** With what `guestTypes` derives from its fields. */
 export interface GuestType extends GuestSchema {
-  localCloneSource(attributes: JsonObject, version: Version): number | undefined;
   /** The top-level arguments and blocks that hold disks. */
   readonly diskArguments: readonly string[];
   /** The paths of the fields whose change is `create-only`, in any version. */
@@ -205,7 +198,7 @@ export type Table = Readonly<Record<string, Field | Block>>;
  */
 export type Change = "in-place" | "restart" | "replace" | "create-only";
 
-interface Entry<Self> {
+interface Versioned<Self> {
   /** The first version in which it works. An import for an older one says so. */
   readonly since?: string;
   /** For a setting that was renamed: the first version in which tfpx uses this name, and the first in which it does not. */
@@ -229,7 +222,7 @@ export interface ValueType {
   agrees?(one: Json, other: Json): boolean;
 }
 
-export interface Field extends Entry<Field> {
+export interface Field extends Versioned<Field> {
   readonly type: ValueType;
   /** PVE's key, such as `cores`, or an option of one, such as `agent.type`. In a block with `keys`, an option of that key. */
   readonly key?: string;
@@ -248,29 +241,29 @@ export interface Field extends Entry<Field> {
   /** It takes the id of a file on a storage. */
   readonly isFile?: boolean;
   /** What an import writes, where that does not follow from `key` or `fromDrive`. */
-  read?(source: Source): Json | undefined;
+  read?(source: ImportContext): Json | undefined;
   /** In a disk's block, by default `option` if it has a key. Without either, `disk diff` does not compare it. */
   readonly role?: DiskField["role"] | "unchecked";
   /** PVE rejects it on other buses, while state has it on all. */
   readonly buses?: RegExp;
   /** What the provider stores for a drive, where that is not one of its options. */
-  fromDrive?(seen: LiveDrive): Json | undefined;
+  fromDrive?(live: LiveDrive): Json | undefined;
   readonly spell?: DiskField["spell"];
 }
 
-export interface Block extends Entry<Block> {
+export interface Block extends Versioned<Block> {
   readonly fields: Table;
   readonly holdsDisks?: boolean;
   /** The PVE keys that each give one block. Without it there is one, which reads from where its parent does. */
-  keys?(source: Source): readonly string[];
+  keys?(source: ImportContext): readonly string[];
   /** Whether an import writes it. By default, one for a key is written, and any other unless it is empty. */
-  isWritten?(source: Source, body: Fields): boolean;
+  isWritten?(source: ImportContext, body: Fields): boolean;
 }
 
 // Import
 
 /** One place in a guest for which a block is being written. */
-export interface Source {
+export interface ImportContext {
   readonly guest: Guest;
   readonly ha: HaMembership | undefined;
   readonly version: Version;
@@ -295,7 +288,7 @@ export interface WritableType extends GuestSchema {
   /** Whether the provider reads the config that is in force, without pending changes. */
   readonly readsCurrent?: boolean;
   /** Adds to `ignored` and `omitted` what concerns no single field. */
-  prepare?(source: Source): void;
+  prepare?(source: ImportContext): void;
   /** What a guest's first later update does that no plan shows. */
   surprises?(config: Settings): Caveat | undefined;
 }
@@ -377,13 +370,13 @@ export interface DiskField {
   /** A change of it replaces the guest, whatever the disk's `effects` say. */
   readonly replaces?: boolean;
   /** What the provider stores for a drive. */
-  read(seen: LiveDrive): Json;
+  read(live: LiveDrive): Json;
   /** What an unset argument means. Without one, it accepts whatever the guest has. */
   readonly fallback?: Json | undefined;
   readonly isSpelled?: boolean | undefined;
   readonly agrees?: ValueType["agrees"];
   /** What a block says in place of `given`, where that is not what state says. */
-  readonly spell?: ((seen: LiveDrive, given: Json | undefined) => Json) | undefined;
+  readonly spell?: ((live: LiveDrive, given: Json | undefined) => Json) | undefined;
   /** The drive options that the provider sends for a value. Undefined leaves one out. */
   options?(value: Json): Readonly<Record<string, string | undefined>>;
 }

@@ -1,6 +1,6 @@
 // Reading a table of fields.
 import { remember } from "../support/collections.ts";
-import { parsePath, valueAt } from "../terraform/attribute-path.ts";
+import { parsePath } from "../terraform/attribute-path.ts";
 import type { Json } from "../terraform/state.ts";
 import type { Block, Change, Field, GuestSchema, GuestType, Table } from "./schema.ts";
 import type { Settings } from "./settings.ts";
@@ -74,11 +74,6 @@ export function guestTypes(...schemas: readonly GuestSchema[]): Map<string, Gues
       new RegExp(`^(${patterns(schema.fields, test).join("|") || "(?!)"})($|[[.])`);
     const type: GuestType = {
       ...schema,
-      localCloneSource(attributes, version): number | undefined {
-        const { looksOn, vmid = "", node } = schema.clone?.(version) ?? {};
-        const isLocal = looksOn === "own-node" && !(node && valueAt(attributes, node));
-        return (isLocal && Number(valueAt(attributes, vmid))) || undefined;
-      },
       diskArguments: patterns(schema.fields, ({ holdsDisks }) => holdsDisks),
       creationOnly: matching(({ change }) => change === "create-only"),
       replacingFileArguments: matching(({ isFile, change }) => isFile && change === "create-only"),

@@ -5,12 +5,12 @@ import { BPG, BPG_OLD, liveRoot, TELMATE, TELMATE_RC08, TELMATE_RC09, vmAddress,
 
 const writesTo = (cluster) => cluster.requests.filter(({ method }) => method !== "GET");
 
-async function expectImported(root, guests) {
+async function expectImported(root, guests, declined = []) {
   const { status, stdout } = await root.tfpx(["import", "--all", "--json"]);
   expect({ status, ...JSON.parse(stdout) }).toMatchObject({
-    status: 0,
-    problems: [],
-    imported: { length: guests.length },
+    status: declined.length > 0 ? 2 : 0,
+    problems: declined.map((address) => ({ address })),
+    imported: { length: guests.length - declined.length },
   });
   await root.apply();
   expect(writesTo(root.cluster)).toEqual([]);
@@ -42,8 +42,8 @@ for (const provider of [TELMATE_RC08, TELMATE_RC09]) {
   test(`I3, ${provider.label}: a varied fleet is imported with no write`, async (context) => {
     const guests = FLEET.filter(({ template }) => !template);
     const root = await liveRoot(context, provider, { cluster: { guests } });
-    await expectImported(root, guests);
-    root.record("import", { "imported.tf": root.read("imported.tf") });
+    // rc08 reads an EFI disk without `efitype` as blank, and any block would then replace the VM.
+    await expectImported(root, guests, provider === TELMATE_RC08 ? ["proxmox_vm_qemu.uefi_local"] : []);
   });
 
   test(`${provider.label}: sync-nodes and disk patch empty the plan`, async (context) => {

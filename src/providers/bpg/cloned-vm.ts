@@ -1,9 +1,10 @@
 // The two VM types on the plugin framework. tfpx follows their nodes, and writes no blocks for them.
 import { caveat, isObject, sizeIn, textIn } from "../attributes.ts";
 import { sizeInGib, storage } from "../disk-fields.ts";
-import { block, CREATE_ONLY, list, local, REPLACE, TAGS, text } from "../fields.ts";
+import { block, list, local, text } from "../fields.ts";
 import { node, vmid } from "../guest-fields.ts";
 import type { DeclaredDisk, Disks, GuestSchema } from "../schema.ts";
+import { CREATE_ONLY, REPLACE, TAGS } from "../values.ts";
 import { askingStoredNode, bothNames, common } from "./guest.ts";
 
 const disks: Disks = {

@@ -2,29 +2,12 @@ import { familyOf, storageOf } from "../../pve/drives.ts";
 import { looksSecret } from "../../terraform/secrets.ts";
 import { type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, mountPath, rootStorage, sizeInGib, sizeWithUnit, storage } from "../disk-fields.ts";
-import {
-  block,
-  CREATE_ONLY,
-  derived,
-  device,
-  devices,
-  flag,
-  integer,
-  isEmpty,
-  list,
-  local,
-  MAC,
-  number,
-  REPLACE,
-  RESTART,
-  TAGS,
-  TEXT,
-  text,
-} from "../fields.ts";
+import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
 import { isStarted, node, pool, vmid } from "../guest-fields.ts";
-import type { DeclaredDisk, Disks, Field, Source, Table, WritableType } from "../schema.ts";
+import type { DeclaredDisk, Disks, Field, ImportContext, Table, WritableType } from "../schema.ts";
 import { isGapless } from "../settings.ts";
 import { fromPve } from "../table.ts";
+import { CREATE_ONLY, MAC, REPLACE, RESTART, TAGS, TEXT } from "../values.ts";
 import { isBefore } from "../version.ts";
 import {
   addresses,
@@ -51,7 +34,7 @@ const REPLACES_IF_NEW = { ...REPLACE, before: { [NEW_DISKS_SINCE]: RESTART } };
 const template = flag("template", { default: false, ...REPLACE });
 
 /** Blocks have no numbers of their own, so the provider closes a gap when it next writes them. */
-function numbered(family: string): (source: Source) => string[] {
+function numbered(family: string): (source: ImportContext) => string[] {
   return ({ config, omitted }) => {
     const keys = config.numbered(family);
     if (!isGapless(keys)) omitted.push(`the numbering of ${keys.join(", ")}`);
@@ -62,7 +45,7 @@ function numbered(family: string): (source: Source) => string[] {
 }
 
 /** The provider takes all of the variables or none, and none is written if one may be a password. */
-function environmentOf({ config, ignored, path }: Source): Record<string, string> | undefined {
+function environmentOf({ config, ignored, path }: ImportContext): Record<string, string> | undefined {
   const pairs = config.peek("env")?.split("\0").filter(Boolean) ?? [];
   const variables = pairs.map((pair) => [pair.replace(/=.*/s, ""), pair.replace(/^.*?=/s, "")] as const);
   if (variables.some(([name]) => looksSecret(name))) {

@@ -14,9 +14,10 @@ import {
   textIn,
   volumesIn,
 } from "../attributes.ts";
-import { block, CREATE_ONLY, derived, device, integer, local, text, words } from "../fields.ts";
+import { block, derived, device, integer, local, text, words } from "../fields.ts";
 import { paragraphs } from "../guest-fields.ts";
 import type { Caveat, DeclaredDisk, Field, Forecast, GuestSchema, Situation, StoredGuest } from "../schema.ts";
+import { CREATE_ONLY } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 
 /** The first version for which tfpx writes blocks and changes disks. */

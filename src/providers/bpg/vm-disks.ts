@@ -3,9 +3,10 @@ import { GIB } from "../../pve/sizes.ts";
 import { byteOrder } from "../../support/text.ts";
 import { type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn, unsorted } from "../attributes.ts";
 import { format, label, nameOf, sizeInGib, storage } from "../disk-fields.ts";
-import { block, derived, devices, flag, integer, local, REPLACE, RESTART, text } from "../fields.ts";
-import type { Block, DeclaredDisk, DiskHazards, DiskSchema, Disks, Effect, Source, Table } from "../schema.ts";
+import { block, derived, devices, flag, integer, local, text } from "../fields.ts";
+import type { Block, DeclaredDisk, DiskHazards, DiskSchema, Disks, Effect, ImportContext, Table } from "../schema.ts";
 import { isOnBus } from "../settings.ts";
+import { REPLACE, RESTART } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 import { fileAtCreation, onlyDisk, readOnly } from "./guest.ts";
 
@@ -89,7 +90,7 @@ function firmware(slot: string, fields: Table): Block {
 }
 
 /** An import reads whatever is in `ide3` as the CD-ROM drive, and no other. */
-function cdromSlot({ config, ignored, path, writesStateDirectly }: Source): string[] {
+function cdromSlot({ config, ignored, path, writesStateDirectly }: ImportContext): string[] {
   const drives = config.slots("cdrom").filter((slot) => /^(ide|sata)|^scsi(\d|1[0-3])$/.test(slot));
   const slot = drives.includes("ide3") ? "ide3" : drives[0];
   if (slot ? slot !== "ide3" && !writesStateDirectly : config.has("ide3")) ignored.push(path);

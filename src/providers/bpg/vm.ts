@@ -1,28 +1,12 @@
 import type { Fields } from "../../hcl/block.ts";
 import { numberOf, storageOf } from "../../pve/drives.ts";
 import { caveat, elementsAt } from "../attributes.ts";
-import {
-  block,
-  CREATE_ONLY,
-  derived,
-  device,
-  devices,
-  flag,
-  integer,
-  isEmpty,
-  list,
-  local,
-  number,
-  REPLACE,
-  RESTART,
-  TAGS,
-  TEXT,
-  text,
-} from "../fields.ts";
+import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
 import { cardMac, cardModel, isStarted, node, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
-import type { Forecast, Source, Table, WritableType } from "../schema.ts";
+import type { Forecast, ImportContext, Table, WritableType } from "../schema.ts";
 import { isGapless, type Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
+import { CREATE_ONLY, REPLACE, RESTART, TAGS, TEXT } from "../values.ts";
 import { isBefore } from "../version.ts";
 import {
   addresses,
@@ -42,7 +26,7 @@ const MOST_ADDRESSES = 8;
 const BLANK = { isBlankIfAbsent: true };
 
 /** An import reads `cpu` only if another field than these two differs from its default. */
-function isCpuRead({ writesStateDirectly, omitted }: Source, body: Fields): boolean {
+function isCpuRead({ writesStateDirectly, omitted }: ImportContext, body: Fields): boolean {
   const names = Object.keys(body);
   if (writesStateDirectly || names.some((name) => name !== "numa" && name !== "affinity")) return names.length > 0;
   omitted.push(...names);
@@ -50,7 +34,7 @@ function isCpuRead({ writesStateDirectly, omitted }: Source, body: Fields): bool
 }
 
 /** Without any block the provider leaves the cards alone, which is the only way to keep a gap or another model. */
-function cards({ config, ignored }: Source): string[] {
+function cards({ config, ignored }: ImportContext): string[] {
   const keys = config.numbered("net");
   // The provider takes a gap for a change in every plan, and then announces new addresses too.
   if (!isGapless(keys)) ignored.push("network_device", "ipv4_addresses", "ipv6_addresses", "network_interface_names");
@@ -58,13 +42,13 @@ function cards({ config, ignored }: Source): string[] {
   return isGapless(keys) && keys.every(isKnown) ? keys : [];
 }
 
-function serialPorts({ config, ignored, path }: Source): string[] {
+function serialPorts({ config, ignored, path }: ImportContext): string[] {
   if (isGapless(config.numbered("serial"))) return config.numbered("serial");
   ignored.push(path);
   return [];
 }
 
-function ipConfigs({ config, ignored, path }: Source): string[] {
+function ipConfigs({ config, ignored, path }: ImportContext): string[] {
   const count = numberOf(config.numbered("ipconfig").at(-1) ?? "") + Number(config.numbered("ipconfig").length > 0);
   if (count > MOST_ADDRESSES) ignored.push(path);
   return Array.from({ length: Math.min(count, MOST_ADDRESSES) }, (_, index) => `ipconfig${index}`);
@@ -74,7 +58,7 @@ function hasAny(config: Settings, keys: string): boolean {
   return keys.split(" ").some((key) => config.has(key));
 }
 
-function cloudInitSlot({ config }: Source): string | undefined {
+function cloudInitSlot({ config }: ImportContext): string | undefined {
   const [slot] = config.slots("cloudinit");
   if (slot) config.options(slot).skip("volume", "size", "format", "media");
   return slot;

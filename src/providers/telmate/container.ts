@@ -1,22 +1,10 @@
 import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
 import { caveat, elementsAt, hasBlock, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
-import {
-  block,
-  CREATE_ONLY,
-  derived,
-  device,
-  devices,
-  flag,
-  integer,
-  local,
-  MAC,
-  sameNamed,
-  TAGS,
-  text,
-} from "../fields.ts";
+import { block, derived, device, devices, flag, integer, local, sameNamed, text } from "../fields.ts";
 import { isStarted, node, pool, vmid } from "../guest-fields.ts";
 import type { Block, Disks, Field, GuestSchema, Table, WritableType } from "../schema.ts";
+import { CREATE_ONLY, MAC, TAGS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, declaredDisk, disksBySlot, EFFECTS, haFields, onlyDisk, readOnly, tags, uses } from "./guest.ts";
 

@@ -17,8 +17,9 @@ import {
   textIn,
   volumesIn,
 } from "../attributes.ts";
-import { derived, sortedTags, TAGS, text } from "../fields.ts";
+import { derived, text } from "../fields.ts";
 import type { Caveat, DeclaredDisk, DiskContext, GuestSchema, StoredGuest } from "../schema.ts";
+import { sortedTags, TAGS } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 
 /** `NODE/qemu/VMID` or `NODE/lxc/VMID`. Before 3.0.1-rc7, it is the only place that surely has the VMID. */

@@ -3,24 +3,10 @@ import { familyOf, isSlot, kindOf, numberOf, slotOrder, storageOf } from "../../
 import type { JsonObject } from "../../terraform/state.ts";
 import { type Element, elementsAt, isSet, sameEffect, textIn, unsorted } from "../attributes.ts";
 import { computed, format, label, nameOf, sizeWithUnit, storage } from "../disk-fields.ts";
-import {
-  block,
-  CREATE_ONLY,
-  derived,
-  device,
-  devices,
-  FLAG,
-  flag,
-  integer,
-  local,
-  number,
-  REPLACE,
-  RESTART,
-  sameNamed,
-  text,
-} from "../fields.ts";
+import { block, derived, device, devices, flag, integer, local, number, sameNamed, text } from "../fields.ts";
 import type { Block, DeclaredDisk, DiskHazards, DiskOrderFault, DiskSchema, Disks, Field, Table } from "../schema.ts";
 import { isOnBus } from "../settings.ts";
+import { CREATE_ONLY, FLAG, REPLACE, RESTART } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 import { declaredDisk, disksBySlot, EFFECTS, onlyDisk, readOnly, uses } from "./guest.ts";
 

@@ -1,25 +1,12 @@
 import { numberOf } from "../../pve/drives.ts";
 import { listed } from "../../support/text.ts";
 import { caveat } from "../attributes.ts";
-import {
-  block,
-  CREATE_ONLY,
-  derived,
-  device,
-  devices,
-  flag,
-  integer,
-  isEmpty,
-  local,
-  RESTART,
-  sameNamed,
-  TEXT,
-  text,
-} from "../fields.ts";
+import { block, derived, device, devices, flag, integer, isEmpty, local, sameNamed, text } from "../fields.ts";
 import { cardMac, cardModel, isStarted, node, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
-import type { Caveat, Field, Forecast, Source, Table, WritableType } from "../schema.ts";
+import type { Caveat, Field, Forecast, ImportContext, Table, WritableType } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
+import { CREATE_ONLY, RESTART, TEXT } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, haFields, tags } from "./guest.ts";
 import { diskFields, disks, ZERO_OR_ONE } from "./vm-disks.ts";
@@ -43,7 +30,7 @@ function hasUnseenAgent(config: Settings): boolean {
 const CPU_FLAGS =
   "aes amd-no-ssb amd-ssbd hv-evmcs hv-tlbflush ibpb md-clear pcid pdpe1gb spec-ctrl ssbd virt-ssbd".split(" ");
 
-function cpuFlagsOf({ config }: Source): string[] {
+function cpuFlagsOf({ config }: ImportContext): string[] {
   return config.options("cpu").text("flags")?.split(";").filter(Boolean) ?? [];
 }
 

@@ -1,19 +1,10 @@
 // A provider that does not exist, described as a real one would be. Its shapes are unlike those of the real ones.
 import { elementsAt, sizeIn, textIn } from "../../../src/providers/attributes.ts";
 import { label, sizeInGib, storage } from "../../../src/providers/disk-fields.ts";
-import {
-  CREATE_ONLY,
-  derived,
-  devices,
-  flag,
-  integer,
-  local,
-  REPLACE,
-  RESTART,
-  text,
-} from "../../../src/providers/fields.ts";
+import { derived, devices, flag, integer, local, text } from "../../../src/providers/fields.ts";
 import { isStarted, node, vmid } from "../../../src/providers/guest-fields.ts";
 import { guestTypes } from "../../../src/providers/table.ts";
+import { CREATE_ONLY, REPLACE, RESTART } from "../../../src/providers/values.ts";
 
 const machine = {
   names: ["proxmox_acme_machine"],

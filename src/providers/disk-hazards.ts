@@ -1,2 +1,0 @@
-export { hazardsOf } from "./disks.ts";
-export type { DiskHazards } from "./schema.ts";

@@ -1,2 +1,0 @@
-export * from "../attributes.ts";
-export type { DeclaredDisk } from "../schema.ts";

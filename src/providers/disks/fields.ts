@@ -1,1 +1,0 @@
-export { bytesOf } from "../disk-fields.ts";

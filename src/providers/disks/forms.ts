@@ -1,1 +1,0 @@
-export { diskLayoutOf as formsOf } from "../disks.ts";

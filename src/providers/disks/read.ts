@@ -1,1 +1,0 @@
-export { disksIn, separateDisk } from "../disks.ts";

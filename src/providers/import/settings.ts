@@ -1,1 +1,0 @@
-export { Settings } from "../settings.ts";
