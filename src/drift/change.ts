@@ -62,6 +62,6 @@ export class ChangeDraft {
 
   build(summary: string): ChangeSet {
     const state = [...this.states.values()].flatMap(({ changes }) => changes);
-    return { summary, files: this.revision?.draft.changes ?? [], state, intents: this.intents };
+    return { summary, files: this.revision?.changes ?? [], state, intents: this.intents };
   }
 }

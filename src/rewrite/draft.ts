@@ -86,41 +86,38 @@ function splicesOf(change: FileChange): Splice[] {
 /** Edits made one round after another, each on the result of the last, and kept as one change of the original. */
 export class Revision {
   private evaluated: EditContext | undefined;
-  private files: Files;
   private readonly rounds: (readonly FileChange[])[] = [];
-  private readonly splices = new Map<string, Splice[]>();
 
-  constructor(readonly original: EditContext) {
+  constructor(private readonly original: EditContext) {
     this.evaluated = original;
-    this.files = original.files;
   }
 
   /** The configuration as it is now. It is evaluated only if another round asks. */
   get context(): EditContext {
     const { deployment, surroundings } = this.original;
-    this.evaluated ??= new EditContext(this.files, evaluateDeployment(this.files, deployment), surroundings);
+    if (this.evaluated) return this.evaluated;
+    const { files } = this.compose();
+    this.evaluated = new EditContext(files, evaluateDeployment(files, deployment), surroundings);
     return this.evaluated;
+  }
+
+  get changes(): readonly FileChange[] {
+    return this.rounds.length < 2 ? this.rounds.flat() : this.compose().changes;
   }
 
   advance(changes: readonly FileChange[]): void {
     if (changes.length === 0) return;
-    const texts = changes.map((change) => {
-      const { path } = change;
-      const before = this.files.read(path)?.text ?? "";
-      this.splices.set(path, compose(this.splices.get(path) ?? [], before, splicesOf(change)));
-      return [path, change.kind === "delete" ? undefined : { path, text: splice(before, splicesOf(change)) }] as const;
-    });
-    this.files = overlay(this.files, new Map(texts));
-    this.evaluated = undefined;
     this.rounds.push(changes);
+    this.evaluated = undefined;
   }
 
-  get draft(): Draft {
-    if (this.rounds.length < 2) return { files: this.files, changes: this.rounds.flat() };
+  private compose(): Draft {
     const { files } = this.original;
-    const edits = [...this.splices].flatMap(([path, splices]) =>
-      splices.map((each) => ({ ...each, file: files.read(path) ?? newFile(path) })),
-    );
+    const edits = [...groupBy(this.rounds.flat(), ({ path }) => path)].flatMap(([path, own]) => {
+      const file = files.read(path) ?? newFile(path);
+      const all = own.map(splicesOf).reduce((first, next) => compose(first, splice(file.text, first), next));
+      return all.map((each) => ({ ...each, file }));
+    });
     // Composed edits never overlap.
     return draftOf(files, edits) as Draft;
   }

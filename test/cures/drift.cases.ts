@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { DIFF, diskBlock, diskEstate, entry, PATCH, PUSH, VM, vmBlock } from "../drift/disks/support.ts";
 import { estate } from "../support/estate.ts";
@@ -180,4 +182,95 @@ const NODE_CASES = [
   withFile("file-node-down", "  lifecycle {\n    ignore_changes = [operating_system]\n  }\n"),
 ];
 
-export const cases = [...DISK_CASES, ...NODE_CASES];
+/** Its cure has no steps, so `arrange` gives what the person does. */
+const byHand = (code, main, arrange, options) => ({
+  code,
+  async provoke() {
+    const site = await diskEstate(main, options);
+    const { act, ...scene } = await arrange(site);
+    return { site, argv: DIFF, byHand: async () => void (await act()), ...scene };
+  },
+});
+
+const PLAIN = vmBlock(BOOT);
+const SYNC = ["sync-nodes"];
+const withVariable = (rest) => `variable "x" {}\n${rest}`;
+const settingX = (value) => ({ argv: SYNC, byHand: () => ({ argv: [...SYNC, "--var", `x=${value}`] }) });
+const moving = (more) => (site) => {
+  site.cluster.move(100, "birch");
+  return more(site);
+};
+const stranded = (code, attributes, volume) =>
+  byHand(
+    code,
+    on("alder"),
+    moving(({ cluster }) => ({ argv: ["status"], act: () => cluster.addVolume(volume, { node: "birch" }) })),
+    { attributes },
+  );
+
+const BY_HAND_CASES = [
+  byHand("disk-foreign", PLAIN, async (site) => {
+    site.cluster.addVolume("ceph:vm-9999-pvc", { size: "1G" });
+    await site.gui.set(100, { scsi1: "ceph:vm-9999-pvc" });
+    return { act: () => site.edit(BOOT, `${BOOT}  lifecycle {\n    ignore_changes = [disk]\n  }\n`) };
+  }),
+  byHand(
+    "no-safe-edit",
+    vmBlock("  count     = 2\n"),
+    moving((site) => ({
+      argv: [...SYNC, "--no-pins"],
+      act: () => site.edit('"alder"', '["birch", "alder"][count.index]'),
+    })),
+    COUNTED.estate,
+  ),
+  byHand(
+    "side-effects",
+    `${on("alder")}resource "terraform_data" "label" {\n  input = ${VM}.node_name\n}\n`,
+    moving(() => ({ argv: SYNC, byHand: () => ({ argv: [...SYNC, "--allow-side-effects"] }) })),
+  ),
+  byHand(
+    "node-unknown",
+    withVariable(on("${var.x}")),
+    moving(() => settingX("alder")),
+  ),
+  byHand(
+    "not-configured",
+    `variable "x" {\n  default = 0\n}\n${vmBlock("  count     = var.x\n")}`,
+    moving(() => settingX(1)),
+    { addresses: [`${VM}[0]`] },
+  ),
+  byHand("not-approved", vmBlock(diskBlock("scsi0", 30)), () => ({
+    argv: ["disk", "push"],
+    byHand: () => ({ argv: PUSH }),
+  })),
+  byHand(
+    "restart-needed",
+    TELMATE_VM,
+    async ({ gui, cluster }) => {
+      await gui.set(100, { scsi0: `${cluster.guest(100).config.scsi0},discard=on` });
+      return { act: () => gui.restart(100) };
+    },
+    TELMATE_STATE,
+  ),
+  byHand("sizes-unread", PLAIN, ({ cluster }) => ({
+    act: cluster.inject({ path: /content$/, status: 500, reason: "storage is not online" }),
+  })),
+  byHand("unread", PLAIN, ({ cluster }) => {
+    cluster.setLock(100, "rollback");
+    return { act: () => cluster.setLock(100, undefined) };
+  }),
+  stranded(
+    "stranded-file",
+    { initialization: [{ user_data_file_id: "local:snippets/a.yaml" }] },
+    "local:snippets/a.yaml",
+  ),
+  stranded("stranded-template", { disk: [{ file_id: "local:iso/a.img" }] }, "local:iso/a.img"),
+  byHand("proof-failed", `locals {\n  node = "alder"\n}\n${on("${local.node}")}`, async (site) => {
+    site.cluster.move(100, "birch");
+    await site.run([...SYNC, "--out", "saved.json"]);
+    writeFileSync(join(site.top, "more.tf"), 'resource "terraform_data" "label" {\n  input = local.node\n}\n');
+    return { argv: ["apply-patch", "saved.json"], byHand: () => ({ argv: SYNC }) };
+  }),
+];
+
+export const cases = [...DISK_CASES, ...NODE_CASES, ...BY_HAND_CASES];

@@ -4,7 +4,7 @@ import type { DeclaredDisk, DiskField } from "../../providers/schema.ts";
 import { type Drive, familyOf } from "../../pve/drives.ts";
 import { formatSize, GIB } from "../../pve/sizes.ts";
 import { type Advice, cure, mention, tfpx } from "../../support/cure.ts";
-import { meant, UNKNOWN, written } from "./attributes.ts";
+import { meant, sizeField, UNKNOWN, written } from "./attributes.ts";
 import { type Comparison, isInOrder, type SlotComparison } from "./compare.ts";
 import { isForeign } from "./differences.ts";
 
@@ -47,7 +47,7 @@ export function withOptions({ volume, options }: Drive, changes: OptionChanges):
 }
 
 function wantedBytes({ schema, configured }: SlotComparison): number | undefined {
-  const field = schema.fields.find(({ role }) => role === "size");
+  const field = sizeField(schema);
   // PVE gives an EFI disk and a TPM their own sizes, whatever is asked for.
   return field ? configured && bytesOf(meant(configured, field)) : GIB;
 }
@@ -96,7 +96,7 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
   const grows = own.some(({ kind }) => kind === "larger");
   const fields = own.flatMap(({ kind, field }) => (kind === "option" && field) || []);
   // A true note beside a smaller size in the configuration would make the plan shrink the disk.
-  const size = slot.schema.fields.find(({ role }) => role === "size");
+  const size = sizeField(slot.schema);
   const isSizeOpen =
     differences.some(({ field, side }) => field === size && !["configuration", "state", "ignored"].includes(side)) ||
     (!!size && !!configured && meant(configured, size) === UNKNOWN);

@@ -12,7 +12,7 @@ import { formatPath } from "../../terraform/attribute-path.ts";
 import type { ChangeDraft } from "../change.ts";
 import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
 import { followsCluster } from "../three-way.ts";
-import { argumentsFor, inStyleOf, spelled, written } from "./attributes.ts";
+import { argumentsFor, inStyleOf, sizeField, spelled, written } from "./attributes.ts";
 import { type Comparison, compare, compareDisks, type DiskComparison, type SlotComparison } from "./compare.ts";
 import { type DiskEdits, type EditRequest, editDisks, type Recompare } from "./edit.ts";
 import { describeDifference, differencesIn, explainAll, type SlotDifference } from "./explain.ts";
@@ -38,7 +38,7 @@ function requestFor({ comparison, slot: sides, field }: SlotDifference): EditReq
 
 /** A provider that counts in GiB has no way to say less than one. */
 function isDeclarable(request: EditRequest, { slot: { schema } }: SlotDifference): boolean {
-  const { name = "" } = schema.fields.find(({ role }) => role === "size") ?? {};
+  const { name = "" } = sizeField(schema) ?? {};
   const size =
     request.kind === "set"
       ? request.field.name === name && request.value

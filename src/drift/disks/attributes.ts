@@ -112,3 +112,8 @@ export function inStyleOf(old: Plain | undefined, value: Plain): Plain {
     return /^\d+$/.test(old) ? String(value).replace(/G$/, "") : String(value);
   return typeof old === "number" && /^\d+G?$/.test(String(value)) ? Number.parseInt(String(value), 10) : value;
 }
+
+/** An EFI disk and a TPM have none. */
+export function sizeField({ fields }: DiskSchema): DiskField | undefined {
+  return fields.find(({ role }) => role === "size");
+}

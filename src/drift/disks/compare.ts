@@ -7,12 +7,12 @@ import { remember, unique } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
-import { fits, meant, UNKNOWN, whyUncounted } from "./attributes.ts";
-import { comparable, type DiskDifference, differencesOf, type Sides } from "./differences.ts";
+import { fits, meant, sizeField, UNKNOWN, whyUncounted } from "./attributes.ts";
+import { comparable, type DiskDifference, differencesOf, type SlotValues } from "./differences.ts";
 import { type Reading, readDisks } from "./read.ts";
 import { type Shift, shiftedSlots } from "./shifts.ts";
 
-export interface SlotComparison extends Sides {
+export interface SlotComparison extends SlotValues {
   readonly differences: readonly DiskDifference[];
 }
 
@@ -35,7 +35,7 @@ function attachedIn({ disks, trueSizes }: Reading, slot: string, schema: DiskSch
   const { drive, inForce } = disks.slots.get(slot) ?? {};
   if (!drive || !["volume", "host"].includes(kindOf(drive))) return undefined;
   const noted = notedSize(drive);
-  if (!schema.fields.some(({ role }) => role === "size")) return { slot, drive, bytes: noted };
+  if (!sizeField(schema)) return { slot, drive, bytes: noted };
   // A resize corrects the drive in force and not a pending one, which shows even without the storage's word.
   const resized = inForce?.volume === drive.volume ? Math.max(notedSize(inForce) ?? 0, noted ?? 0) : noted;
   const actual = trueSizes.get(drive.volume) ?? resized;
@@ -105,7 +105,7 @@ export function compare(root: LoadedModule, reading: Reading, instance: Instance
     const schema = schemas.of(slot);
     if (!schema || hasOwnResource(root, reading, slot)) return [];
     const [inSlot, attached] = [(disk: DeclaredDisk): boolean => disk.slot === slot, attachedIn(reading, slot, schema)];
-    const sides: Sides = {
+    const sides: SlotValues = {
       slot,
       schema,
       configured: configured.find(inSlot),

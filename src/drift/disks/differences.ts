@@ -15,7 +15,7 @@ import { type ChangedSide, changedSide } from "../three-way.ts";
 import { fits, meant, UNKNOWN, written } from "./attributes.ts";
 
 /** One slot, in all four places. */
-export interface Sides {
+export interface SlotValues {
   readonly slot: string;
   readonly schema: DiskSchema;
   readonly configured?: DeclaredDisk | undefined;
@@ -45,7 +45,7 @@ interface GuestFacts {
   readonly configured: readonly DeclaredDisk[] | undefined;
 }
 
-function ignores({ instance }: GuestFacts, { configured, schema }: Sides, field?: DiskField): boolean {
+function ignores({ instance }: GuestFacts, { configured, schema }: SlotValues, field?: DiskField): boolean {
   const path = configured ? formatPath(configured.path) : schema.blocks.join("[0].");
   return !!instance?.ignores(field ? `${path}.${field.name}` : path);
 }
@@ -59,12 +59,12 @@ export function isForeign({ drive }: LiveDrive, vmid: number): boolean {
   return kindOf(drive) === "host" || (ownerOf(drive.volume) ?? vmid) !== vmid;
 }
 
-export function isStale({ attached }: Sides): boolean {
+export function isStale({ attached }: SlotValues): boolean {
   return !!attached && attached.bytes !== notedSize(attached.drive);
 }
 
 function sizeDifference(
-  { trueBytes }: Sides,
+  { trueBytes }: SlotValues,
   field: DiskField,
   wanted: number,
   actual: number,
@@ -78,7 +78,7 @@ function sizeDifference(
 
 /** For one attribute of a disk that the configuration and the guest both have. */
 function fieldDifference(
-  sides: Sides,
+  sides: SlotValues,
   configured: DeclaredDisk,
   attached: LiveDrive,
   field: DiskField,
@@ -106,7 +106,7 @@ function fieldDifference(
 }
 
 function sharedDifferences(
-  sides: Sides,
+  sides: SlotValues,
   configured: DeclaredDisk,
   attached: LiveDrive,
   guest: GuestFacts,
@@ -119,7 +119,7 @@ function sharedDifferences(
 }
 
 /** Without the configuration, only state can be compared with the guest. */
-function stateDifferences({ stored, attached, schema }: Sides): DiskDifference[] {
+function stateDifferences({ stored, attached, schema }: SlotValues): DiskDifference[] {
   if (!stored || !attached)
     return stored || attached ? [{ kind: stored ? "missing" : "undeclared", side: "unknown" }] : [];
   return comparable(schema)
@@ -127,7 +127,7 @@ function stateDifferences({ stored, attached, schema }: Sides): DiskDifference[]
     .map((field) => ({ kind: "behind", side: "unknown", field }));
 }
 
-function presenceDifferences(sides: Sides, guest: GuestFacts): DiskDifference[] {
+function presenceDifferences(sides: SlotValues, guest: GuestFacts): DiskDifference[] {
   const { slot, configured, stored, live, attached } = sides;
   if (!configured && slot === "rootfs") return [];
   const isLive = !!attached && (!configured || kindOf(attached.drive) === "volume");
@@ -145,7 +145,7 @@ function presenceDifferences(sides: Sides, guest: GuestFacts): DiskDifference[] 
   return [{ kind: stored ? "dropped" : "undeclared", side: isForeign(attached, guest.vmid) ? "foreign" : side }];
 }
 
-export function differencesOf(sides: Sides, guest: GuestFacts): DiskDifference[] {
+export function differencesOf(sides: SlotValues, guest: GuestFacts): DiskDifference[] {
   const { configured, stored, attached } = sides;
   if (configured?.isIgnored) return [];
   if (configured?.kind === "other")

@@ -11,7 +11,7 @@ import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { LoadedModule } from "../engine.ts";
 import { actionFor } from "./actions.ts";
-import { fits, meant, spelled, UNKNOWN } from "./attributes.ts";
+import { fits, meant, sizeField, spelled, UNKNOWN } from "./attributes.ts";
 import { type Comparison, compare, type SlotComparison } from "./compare.ts";
 import type { DiskDifference } from "./differences.ts";
 
@@ -60,7 +60,7 @@ const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "
 
 /** The plan compares the configuration with the note, so a stale note hides a size that is too small. */
 function isHiddenByNote({ schema, configured, attached }: SlotComparison): boolean {
-  const size = schema.fields.find(({ role }) => role === "size");
+  const size = sizeField(schema);
   if (!size || !attached) return false;
   return (
     !configured || fits(size, meant(configured, size), size.read({ ...attached, bytes: notedSize(attached.drive) }))

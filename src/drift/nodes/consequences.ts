@@ -12,10 +12,10 @@ import type { LoadedModule } from "../engine.ts";
 import type { Drift } from "./assess.ts";
 import { readersByAttribute } from "./configured.ts";
 
-type Move = Drift & { readonly live: NonNullable<Drift["live"]> };
+type MovedGuest = Drift & { readonly live: NonNullable<Drift["live"]> };
 
 /** Each answer is asked for once, however many guests need it. */
-class Lookups {
+class ClusterAnswers {
   private readonly jobs = new Map<PveClient, Promise<ReplicationJob[]>>();
   private readonly contents = new Map<string, Promise<ReadonlySet<string> | undefined>>();
 
@@ -24,7 +24,7 @@ class Lookups {
   }
 
   /** False only if the node is known to lack the file. */
-  async has({ client, cluster, live }: Move, volume: string): Promise<boolean> {
+  async has({ client, cluster, live }: MovedGuest, volume: string): Promise<boolean> {
     const [name = ""] = volume.split(":");
     const storage = cluster.storages.get(live.node)?.get(name);
     // A storage that no node shows is hidden from these credentials.
@@ -35,11 +35,11 @@ class Lookups {
   }
 }
 
-async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]> {
+async function missingFiles(move: MovedGuest, answers: ClusterAnswers): Promise<Diagnostic[]> {
   const { guest, live } = move;
   const diagnostics: Diagnostic[] = [];
   for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
-    if (await lookups.has(move, volume)) continue;
+    if (await answers.has(move, volume)) continue;
     const [code, effect] =
       neededTo === "start"
         ? (["stranded-file", "the guest cannot start there"] as const)
@@ -50,7 +50,7 @@ async function missingFiles(move: Move, lookups: Lookups): Promise<Diagnostic[]>
   return diagnostics;
 }
 
-function missingTemplate(root: LoadedModule, { guest, live, cluster }: Move): Diagnostic[] {
+function missingTemplate(root: LoadedModule, { guest, live, cluster }: MovedGuest): Diagnostic[] {
   const clone = cloneSourceOf(guest.state.type, guest.state.attributes, root.versionOf(guest.provider).version);
   const vmid = clone?.isOnOwnNode ? clone.vmid : undefined;
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
@@ -60,10 +60,10 @@ function missingTemplate(root: LoadedModule, { guest, live, cluster }: Move): Di
   return [warning("stranded-template", guest.address, message, advice)];
 }
 
-async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Promise<Diagnostic[]> {
+async function flippedJobs({ guest, live, client }: MovedGuest, answers: ClusterAnswers): Promise<Diagnostic[]> {
   const from = guest.stored.node;
   const advice = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
-  return (await lookups.replication(client)).flatMap(({ id, vmid, target }) => {
+  return (await answers.replication(client)).flatMap(({ id, vmid, target }) => {
     if (vmid !== live.vmid || (target !== from && target !== live.node)) return [];
     const message = `its replication job ${id} has flipped, and runs from ${live.node} to ${from}`;
     return warning("replication-flipped", guest.address, message, advice);
@@ -71,7 +71,7 @@ async function flippedJobs({ guest, live, client }: Move, lookups: Lookups): Pro
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
-function outputReaders({ configuration }: LoadedModule, moves: readonly Move[]): Diagnostic[] {
+function outputReaders({ configuration }: LoadedModule, moves: readonly MovedGuest[]): Diagnostic[] {
   const outputs = moves.flatMap(({ guest }) => guest.type.nodeOutputs.map((name) => ({ guest, name })));
   if (outputs.length === 0) return [];
   const uses = readersByAttribute(
@@ -92,13 +92,13 @@ function outputReaders({ configuration }: LoadedModule, moves: readonly Move[]):
 /** What else the moves affect. None of it is tfpx's to change. */
 export async function consequencesOf(root: LoadedModule, drifts: readonly Drift[]): Promise<Diagnostic[]> {
   const moves = drifts.filter(
-    (drift): drift is Move => !drift.problem && !!drift.live && drift.live.node !== drift.guest.stored.node,
+    (drift): drift is MovedGuest => !drift.problem && !!drift.live && drift.live.node !== drift.guest.stored.node,
   );
-  const lookups = new Lookups();
+  const answers = new ClusterAnswers();
   const diagnostics = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [
-    ...(await missingFiles(move, lookups)),
+    ...(await missingFiles(move, answers)),
     ...missingTemplate(root, move),
-    ...(await flippedJobs(move, lookups)),
+    ...(await flippedJobs(move, answers)),
   ]);
   return [...diagnostics.flat(), ...outputReaders(root, moves)];
 }

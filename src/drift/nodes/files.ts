@@ -53,11 +53,11 @@ async function managedFiles({ root, clusterOf }: Observation): Promise<ManagedFi
 }
 
 /** Where the guests from a node went, most of them first. A file that goes along can share their edit. */
-function refugesFrom(node: string, drifts: readonly Drift[]): string[] {
+function destinationsFrom(node: string, drifts: readonly Drift[]): string[] {
   const moved = drifts.flatMap(({ guest, live }) =>
     live && guest.stored.node === node && live.node !== node ? [live.node] : [],
   );
-  return [...groupBy(moved, (each) => each)].sort(([, a], [, b]) => b.length - a.length).map(([refuge]) => refuge);
+  return [...groupBy(moved, (each) => each)].sort(([, a], [, b]) => b.length - a.length).map(([to]) => to);
 }
 
 function sharesStorage(cluster: Cluster, node: string, storage: string): boolean {
@@ -75,11 +75,11 @@ export async function assessFiles(
   return (await managedFiles(observed)).flatMap((file) => {
     const { cluster, stored, configured, subject } = file;
     const pinning = pinnings.get(keyOf(subject));
-    const home = pinning?.underneath.kind === "known" && !pinning.isHiding ? pinning.underneath.nodes : [];
-    const named = configured ? [...home, configured] : home;
+    const unpinned = pinning?.underneath.kind === "known" && !pinning.isHiding ? pinning.underneath.nodes : [];
+    const named = configured ? [...unpinned, configured] : unpinned;
     const isDown = !cluster.nodes.get(stored.node)?.online;
     if (!cluster.quorate || (!isDown && named.every((node) => node === stored.node))) return [];
-    const choices = isDown ? [...named, ...refugesFrom(stored.node, drifts), ...cluster.nodes.keys()] : named;
+    const choices = isDown ? [...named, ...destinationsFrom(stored.node, drifts), ...cluster.nodes.keys()] : named;
     const destination = choices.find((node) => sharesStorage(cluster, node, stored.storage));
     uses ??= readersByAttribute([...guests.keys()].filter((instance) => !!instance));
     const own = (uses.get(`${subject.address}.id`) ?? []).flatMap(({ instance, path }) => {
@@ -89,7 +89,8 @@ export async function assessFiles(
     const dependents = unique(own.flatMap(({ address, replaces }) => (replaces ? address : [])));
     const readers = unique(own.map(({ address }) => address));
     // While its node is up, a changed node is the owner's business unless it costs a guest.
-    const matters = isDown || (configured === stored.node ? home.includes(destination ?? "") : dependents.length > 0);
+    const matters =
+      isDown || (configured === stored.node ? unpinned.includes(destination ?? "") : dependents.length > 0);
     return matters ? [{ ...file, isDown, destination, dependents, readers }] : [];
   });
 }
