@@ -45,7 +45,7 @@ export const command = defineCommand({
     return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
       // The binary pulls while the rest of tfpx loads.
       const store = openState(options).pullEarly();
-      const { syncRoot } = await import("./shared/sync-root.ts");
+      const [{ syncRoot }] = await Promise.all([import("./shared/sync-root.ts"), import("../pve/transport/pool.ts")]);
       return syncRoot(options, flags, clusters, terminal, store);
     });
   },

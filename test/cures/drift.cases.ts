@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { DIFF, diskBlock, diskEstate, entry, PATCH, PUSH, VM, vmBlock } from "../drift/disks/support.ts";
+import { requirementsOf, TELMATE } from "../providers-live/support/providers.ts";
 import { estate } from "../support/estate.ts";
 import { BPG_CONTAINER } from "../support/states.ts";
 
@@ -210,7 +211,7 @@ const stranded = (code, attributes, volume) =>
 
 const BY_HAND_CASES = [
   byHand("disk-foreign", PLAIN, async (site) => {
-    site.cluster.addVolume("ceph:vm-9999-pvc", { size: "1G" });
+    site.cluster.addVolume("ceph:vm-9999-pvc", { size: 2 ** 30 });
     await site.gui.set(100, { scsi1: "ceph:vm-9999-pvc" });
     return { act: () => site.edit(BOOT, `${BOOT}  lifecycle {\n    ignore_changes = [disk]\n  }\n`) };
   }),
@@ -245,7 +246,7 @@ const BY_HAND_CASES = [
   })),
   byHand(
     "restart-needed",
-    TELMATE_VM,
+    requirementsOf(TELMATE) + TELMATE_VM,
     async ({ gui, cluster }) => {
       await gui.set(100, { scsi0: `${cluster.guest(100).config.scsi0},discard=on` });
       return { act: () => gui.restart(100) };
