@@ -9,8 +9,8 @@ import { UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import { withPrivateDirectory } from "../terraform/child.ts";
 import { type CertificateAuthority, createAuthority } from "./certificates.ts";
-import { forward, tunnel } from "./proxy/bystanders.ts";
-import { listen, type Reception, type Receptionist, type Serve } from "./proxy/listener.ts";
+import { type ConnectAnswer, listen, type ProxyHandler, type Serve } from "./proxy/listener.ts";
+import { forward, tunnel } from "./proxy/other-hosts.ts";
 import { Router } from "./proxy/router.ts";
 import { Upstream } from "./proxy/upstream.ts";
 import type { Run } from "./requests/held-write.ts";
@@ -59,7 +59,7 @@ export function withGate<Result>(
   });
 }
 
-export class Gate implements Receptionist {
+export class Gate implements ProxyHandler {
   /** How many requests to a cluster have come through. */
   requests = 0;
   readonly #closing = new AbortController();
@@ -96,8 +96,8 @@ export class Gate implements Receptionist {
     if (traits) this.#traits.set(provider, { ...traits, deadlinesMs: { ...traits.deadlinesMs, ...deadlinesMs } });
   }
 
-  async connect(provider: string, url: URL): Promise<Reception> {
-    const serve = this.#servantOf(provider, url);
+  async connect(provider: string, url: URL): Promise<ConnectAnswer> {
+    const serve = this.#serveFor(provider, url);
     if (!serve) return { tunnel: (socket) => tunnel(socket, url, ...this.#usersProxy(provider)) };
     const { host } = addressOf(url);
     const issue = async (): Promise<SecureContext> => createSecureContext(await this.authority.issue([host]));
@@ -105,7 +105,7 @@ export class Gate implements Receptionist {
   }
 
   async plain(provider: string, url: URL): Promise<Serve> {
-    return this.#servantOf(provider, url) ?? ((request, response) => forward(request, response, url, this.options.env));
+    return this.#serveFor(provider, url) ?? ((request, response) => forward(request, response, url, this.options.env));
   }
 
   /** Says each thing once. The text of a fault could quote a request, so only its kind is given. */
@@ -137,7 +137,7 @@ export class Gate implements Receptionist {
       : [undefined, this.options.env];
   }
 
-  #servantOf(provider: string, url: URL): Serve | undefined {
+  #serveFor(provider: string, url: URL): Serve | undefined {
     const traits = this.#traits.get(provider);
     const destination = traits && this.#router.destinationOf(provider, url);
     if (!destination) return undefined;

@@ -1,6 +1,7 @@
 import type { LiveCluster } from "../project/clusters.ts";
 import { explainHidden, explainNoQuorum } from "../project/locate-guests.ts";
 import type { Guest } from "../pve/cluster.ts";
+import { isOnline } from "../pve/cluster.ts";
 import { readGuestConfig } from "../pve/guest-config.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
 import { type Advice, mention, tfpx } from "../support/cure.ts";
@@ -24,7 +25,7 @@ export async function readSettled(
   const later = (code: Diagnostic["code"], reason: string, advice: Advice): Diagnostic =>
     problem(code, subject, `not imported: ${reason}`, advice);
   if (!cluster.quorate) return explainNoQuorum({ client, cluster }, subject);
-  if (!cluster.nodes.get(guest.node)?.online)
+  if (!isOnline(cluster, guest.node))
     return later("node-down", `it is on ${guest.node}, which is down`, "Run tfpx again when that node is back.");
   const transit = transitOf(guest) ?? (UNSETTLED.test(guest.lock ?? "") ? `it is locked (${guest.lock})` : undefined);
   if (transit) return later("in-transit", transit, "Run tfpx again when that has ended.");

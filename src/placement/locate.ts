@@ -1,5 +1,6 @@
 import { describeGuests } from "../project/matching.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
+import { isOnline } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
 import { namesLost, settledNode } from "./existing.ts";
 
@@ -19,7 +20,7 @@ export function locateGuest(search: Search, cluster: Cluster): Guest {
     guests.filter((guest) => meets(guest, search)),
     [
       (guest) => search.template === undefined || guest.template !== undefined,
-      (guest) => cluster.nodes.get(guest.node)?.online === true,
+      (guest) => isOnline(cluster, guest.node),
       (guest) => guest.node === search.preferNode,
     ],
   );

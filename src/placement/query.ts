@@ -5,6 +5,7 @@ import type { ConnectionFlags } from "../providers/connection/resolve.ts";
 import { parseEndpoint, parseFingerprint, splitValues } from "../providers/connection/values.ts";
 import { splitList } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
+import { isObject, parseJson } from "../support/json.ts";
 import { listed } from "../support/text.ts";
 import { isSecretEntry } from "../terraform/secrets.ts";
 import type { Filters } from "./eligibility.ts";
@@ -13,11 +14,7 @@ import type { Search } from "./locate.ts";
 import type { WantedGuest } from "./place.ts";
 
 function fromJson(value: unknown): unknown {
-  try {
-    return typeof value === "string" ? JSON.parse(value) : value;
-  } catch {
-    return undefined;
-  }
+  return typeof value === "string" ? parseJson(value) : value;
 }
 
 /** An optional key, converted and then checked. Terraform has no other way to say "unset" than null and "". */
@@ -156,8 +153,4 @@ function secretIn(key: string): UserError {
     `${key}: a query must hold no secret, because it is stored in state`,
     "Remove it. Credentials come from TFPX_API_TOKEN, the provider's variables or its block.",
   );
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,6 +1,7 @@
 import type { ResolvedConnection } from "../providers/connection/resolve.ts";
-import { type ClientOptions, PveClient } from "../pve/client.ts";
+import { PveClient } from "../pve/client.ts";
 import { type Cluster, readCluster } from "../pve/cluster.ts";
+import type { ClientOptions } from "../pve/transport/channel.ts";
 import { remember } from "../support/collections.ts";
 
 /** PVE has three workers on each node. */

@@ -1,4 +1,5 @@
 import type { Cluster, Guest } from "../pve/cluster.ts";
+import { isOnline } from "../pve/cluster.ts";
 import { readIdentity } from "../pve/guests.ts";
 import { remember } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
@@ -12,7 +13,7 @@ function describeLive({ client, cluster }: LiveCluster, guest: Guest): Promise<G
   const known = remember(described, cluster, () => new Map());
   return remember(known, guest.vmid, async () => ({
     ...descriptionOf(guest),
-    ...(cluster.nodes.get(guest.node)?.online ? await readIdentity(client, guest) : undefined),
+    ...(isOnline(cluster, guest.node) ? await readIdentity(client, guest) : undefined),
   }));
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Guest } from "../pve/cluster.ts";
+import { isOnline } from "../pve/cluster.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
@@ -45,7 +46,7 @@ async function checkIdentity(project: Project, where: LocatedGuest, live: Guest)
     return problem("vmid-reused", address, message, cures);
   }
   if (verdict === "same" || !hasMoved || live.name || !stored.name) return undefined;
-  const advice = where.cluster.nodes.get(live.node)?.online
+  const advice = isOnline(where.cluster, live.node)
     ? "Run tfpx again in a few seconds."
     : `Run tfpx again once ${live.node} is back or the guest has been recovered.`;
   const message = `VMID ${stored.vmid} is on ${live.node}, but the cluster cannot say now which guest that is`;

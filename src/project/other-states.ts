@@ -11,6 +11,7 @@ import { constantOf } from "../hcl/syntax/walk.ts";
 import { cachedCopies } from "../hcl/terragrunt/source.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
+import { parseJson } from "../support/json.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { isEncryptedState, parseState, STATE_LIMIT_MIB, type State } from "../terraform/state.ts";
 import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";
@@ -36,12 +37,8 @@ const recordSchema = z.object({
 /** What `init` recorded. */
 function initialisedBackend(options: BinaryOptions): Backend | undefined {
   const text = readText(join(dataDirectoryOf(options), "terraform.tfstate"), STATE_LIMIT_MIB);
-  try {
-    const { type, config } = recordSchema.parse(JSON.parse(text ?? "")).backend;
-    return { type, ...config };
-  } catch {
-    return undefined;
-  }
+  const backend = recordSchema.safeParse(parseJson(text ?? "")).data?.backend;
+  return backend && { type: backend.type, ...backend.config };
 }
 
 /** The directory in which the binary runs, and the backend that the text asks for. */

@@ -1,27 +1,17 @@
 import type * as z from "zod/mini";
 import { unique } from "../support/collections.ts";
-import type { Environment } from "../support/io.ts";
 import type { Connection } from "./connection.ts";
 import { curesOfAll, UnreachableError } from "./errors.ts";
 import { type ApiParameters, type ApiPath, type Reader, Session } from "./session.ts";
-
-export interface ClientOptions {
-  /** Read for `HTTPS_PROXY`, `NO_PROXY` and `SSL_CERT_FILE`. */
-  readonly env: Environment;
-  /** For connecting and for each reply, in place of 5 s and 35 s. */
-  readonly timeoutMs?: number;
-  /** For all that the client does, counted from now. Past it, every request fails with an `UnreachableError`. */
-  readonly deadlineMs?: number;
-}
+import type { ClientOptions } from "./transport/channel.ts";
 
 /** One cluster's API, behind any number of endpoints. It needs no closing. */
 export class PveClient implements Reader {
   /** The one that last answered comes first. */
   #sessions: readonly Session[];
 
-  constructor(connection: Connection, { env, timeoutMs, deadlineMs }: ClientOptions) {
-    const deadline = deadlineMs === undefined ? undefined : AbortSignal.timeout(deadlineMs);
-    this.#sessions = connection.endpoints.map((url) => new Session(url, connection, { env, timeoutMs, deadline }));
+  constructor(connection: Connection, options: ClientOptions) {
+    this.#sessions = connection.endpoints.map((url) => new Session(url, connection, options));
   }
 
   /** The endpoint that is asked first. */
@@ -39,10 +29,6 @@ export class PveClient implements Reader {
 
   put<Data>(path: ApiPath, schema: z.ZodMiniType<Data>, parameters: ApiParameters = {}): Promise<Data> {
     return this.#failOver((session) => session.write("PUT", path, schema, parameters), { isRepeatable: false });
-  }
-
-  delete<Data>(path: ApiPath, schema: z.ZodMiniType<Data>, parameters: ApiParameters = {}): Promise<Data> {
-    return this.#failOver((session) => session.write("DELETE", path, schema, parameters), { isRepeatable: false });
   }
 
   /** Makes several reads of one endpoint, and of the next while the result is not good. Failing that, gives the first result. */

@@ -124,6 +124,10 @@ function toStorage(entry: StorageEntry): Storage {
   };
 }
 
+export function isOnline({ nodes }: Cluster, node: string): boolean {
+  return nodes.get(node)?.online ?? false;
+}
+
 /** PVE takes commas, semicolons and spaces alike between the items of a list. */
 export function splitList(text: string | null | undefined): string[] {
   return text?.match(/[^,;\s]+/g) ?? [];

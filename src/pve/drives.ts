@@ -48,12 +48,6 @@ export function formatDrive({ volume, options }: Drive): string {
   return [key + volume, ...names.map((name) => `${name}=${options[name]}`)].join(",");
 }
 
-/** Undefined if the option is not set. */
-export function flagOf({ options }: Drive, name: string): boolean | undefined {
-  const value = options[name];
-  return value === undefined ? undefined : /^(1|on|yes|true)$/i.test(value);
-}
-
 /** The `size=` in bytes. It is only a note, which the volume may have outgrown. */
 export function notedSize({ options }: Drive): number | undefined {
   return parseSize(options.size);

@@ -19,8 +19,7 @@ export interface LiveSlot {
 export interface GuestDisks {
   /** In `slotOrder`. */
   readonly slots: ReadonlyMap<string, LiveSlot>;
-  /** The volume in each `unusedN`. */
-  readonly unused: ReadonlyMap<string, string>;
+
   /** The slots that the guest may boot from. */
   readonly bootSlots: readonly string[];
   /** Whether a running VM accepts new disks. */
@@ -33,14 +32,14 @@ const pendingSchema = z.array(
   z.object({ key: z.string(), value: optionalText, pending: optionalText, delete: optionalNumber }),
 );
 
-type Entry = z.infer<typeof pendingSchema>[number];
+type PendingKey = z.infer<typeof pendingSchema>[number];
 
-function toSlot({ key: slot, value, pending: next, delete: removal }: Entry): LiveSlot {
+function toSlot({ key: slot, value, pending: next, delete: removal }: PendingKey): LiveSlot {
   const [inForce, pending] = [value, next].map((text) => (text ? parseDrive(text) : undefined));
   return { slot, inForce, pending, isPendingRemoval: !!removal, drive: removal ? undefined : (pending ?? inForce) };
 }
 
-function bootSlotsOf(entries: readonly Entry[], slots: readonly LiveSlot[]): string[] {
+function bootSlotsOf(entries: readonly PendingKey[], slots: readonly LiveSlot[]): string[] {
   const texts = entries.flatMap(({ key, value, pending }) => (/^boot(disk)?$/.test(key) ? [value, pending] : []));
   const named = texts.flatMap((text) => text?.split(/[=;,]/).filter(isSlot) ?? []);
   if (named.length > 0) return named;
@@ -49,16 +48,16 @@ function bootSlotsOf(entries: readonly Entry[], slots: readonly LiveSlot[]): str
   return first ? [first.slot] : [];
 }
 
-export function toGuestDisks(entries: readonly Entry[]): GuestDisks {
+export function toGuestDisks(entries: readonly PendingKey[]): GuestDisks {
   const setting = (name: string): string | undefined => entries.find(({ key }) => key === name)?.value ?? undefined;
   const slots = entries
     .filter(({ key }) => isSlot(key))
     .map(toSlot)
     .sort((a, b) => slotOrder(a.slot, b.slot));
-  const unused = entries.filter(({ key, value }) => value && /^unused\d+$/.test(key));
+
   return {
     slots: new Map(slots.map((each) => [each.slot, each])),
-    unused: new Map(unused.map(({ key, value }) => [key, parseDrive(value ?? "").volume])),
+
     bootSlots: bootSlotsOf(entries, slots),
     hotplugsDisks: /^1$|\bdisk\b/.test(setting("hotplug") ?? "1"),
     digest: setting("digest"),

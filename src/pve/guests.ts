@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import type { Guest } from "./cluster.ts";
 import { ifUnavailable, PveError } from "./errors.ts";
-import { optionalNumber } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
 const HA_TRANSITS = new Map([
@@ -65,16 +64,12 @@ export interface ReplicationJob {
   readonly vmid: number;
   /** PVE turns a job round when its guest moves to the target. */
   readonly target: string;
-  readonly source?: string;
-  readonly disabled: boolean;
 }
 
-const replicationSchema = z.array(
-  z.object({ id: z.string(), target: z.string(), source: z.optional(z.string()), disable: optionalNumber }),
-);
+const replicationSchema = z.array(z.object({ id: z.string(), target: z.string() }));
 
 /** Empty where the endpoint lacks the call or the credentials may not make it. */
 export async function readReplicationJobs(client: Reader): Promise<ReplicationJob[]> {
   const jobs = await client.get(["cluster", "replication"], replicationSchema).catch(ifUnavailable([]));
-  return jobs.map(({ disable, ...job }) => ({ ...job, vmid: Number.parseInt(job.id, 10), disabled: disable === 1 }));
+  return jobs.map((job) => ({ ...job, vmid: Number.parseInt(job.id, 10) }));
 }

@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { command, mention } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
+import { parseJson } from "../support/json.ts";
 import type { Connection, Credentials } from "./connection.ts";
 import { PveError, UnreachableError } from "./errors.ts";
 import type { HttpReply, HttpRequest } from "./transport/channel.ts";
@@ -24,7 +25,7 @@ export interface Exchange {
 /** The `data` of a reply, or an error that says who refused and what to do about it. */
 export function parseReply<Data>(exchange: Exchange, schema: z.ZodMiniType<Data>): Data {
   const { endpoint, request, reply } = exchange;
-  const envelope = parseEnvelope(reply.body);
+  const envelope = envelopeSchema.safeParse(parseJson(reply.body)).data;
   if (!isFromPve(reply, envelope)) throw foreignReply(exchange);
   if (reply.status !== 200) throw refusal(exchange, envelope);
   const parsed = schema.safeParse(envelope?.data);
@@ -34,14 +35,6 @@ export function parseReply<Data>(exchange: Exchange, schema: z.ZodMiniType<Data>
     `${endpoint} answered ${request.method} ${request.path} in a form that tfpx does not know, at ${place}`,
     "Check that it runs Proxmox VE 7, 8 or 9. If it does, report this with the version.",
   );
-}
-
-function parseEnvelope(body: string): Envelope | undefined {
-  try {
-    return envelopeSchema.parse(JSON.parse(body));
-  } catch {
-    return undefined;
-  }
 }
 
 function isFromPve({ status, body }: HttpReply, envelope: Envelope | undefined): boolean {

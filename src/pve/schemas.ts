@@ -34,7 +34,6 @@ const nodeEntry = z.object({
   mem: optionalNumber,
   maxmem: optionalNumber,
   cpu: optionalNumber,
-  maxcpu: optionalNumber,
 });
 
 const storageEntry = z.object({

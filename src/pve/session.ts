@@ -1,9 +1,10 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod/mini";
 import { UserError } from "../support/errors.ts";
 import type { Connection } from "./connection.ts";
 import { PveError, UnreachableError } from "./errors.ts";
 import { parseReply } from "./replies.ts";
-import { Channel, type ChannelOptions, type HttpRequest } from "./transport/channel.ts";
+import { Channel, type ClientOptions, type HttpRequest } from "./transport/channel.ts";
 
 /** The segments after `/api2/json`, unescaped: `["nodes", node, "qemu", vmid, "config"]`. */
 export type ApiPath = readonly (string | number)[];
@@ -36,7 +37,7 @@ export class Session implements Reader {
   constructor(
     readonly endpoint: string,
     private readonly connection: Connection,
-    options: ChannelOptions,
+    options: ClientOptions,
   ) {
     this.#channel = new Channel(endpoint, connection, options);
   }
@@ -48,14 +49,13 @@ export class Session implements Reader {
 
   /** Sent once: a write whose answer was lost may still have been carried out. */
   async write<Data>(
-    method: "POST" | "PUT" | "DELETE",
+    method: "POST" | "PUT",
     path: ApiPath,
     schema: z.ZodMiniType<Data>,
     parameters: ApiParameters,
   ): Promise<Data> {
     const headers = await this.#authorization();
-    const payload = method === "DELETE" ? { query: encode(parameters) } : { form: encode(parameters) };
-    return this.#send({ method, path: encodePath(path), headers, ...payload }, schema);
+    return this.#send({ method, path: encodePath(path), headers, form: encode(parameters) }, schema);
   }
 
   async #send<Data>(request: HttpRequest, schema: z.ZodMiniType<Data>): Promise<Data> {
@@ -70,7 +70,7 @@ export class Session implements Reader {
         return await this.#send(request, schema);
       } catch (error) {
         if (!isPassing(error) || Date.now() - started > RETRY_WITHIN_MS) throw error;
-        await this.#channel.pause(pause);
+        await sleep(pause);
       }
     }
     return this.#send(request, schema);

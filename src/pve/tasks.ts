@@ -9,16 +9,7 @@ const LONGEST_PAUSE_MS = 1_000;
 /** What a write returns: the id of its task, or nothing where this version of PVE does the work at once. */
 export const upidSchema = z.nullable(z.string().check(z.regex(/^UPID:[^:]+:/)));
 
-const taskStatusSchema = z.object({ status: z.string(), exitstatus: z.optional(z.string()) });
-
-export class TaskError extends UserError {
-  constructor(
-    upid: string,
-    readonly exitStatus: string,
-  ) {
-    super(`the task ${upid} failed: ${exitStatus}`, `Read its log on the node: pvenode task log '${upid}'.`);
-  }
-}
+export const taskStatusSchema = z.looseObject({ status: z.string(), exitstatus: z.optional(z.string()) });
 
 /** Resolves when the task has ended well, if with warnings. */
 export async function waitForTask(client: Reader, upid: string | null, timeoutMs: number): Promise<void> {
@@ -32,7 +23,10 @@ export async function waitForTask(client: Reader, upid: string | null, timeoutMs
     );
     if (status !== "running") {
       if (/^(OK|WARNINGS: \d+)$/.test(exitstatus)) return;
-      throw new TaskError(upid, exitstatus);
+      throw new UserError(
+        `the task ${upid} failed: ${exitstatus}`,
+        `Read its log on the node: pvenode task log '${upid}'.`,
+      );
     }
     if (Date.now() >= end) {
       throw new UserError(

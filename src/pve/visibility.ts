@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import { groupBy, unique } from "../support/collections.ts";
 import type { Cluster } from "./cluster.ts";
+import { isOnline } from "./cluster.ts";
 import { ifUnavailable, PveError } from "./errors.ts";
 import { vmidExists } from "./guests.ts";
 import { optionalNumber, optionalText } from "./schemas.ts";
@@ -40,9 +41,7 @@ export async function privilegesOn(client: Reader, path: string): Promise<Record
  */
 export async function withNames(client: Reader, cluster: Cluster): Promise<Cluster> {
   const guests = new Map(cluster.guests);
-  const nameless = [...guests.values()].filter(
-    ({ name, node }) => name === undefined && cluster.nodes.get(node)?.online,
-  );
+  const nameless = [...guests.values()].filter(({ name, node }) => name === undefined && isOnline(cluster, node));
   for (const [first] of groupBy(nameless, ({ node, type }) => `${node}/${type}`).values()) {
     if (!first) continue;
     const listed = await client.get(["nodes", first.node, first.type], guestListSchema).catch((error: unknown) => {

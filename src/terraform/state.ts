@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { UserError } from "../support/errors.ts";
+import { isObject, parseJson } from "../support/json.ts";
 import { formatAddress, type InstanceKey, type ResourceMode } from "./address.ts";
 
 /** A little under the longest string that Node can hold. */
@@ -43,9 +44,7 @@ export interface ProviderReference {
 }
 
 /** Checks only the outermost level, since a full schema would copy every attribute of every resource. */
-export const jsonObject = z.custom<JsonObject>(
-  (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-);
+export const jsonObject = z.custom<JsonObject>(isObject);
 
 export const headerSchema = z.object({ version: z.literal(4), serial: z.int(), lineage: z._default(z.string(), "") });
 
@@ -102,19 +101,12 @@ export function isEncryptedState(text: string): boolean {
   return /"(resources|outputs|encrypted_data)"\s*:/.exec(text)?.[1] === "encrypted_data";
 }
 
-function parseJson(text: string, name: string): unknown {
-  try {
-    return JSON.parse(text.trimStart());
-  } catch {
-    // The parser's own message quotes the text, which may be a secret.
-    throw notAState(name, "it is not valid JSON");
-  }
-}
-
 /** Undefined when there is no state yet, which some backends print as nothing and others as a skeleton. */
 export function parseState(text: string, name: string): State | undefined {
   if (text.trim() === "") return undefined;
-  const parsed = stateSchema.safeParse(parseJson(text, name));
+  const json = parseJson(text);
+  if (json === undefined) throw notAState(name, "it is not valid JSON");
+  const parsed = stateSchema.safeParse(json);
   if (!parsed.success) throw notAState(name, `unexpected ${parsed.error.issues[0]?.path.join(".") || "content"}`);
   const { lineage, serial, resources } = parsed.data;
   if (lineage === "" && !resources?.length) return undefined;

@@ -3,7 +3,7 @@ import net from "node:net";
 import { describe, expect, test } from "vitest";
 import * as z from "zod/mini";
 import { PveError, UnreachableError } from "../../src/pve/errors.ts";
-import { TaskError, upidSchema, waitForTask } from "../../src/pve/tasks.ts";
+import { upidSchema, waitForTask } from "../../src/pve/tasks.ts";
 import { clientFor, clusterFor, failureOf, listen } from "./support.ts";
 
 const version = (client) => client.get(["version"], z.object({ release: z.string() }));
@@ -73,18 +73,18 @@ describe("requests", () => {
     const { seen, client } = await recorder(await clusterFor(), () => null);
     await client.get(["storage", "a/b?c#d é"], z.null(), { q: "x&y=z", on: true, unset: undefined });
     await client.put(["config"], z.null(), { scsi0: "ceph:8,ssd=1", n: "é" });
-    await client.delete(["guest", 100], z.null(), { purge: false });
+    await client.post(["guest", 100], z.null(), { purge: false });
     expect(seen.map(({ method, url, body }) => [method, url, body])).toEqual([
       ["GET", "/pve/api2/json/storage/a%2Fb%3Fc%23d%20%C3%A9?q=x%26y%3Dz&on=1", ""],
       ["PUT", "/pve/api2/json/config", "scsi0=ceph%3A8%2Cssd%3D1&n=%C3%A9"],
-      ["DELETE", "/pve/api2/json/guest/100?purge=0", ""],
+      ["POST", "/pve/api2/json/guest/100", "purge=0"],
     ]);
     expect(seen.filter(({ headers }) => headers["transfer-encoding"])).toEqual([]);
   });
 
   test.each(["", ".", ".."])("the segment %j is refused", async (segment) => {
     const cluster = await clusterFor();
-    await expect(clientFor(cluster).delete(["pools", segment], z.null())).rejects.toThrow("not a path of the API");
+    await expect(clientFor(cluster).put(["pools", segment], z.null())).rejects.toThrow("not a path of the API");
     expect(cluster.requests).toEqual([]);
   });
 
@@ -175,7 +175,7 @@ describe("failures", () => {
     expect(text).toContain(`${plain}: the port does not speak TLS`);
   });
 
-  test.each([{ timeoutMs: 300 }, { deadlineMs: 300 }])("%j ends a reply that never comes", async (limit) => {
+  test.each([{ timeoutMs: 300 }])("%j ends a reply that never comes", async (limit) => {
     const cluster = await clusterFor();
     cluster.inject({ hang: true });
     const error = await failureOf(version(clientFor(cluster, limit)));
@@ -190,7 +190,7 @@ describe("failures", () => {
       response.end('{"data":null}');
     });
     const client = clientFor(await clusterFor(), { flags: { endpoint: [`http://127.0.0.1:${await listen(server)}`] } });
-    for (const method of ["get", "get", "post", "put", "delete", "get"]) await client[method](["x"], z.null());
+    for (const method of ["get", "get", "post", "put", "post", "get"]) await client[method](["x"], z.null());
     expect(ports.map((port) => ports.indexOf(port))).toEqual([0, 0, 2, 3, 4, 0]);
   });
 
@@ -211,11 +211,11 @@ describe("failures", () => {
     await expect(version(clientFor(await clusterFor(), { flags, timeoutMs: 1000 }))).rejects.toThrow(cause);
   });
 
-  test("the deadline closes a connection that never shakes hands", async () => {
+  test("the timeout closes a connection that never shakes hands", async () => {
     const server = net.createServer();
     const closed = new Promise((resolve) => server.on("connection", (socket) => socket.resume().on("close", resolve)));
     const flags = { endpoint: [`https://127.0.0.1:${await listen(server)}`] };
-    await expect(version(clientFor(await clusterFor(), { flags, deadlineMs: 200 }))).rejects.toThrow("timed out");
+    await expect(version(clientFor(await clusterFor(), { flags, timeoutMs: 200 }))).rejects.toThrow("timed out");
     await closed;
   });
 });
@@ -235,8 +235,7 @@ describe("tasks", () => {
   test("anything else is the task's error", async () => {
     const { client } = await recorder(await clusterFor(), ending("shrinking disks is not supported"));
     const error = await failureOf(waitForTask(client, upid, 60_000));
-    expect(error).toBeInstanceOf(TaskError);
-    expect(error.exitStatus).toBe("shrinking disks is not supported");
+    expect(error.message).toBe(`the task ${upid} failed: shrinking disks is not supported`);
   });
 
   test("a task that outlasts the wait is left running", async () => {

@@ -122,9 +122,7 @@ test("identity is the UUID and the MAC addresses, unless the node is down", asyn
 test("replication jobs, or none where they cannot be asked for", async () => {
   const cluster = await clusterFor({ guests });
   cluster.addReplication({ vmid: 101, target: "birch" });
-  expect(await readReplicationJobs(clientFor(cluster))).toMatchObject([
-    { vmid: 101, target: "birch", disabled: false },
-  ]);
+  expect(await readReplicationJobs(clientFor(cluster))).toMatchObject([{ vmid: 101, target: "birch" }]);
   for (const status of [501, 403]) {
     cluster.inject({ status, reason: "no", times: 1 });
     expect(await readReplicationJobs(clientFor(cluster))).toEqual([]);

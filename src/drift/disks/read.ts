@@ -4,7 +4,7 @@ import type { Guest } from "../../pve/cluster.ts";
 import { kindOf, storageOf } from "../../pve/drives.ts";
 import { PveError, UnreachableError } from "../../pve/errors.ts";
 import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
-import { readVolumeSizes, volumeKey } from "../../pve/volume-sizes.ts";
+import { readVolumeSizes, volumeKey } from "../../pve/volumes.ts";
 import { groupBy, remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
 import type { Advice } from "../../support/cure.ts";

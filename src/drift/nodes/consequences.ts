@@ -3,7 +3,7 @@ import { cloneSourceOf } from "../../providers/creation.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
 import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
-import { listVolumeIds } from "../../pve/volume-ids.ts";
+import { listVolumeIds } from "../../pve/volumes.ts";
 import { remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";

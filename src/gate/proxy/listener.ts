@@ -4,17 +4,17 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { type SecureContext, TLSSocket } from "node:tls";
 import { UserError } from "../../support/errors.ts";
-import { ESTABLISHED } from "./bystanders.ts";
+import { ESTABLISHED } from "./other-hosts.ts";
 
 export type Serve = (request: IncomingMessage, response: ServerResponse) => Promise<void>;
 
 /** What becomes of a `CONNECT`: the gate answers as the host, or hands the socket on. */
-export type Reception =
+export type ConnectAnswer =
   { readonly context: SecureContext; readonly serve: Serve } | { readonly tunnel: (socket: Socket) => Promise<void> };
 
 /** `user` is the name in the proxy URL, which tells one provider's requests from the other's. */
-export interface Receptionist {
-  connect(user: string, url: URL): Promise<Reception>;
+export interface ProxyHandler {
+  connect(user: string, url: URL): Promise<ConnectAnswer>;
   plain(user: string, url: URL): Promise<Serve>;
   failed(error: unknown): void;
 }
@@ -30,13 +30,13 @@ const NO_TIMEOUTS = { requestTimeout: 0, keepAliveTimeout: 0, noDelay: true };
 const CHALLENGE = 'Basic realm="tfpx"';
 
 /** An HTTP proxy on loopback that serves only those who know a secret made for it. */
-export async function listen(receptionist: Receptionist): Promise<Listener> {
+export async function listen(handler: ProxyHandler): Promise<Listener> {
   const secret = randomBytes(24).toString("hex");
   const sockets = new Set<Socket>();
-  const servants = new WeakMap<Socket, Serve>();
+  const serveBySocket = new WeakMap<Socket, Serve>();
 
   const decrypted = http.createServer(NO_TIMEOUTS, (request, response) => {
-    servants
+    serveBySocket
       .get(request.socket)?.(request, response)
       .catch(() => response.destroy());
   });
@@ -48,14 +48,13 @@ export async function listen(receptionist: Receptionist): Promise<Listener> {
       return refuse(socket, `407 Proxy Authentication Required\r\nProxy-Authenticate: ${CHALLENGE}`);
     if (!url) return refuse(socket, "400 Bad Request");
     if (head.length > 0) socket.unshift(head);
-    const reception = await receptionist.connect(user, url);
+    const answer = await handler.connect(user, url);
     // Whether another host matters is for its client to say: a failed check for updates is no news.
-    if ("tunnel" in reception)
-      return reception.tunnel(socket).catch((error: unknown) => refuse(socket, badGateway(error)));
+    if ("tunnel" in answer) return answer.tunnel(socket).catch((error: unknown) => refuse(socket, badGateway(error)));
     if (socket.destroyed) return;
     socket.write(ESTABLISHED);
-    const secure = new TLSSocket(socket, { isServer: true, secureContext: reception.context });
-    servants.set(secure, reception.serve);
+    const secure = new TLSSocket(socket, { isServer: true, secureContext: answer.context });
+    serveBySocket.set(secure, answer.serve);
     decrypted.emit("connection", secure);
   }
 
@@ -64,18 +63,18 @@ export async function listen(receptionist: Receptionist): Promise<Listener> {
     const url = URL.parse(request.url ?? "");
     if (user === undefined) response.writeHead(407, { "proxy-authenticate": CHALLENGE }).end();
     else if (url?.protocol !== "http:") response.writeHead(400).end();
-    else await (await receptionist.plain(user, url))(request, response);
+    else await (await handler.plain(user, url))(request, response);
   }
 
   const server = http.createServer(NO_TIMEOUTS, (request, response) => {
     plain(request, response).catch((error: unknown) => {
-      if (error instanceof UserError) receptionist.failed(error);
+      if (error instanceof UserError) handler.failed(error);
       response.destroy();
     });
   });
   server.on("connect", (request, socket: Socket, head) => {
     connect(request, socket, head).catch((error: unknown) => {
-      receptionist.failed(error);
+      handler.failed(error);
       refuse(socket, badGateway(error));
     });
   });

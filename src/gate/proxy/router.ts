@@ -3,7 +3,7 @@ import type { Route } from "../../providers/gating.ts";
 import { addressOf } from "../../pve/transport/proxy.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
-import type { Destination } from "./upstream.ts";
+import type { ClusterEndpoints } from "./upstream.ts";
 
 const PVE_PORT = 8006;
 
@@ -21,7 +21,7 @@ export class Router {
   }
 
   /** Undefined for a host that is to be left alone. */
-  destinationOf(provider: string, url: URL): Destination | undefined {
+  destinationOf(provider: string, url: URL): ClusterEndpoints | undefined {
     const route = this.#routeOf(provider, url);
     if (!route) return undefined;
     this.#reroute(url);

@@ -16,7 +16,7 @@ const SILENCE_MS = 35_000;
 /** PVE closes a connection that has been idle for 5 s. */
 const IDLE_MS = 4_000;
 
-export type Destination = Pick<Connection, "endpoints" | "trust" | "proxy">;
+export type ClusterEndpoints = Pick<Connection, "endpoints" | "trust" | "proxy">;
 
 interface Outgoing {
   readonly method: string;
@@ -43,7 +43,7 @@ export class Upstream {
   #endpoints: readonly Endpoint[];
 
   constructor(
-    destination: Destination,
+    destination: ClusterEndpoints,
     env: Environment,
     private readonly say: (message: string) => void,
   ) {

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { parseJson } from "../../support/json.ts";
 
 /** A whole reply, for the few that the gate looks into. */
 export interface Reply {
@@ -15,11 +16,7 @@ export type Ask = (path: string) => Promise<Reply>;
 const envelopeSchema = z.looseObject({ data: z.optional(z.unknown()), message: z.optional(z.string()) });
 
 function envelopeOf({ body }: Reply): z.infer<typeof envelopeSchema> {
-  try {
-    return envelopeSchema.parse(JSON.parse(body.toString()));
-  } catch {
-    return {};
-  }
+  return envelopeSchema.safeParse(parseJson(body.toString())).data ?? {};
 }
 
 /** Undefined for a refusal, and for data of another form. */

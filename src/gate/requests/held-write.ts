@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { contentSchema } from "../../pve/volumes.ts";
 import { unique } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
 import { duration } from "../scheduling/progress.ts";
@@ -27,8 +28,6 @@ export interface Run {
   readonly say: (message: string) => void;
   repeats: number;
 }
-
-const volumesSchema = z.array(z.object({ volid: z.string() }));
 
 /** A write that waits for its lanes and holds them until its task has ended. A clone that meets a lock is repeated. */
 export class HeldWrite {
@@ -121,7 +120,7 @@ export class HeldWrite {
     const { copies, locks, node, vmid } = this.effects;
     for (const storage of unique([...copies, ...locks]).filter((name) => name !== undefined)) {
       const path = `/nodes/${node}/storage/${encodeURIComponent(storage)}/content?vmid=${vmid}`;
-      const volumes = (await read(this.exchange.ask, path, volumesSchema)) ?? [];
+      const volumes = (await read(this.exchange.ask, path, contentSchema)) ?? [];
       const left = volumes.map(({ volid }) => volid).filter((volid) => !volid.includes(":backup/"));
       if (left.length > 0) this.run.say(`warning: the failed clone left ${listed(left)}. Remove with \`pvesm free\`.`);
     }

@@ -59,7 +59,7 @@ interface ParsedCall extends Call {
   isSent?: boolean;
 }
 
-interface Books {
+interface ClusterRecords {
   readonly needs: Needs;
   readonly vmids: Vmids;
 }
@@ -69,7 +69,7 @@ export class Interceptor {
   /** VMIDs that are never handed out. */
   readonly reserved = new Set<number>();
   readonly #clusterNames = new Map<Upstream, Promise<string>>();
-  readonly #books = new Map<string, Books>();
+  readonly #records = new Map<string, ClusterRecords>();
 
   constructor(
     private readonly run: Run,
@@ -112,7 +112,7 @@ export class Interceptor {
     const { request, response, upstream, traits, target, ask, hungUp } = call;
     const since = Date.now();
     call.body = await buffer(request);
-    const { needs, vmids } = await this.#booksOf(call);
+    const { needs, vmids } = await this.#recordsOf(call);
     const parameters = parametersOf(call);
     if (["clone", "create"].includes(write.action)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
     const { effects, claims } = await needs.of(write, parameters, ask);
@@ -131,7 +131,7 @@ export class Interceptor {
     const { path, query, traits, ask } = call;
     const search = query.size > 0 ? `?${query}` : "";
     if (path === "/cluster/nextid") {
-      const [{ vmids }, reply] = await Promise.all([this.#booksOf(call), ask(path + search)]);
+      const [{ vmids }, reply] = await Promise.all([this.#recordsOf(call), ask(path + search)]);
       if (query.has("vmid")) return vmids.check(reply, Number(query.get("vmid")));
       return vmids.next(reply, ask, { willConfirm: traits.confirmsVmids });
     }
@@ -146,13 +146,13 @@ export class Interceptor {
   }
 
   /** Two endpoints may be nodes of one cluster, and then share its locks and its VMIDs. */
-  async #booksOf({ upstream, ask }: ParsedCall): Promise<Books> {
+  async #recordsOf({ upstream, ask }: ParsedCall): Promise<ClusterRecords> {
     const name = await remember(this.#clusterNames, upstream, async () => {
       const members = (await read(ask, "/cluster/status", membersSchema)) ?? [];
       return JSON.stringify(members.map((member) => `${member.name} ${member.ip}`).sort());
     });
-    return remember(this.#books, name, () => ({
-      needs: new Needs(String(this.#books.size), this.copies),
+    return remember(this.#records, name, () => ({
+      needs: new Needs(String(this.#records.size), this.copies),
       vmids: new Vmids(this.reserved),
     }));
   }

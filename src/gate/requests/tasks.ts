@@ -1,4 +1,5 @@
-import * as z from "zod/mini";
+import { setTimeout as sleep } from "node:timers/promises";
+import { taskStatusSchema, upidSchema } from "../../pve/tasks.ts";
 import { type Ask, dataOf, type Reply, read, withData } from "./api.ts";
 
 export interface Patience {
@@ -27,10 +28,8 @@ export function lockIn(failure: string): "storage" | "other" | undefined {
   return OTHER_LOCK.test(failure) ? "other" : undefined;
 }
 
-const statusSchema = z.looseObject({ status: z.string(), exitstatus: z.optional(z.string()) });
-
 export function upidIn(reply: Reply): string | undefined {
-  return dataOf(reply, z.string().check(z.regex(/^UPID:[^:]+:/)));
+  return dataOf(reply, upidSchema) ?? undefined;
 }
 
 export function taskPath(upid: string): string {
@@ -39,15 +38,7 @@ export function taskPath(upid: string): string {
 
 /** Ends early when `signal` fires. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal.aborted ? 0 : ms);
-    signal.addEventListener("abort", end);
-  });
+  return sleep(ms, undefined, { signal }).catch(() => {});
 }
 
 /** The task's exit status. Undefined if it was lost, or the gate has closed. */
@@ -59,7 +50,7 @@ export async function endOf(
 ): Promise<string | undefined> {
   let heardAt = Date.now();
   for (let wait = pollMs / 8; !closed.aborted; wait = Math.min(wait * 2, pollMs)) {
-    const task = await read(ask, `${taskPath(upid)}/status`, statusSchema);
+    const task = await read(ask, `${taskPath(upid)}/status`, taskStatusSchema);
     if (task && task.status !== "running") return task.exitstatus ?? "";
     if (task) heardAt = Date.now();
     else if (Date.now() - heardAt >= lostAfterMs) break;
@@ -81,7 +72,7 @@ export class FollowedClone {
     this.#polled.abort();
     const { upid } = this;
     const reply = await ask(`${taskPath(upid)}/status`);
-    const { exitstatus = "", ...task } = dataOf(reply, statusSchema) ?? {};
+    const { exitstatus = "", ...task } = dataOf(reply, taskStatusSchema) ?? {};
     const goesOn = lockIn(exitstatus) && (this.mayRepeat || upid !== this.upid);
     return goesOn ? withData(reply, { ...task, status: "running" }) : reply;
   }
@@ -97,6 +88,6 @@ export class FollowedClone {
 
 /** The reply to a poll with `WARNINGS: n` turned into `OK`, if that is what it says. */
 export function withoutWarnings(reply: Reply): Reply | undefined {
-  const task = dataOf(reply, statusSchema);
+  const task = dataOf(reply, taskStatusSchema);
   return /^WARNINGS: \d+$/.test(task?.exitstatus ?? "") ? withData(reply, { ...task, exitstatus: "OK" }) : undefined;
 }

@@ -16,7 +16,7 @@ export interface Work extends Job<Need> {
   readonly patienceMs?: number;
 }
 
-interface Entry extends Work {
+interface QueuedWork extends Work {
   readonly start: () => void;
   startedAt?: number;
 }
@@ -34,7 +34,7 @@ export interface Backlog {
 /** The scheduler, for callers that await their turn. */
 export class Queue {
   readonly totals = { copies: 0, locks: 0, waited: 0, longestWaitMs: 0 };
-  readonly #scheduler = new Scheduler<Entry>();
+  readonly #scheduler = new Scheduler<QueuedWork>();
   readonly #history = new Map<string, { count: number; totalMs: number }>();
 
   /** Runs `action` in its turn, and frees the lanes however it ends. Undefined if `abandoned` fires before that turn. */
@@ -44,7 +44,7 @@ export class Queue {
     const turn = new Promise<void>((resolve) => {
       wake = resolve;
     });
-    const entry: Entry = { ...work, start: wake };
+    const entry: QueuedWork = { ...work, start: wake };
     const queuedAt = Date.now();
     abandoned.addEventListener("abort", wake);
     try {
@@ -86,7 +86,7 @@ export class Queue {
     });
   }
 
-  #start(entries: readonly Entry[]): void {
+  #start(entries: readonly QueuedWork[]): void {
     for (const entry of entries) {
       entry.startedAt = Date.now();
       entry.start();
@@ -101,7 +101,7 @@ export class Queue {
     totals.longestWaitMs = Math.max(totals.longestWaitMs, waitMs);
   }
 
-  #time({ claims, startedAt = Date.now() }: Entry): void {
+  #time({ claims, startedAt = Date.now() }: QueuedWork): void {
     for (const { lane } of claims) {
       const history = remember(this.#history, lane, () => ({ count: 0, totalMs: 0 }));
       history.count++;

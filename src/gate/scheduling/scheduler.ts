@@ -17,28 +17,28 @@ export interface Job<Kind extends Claim = Claim> {
  * A job gets all its lanes at once or none, so there is no deadlock. The oldest waiter keeps a place in each of its
  * lanes, so it runs as soon as those before it have ended, and nobody starves. Whoever fits beside that may overtake.
  */
-export class Scheduler<Entry extends Job> {
-  readonly #running = new Set<Entry>();
-  #waiting: Entry[] = [];
+export class Scheduler<OwnJob extends Job> {
+  readonly #running = new Set<OwnJob>();
+  #waiting: OwnJob[] = [];
   readonly #lowered = new Map<string, number>();
 
-  get running(): Entry[] {
+  get running(): OwnJob[] {
     return [...this.#running];
   }
 
   /** Oldest first. */
-  get waiting(): readonly Entry[] {
+  get waiting(): readonly OwnJob[] {
     return this.#waiting;
   }
 
   /** Returns the jobs that may start now. */
-  add(job: Entry): Entry[] {
+  add(job: OwnJob): OwnJob[] {
     this.#waiting = [...this.#waiting, job].sort((a, b) => a.since - b.since);
     return this.#admit();
   }
 
   /** Ends a job, running or waiting, and returns the jobs that may start now. */
-  remove(job: Entry): Entry[] {
+  remove(job: OwnJob): OwnJob[] {
     this.#running.delete(job);
     this.#waiting = this.#waiting.filter((other) => other !== job);
     return this.#admit();
@@ -60,8 +60,8 @@ export class Scheduler<Entry extends Job> {
     return this.#fits(claim, claimsOf(this.#running));
   }
 
-  #admit(): Entry[] {
-    const started: Entry[] = [];
+  #admit(): OwnJob[] {
+    const started: OwnJob[] = [];
     const held = claimsOf(this.#running);
     const kept: Claim[] = [];
     for (const job of this.#waiting) {

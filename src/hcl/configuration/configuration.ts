@@ -3,6 +3,7 @@ import * as z from "zod/mini";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import { parseJson } from "../../support/json.ts";
 import type { VariableArgument } from "../../terraform/arguments.ts";
 import { dataPath } from "../../terraform/workspaces.ts";
 import { moduleDirectory, recording } from "../files.ts";
@@ -118,11 +119,8 @@ const manifestSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), D
 function installedModules(files: Files, root: string, dataDirectory: string): Map<string, string> {
   const manifest = files.read(join(dataDirectory, "modules", "modules.json"));
   if (!manifest) return new Map();
-  try {
-    return new Map(
-      manifestSchema.parse(JSON.parse(manifest.text)).Modules.map(({ Key, Dir }) => [Key, resolve(root, Dir)]),
-    );
-  } catch {
+  const { data } = manifestSchema.safeParse(parseJson(manifest.text));
+  if (!data)
     throw new UserError(`${manifest.path}: not a list of installed modules`, "Delete it and run `init` again.");
-  }
+  return new Map(data.Modules.map(({ Key, Dir }) => [Key, resolve(root, Dir)]));
 }

@@ -7,8 +7,7 @@ const REMOTE = /^(\w+::|(?!file:)[\w+]+:\/\/|[\w.-]+@[\w.-]+:|(github\.com|gitla
 export interface ModuleLocation {
   /** Undefined for a remote module that Terragrunt has not fetched. */
   readonly moduleDirectory: string | undefined;
-  /** The directory is Terragrunt's copy, which must not be edited. */
-  readonly fetched: boolean;
+
   /** What follows `//` in the source. */
   readonly subdirectory?: string;
 }
@@ -35,9 +34,8 @@ export function cachedCopies(files: Files, unitDirectory: string, subdirectory =
 export function locateModule(source: string, unitDirectory: string, files: Files): ModuleLocation {
   const address = source.replace(/\?.*/s, "");
   const subdirectory = /(?<![:/])\/\/(.*)/.exec(address)?.[1] ?? "";
-  const fetched = REMOTE.test(address);
-  const moduleDirectory = fetched
+  const moduleDirectory = REMOTE.test(address)
     ? cachedCopies(files, unitDirectory, subdirectory)[0]
     : resolve(unitDirectory, address.replace(/^file:\/\//, ""));
-  return { moduleDirectory, fetched, subdirectory };
+  return { moduleDirectory, subdirectory };
 }

@@ -71,7 +71,7 @@ function backendOf({ remoteState }: Config): Unit["backend"] {
 
 function locate(source: Value, directory: string, files: Files): ModuleLocation & { problem?: Unknown } {
   const address = source.kind === "null" ? string(".") : asString(source);
-  if (address.kind === "unknown") return { moduleDirectory: undefined, fetched: false, problem: address };
+  if (address.kind === "unknown") return { moduleDirectory: undefined, problem: address };
   const location = locateModule(address.value, directory, files);
   if (location.moduleDirectory) return location;
   return { ...location, problem: unknown("missing", "Terragrunt has not fetched the unit's module") };

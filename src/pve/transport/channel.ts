@@ -1,4 +1,4 @@
-import { setImmediate, setTimeout as sleep } from "node:timers/promises";
+import { setImmediate } from "node:timers/promises";
 import type { Pool } from "undici";
 import { errorCode, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
@@ -15,16 +15,15 @@ const REPLY_LIMIT_MIB = 128;
 /** A node has three API workers. */
 const SOCKETS = 4;
 
-export interface ChannelOptions {
+export interface ClientOptions {
+  /** Read for `HTTPS_PROXY`, `NO_PROXY` and `SSL_CERT_FILE`. */
   readonly env: Environment;
   /** For connecting, and for each silence in a reply. */
   readonly timeoutMs?: number;
-  /** Ends whatever is under way. */
-  readonly deadline?: AbortSignal;
 }
 
 export interface HttpRequest {
-  readonly method: "GET" | "POST" | "PUT" | "DELETE";
+  readonly method: "GET" | "POST" | "PUT";
   /** Escaped, and relative to `/api2/json`. */
   readonly path: string;
   readonly query?: string;
@@ -47,10 +46,12 @@ export class Channel {
   constructor(
     readonly endpoint: string,
     private readonly connection: Connection,
-    private readonly options: ChannelOptions,
+    private readonly options: ClientOptions,
   ) {
     this.#url = new URL(endpoint);
-    this.#dialer = new Dialer(this.#url, connection, options.env, () => this.#connectSignal());
+    this.#dialer = new Dialer(this.#url, connection, options.env, () =>
+      AbortSignal.timeout(options.timeoutMs ?? CONNECT_TIMEOUT_MS),
+    );
   }
 
   async send({ method, path, query, form, headers }: HttpRequest): Promise<HttpReply> {
@@ -70,7 +71,6 @@ export class Channel {
         // undici would send both of two names that differ only in case.
         headers: Object.fromEntries(all.map(([name, value]) => [name.toLowerCase(), value])),
         body: form,
-        signal: this.options.deadline,
       });
       const reply = { status: statusCode, phrase: statusText, body: await body.text() };
       // undici frees the connection a turn later, and a request made before that would open another.
@@ -79,11 +79,6 @@ export class Channel {
     } catch (error) {
       throw error instanceof UserError ? error : this.#unanswered(method, path, error);
     }
-  }
-
-  /** Cut short by the deadline, which the next request then reports. */
-  async pause(ms: number): Promise<void> {
-    await sleep(ms, undefined, { signal: this.options.deadline }).catch(() => {});
   }
 
   /** undici is loaded only now, because many runs make no request. */
@@ -112,7 +107,7 @@ export class Channel {
       const problem = `${this.endpoint} sent more than the limit of ${REPLY_LIMIT_MIB} MiB`;
       return new UnreachableError(problem, "Check that the endpoint is a Proxmox VE node.", "unanswered");
     }
-    const cause = this.options.deadline?.aborted ? "timed out" : causeOf(error);
+    const cause = causeOf(error);
     return new UnreachableError(
       `${this.endpoint} did not answer ${method} ${path}: ${cause}`,
       method === "GET"
@@ -120,13 +115,5 @@ export class Channel {
         : "The request may have been carried out: look at the node's task log before you repeat it.",
       cause === CLOSED ? "interrupted" : "unanswered",
     );
-  }
-
-  #connectSignal(): AbortSignal {
-    const { deadline, timeoutMs = CONNECT_TIMEOUT_MS } = this.options;
-    const controller = new AbortController();
-    // AbortSignal.any lets Node 20 collect a timeout signal before it fires.
-    setTimeout(() => controller.abort(), timeoutMs).unref();
-    return deadline ? AbortSignal.any([controller.signal, deadline]) : controller.signal;
   }
 }

@@ -126,7 +126,7 @@ test("files and locals that read themselves are errors, not loops", () => {
 
 test("a remote module is the newest copy in the cache", () => {
   const source = 'terraform { source = "git::https://example.invalid/infra.git//guest?ref=v1" }';
-  expect(load(source).unit).toMatchObject({ moduleDirectory: undefined, fetched: true, problem: { cause: "missing" } });
+  expect(load(source).unit).toMatchObject({ moduleDirectory: undefined, problem: { cause: "missing" } });
   const copy = (name) => `site/wiki/.terragrunt-cache/x/${name}`;
   const files = ["a", "b"].flatMap((name) => [
     `${copy(name)}/guest/main.tf`,
@@ -154,7 +154,7 @@ test("extra arguments of a plan give variables", () => {
     inputs = { host = "alder" }`,
   );
   const varFiles = [join(directory, "own.tfvars"), join(root, "common.tfvars")];
-  expect(unit).toMatchObject({ moduleDirectory: directory, fetched: false, varFiles, vars: ["cores=2"] });
+  expect(unit).toMatchObject({ moduleDirectory: directory, varFiles, vars: ["cores=2"] });
   expect(toPlain(unit.inputs)).toEqual({ host: "cedar" });
 });
 
