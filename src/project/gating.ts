@@ -22,7 +22,7 @@ export interface Survey {
   /** From `--endpoint`, in place of the routes' own addresses. */
   readonly endpoints: readonly string[];
   /** With any of these, the run falls back to `-parallelism=1`. */
-  readonly obstacles: readonly (Diagnostic & { cause: string; cure: string })[];
+  readonly obstacles: readonly Diagnostic[];
   /** Provider blocks that limit the run by themselves. */
   readonly throttles: readonly Throttle[];
   /** What the user should know although it stops nothing. */
@@ -84,11 +84,7 @@ export function survey(
     // The last entry counts, which for an open-ended command is the one that suits any version.
     traits: new Map(open.map(({ use, traits }) => [use.provider.name, traits])),
     endpoints: givenEndpoints({ flags, env, cwd })?.urls ?? [],
-    obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.message, obstacle])).values()].map((each) => ({
-      ...each,
-      cause: each.message,
-      cure: nextStepOf(each),
-    })),
+    obstacles: [...new Map(obstacles.map((obstacle) => [obstacle.message, obstacle])).values()],
     throttles: open.flatMap(({ use, traits, location }) => throttleOf(use, traits, location)),
     notes: unique(
       open
