@@ -84,7 +84,8 @@ export const cases = [
     provider: BPG,
     async provoke(context) {
       const site = await liveRoot(context, BPG);
-      const source = temporaryTree({ "main.tf": "" });
+      const source = site.env.TMPDIR;
+      writeTree(source, { "main.tf": "" });
       await execa("tar", ["-czf", "module.tar.gz", "main.tf"], { cwd: source });
       site.write({ "main.tf": `module "m" {\n  source = "file://${source}/module.tar.gz"\n}\n` });
       return { site, argv: ["check", "--offline"] };

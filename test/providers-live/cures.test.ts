@@ -1,3 +1,4 @@
+import { describe } from "vitest";
 import { CASES, testCures } from "../cures/harness.ts";
 
-testCures(CASES.filter(({ provider }) => provider));
+describe.concurrent("with a real provider", () => testCures(CASES.filter(({ provider }) => provider)));

@@ -18,7 +18,7 @@ async function applied(context, provider, text) {
   return { ...root, json };
 }
 
-describe("--verify", () => {
+describe.concurrent("--verify", () => {
   test("H9: fails for a download that the refresh dropped with its node", async (context) => {
     const images = `resource "${DOWNLOAD}" "os" {
   for_each     = toset(["alder", "birch"])
@@ -93,7 +93,7 @@ resource "proxmox_virtual_environment_vm" "vm" {
   });
 });
 
-describe("check", () => {
+describe.concurrent("check", () => {
   test("H17: passes the commit that sync-nodes asked for, and the plan is empty", async (context) => {
     const ha = `resource "proxmox_virtual_environment_haresource" "vm" {\n  resource_id = "vm:\${${VM}.vm_id}"\n}\n`;
     const root = await applied(context, BPG, vmResource(BPG) + ha);
