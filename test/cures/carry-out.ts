@@ -15,7 +15,7 @@ export const tfpxIn = (site, argv, options) => (site.tfpx ?? site.run)(argv, opt
 /** Every diagnostic of a `--json` document, wherever in it they stand, each with `code` and `addresses`. */
 export function diagnosticsIn(value) {
   if (typeof value !== "object" || value === null) return [];
-  if (!Array.isArray(value.cures)) return Object.values(value).flatMap(diagnosticsIn);
+  if (!value.code || !Array.isArray(value.cures)) return Object.values(value).flatMap(diagnosticsIn);
   if (value.verdict === "ok") return [];
   return [{ ...value, addresses: value.addresses ?? (value.address ? [value.address] : []) }];
 }

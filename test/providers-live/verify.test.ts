@@ -46,7 +46,9 @@ resource "proxmox_virtual_environment_vm" "vm" {
     root.cluster.failOver("alder", { to: "birch" });
     const result = await root.json("sync-nodes", "--verify");
     expect(result).toMatchObject({ status: 2, isVerified: false });
-    expect(result.faults).toContain(`create ${DOWNLOAD}.os["alder"], because the refresh did not find`);
+    expect(result.faults).toContain(
+      `replace terraform_data.setup, because the refresh did not find ${DOWNLOAD}.os["alder"]`,
+    );
   });
 
   test("fails for a dependent that is replaced with another guest that has moved", async (context) => {
