@@ -50,6 +50,18 @@ class Driver {
     if (harm.length > 0) throw new Ending(harm[0].split(":")[0], harm.join("; "));
   }
 
+  /** With the state lost and the VMID changed, only a name ties a guest to its block. That case is counted apart. */
+  #judgeApply(output) {
+    const { events, renumbered } = this.intent;
+    const harm = this.oracle.harm();
+    const isOfRenumbered = (line) => renumbered.has(/^duplicate: (\S+)/.exec(line)?.[1]);
+    const wasWarned = /also\s+named/.test(output) && events.some(({ kind }) => kind === "lose state");
+    if (wasWarned && harm.length > 0 && harm.every(isOfRenumbered)) {
+      throw new Ending("duplicate after a warning", harm.join("; "));
+    }
+    this.#judge(harm);
+  }
+
   async #tfpx(argv, options) {
     const result = await this.world.tfpx(argv, options);
     this.log(`$ tfpx ${argv.join(" ")} -> ${result.status}`);
@@ -75,7 +87,7 @@ class Driver {
     });
     const summary = output.match(/^ {2}# .*(will|must) be.*|^.*# forces replacement|^(Error|Problem|tfpx):.*/gm) ?? [];
     this.log([`$ tfpx apply -> ${status}`, ...summary.map((line) => line.replace(/ +/g, " ").trim())].join("\n    "));
-    this.#judge();
+    this.#judgeApply(output);
     if (status === 0) return this.#settle(output);
     if (status !== 2) return this.#recover(output);
 

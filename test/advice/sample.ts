@@ -8,13 +8,17 @@ import { json } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 import { execa } from "execa";
-import { writeTree } from "../support/tree.ts";
+import { readTree, writeTree } from "../support/tree.ts";
 import { drawConfiguration } from "./configuration.ts";
 import { runSeed } from "./run.ts";
 import { layoutOf } from "./scenario.ts";
 import { createWorld, deploy } from "./world.ts";
 
-export const SAMPLE = [0, 1, 2, 3];
+/**
+ * Between them: a re-key, a native import, a reorder, a restore, a reused VMID, a workspace, a dead node, and requests.
+ * A run that loses its state cannot be replayed, since tfpx gives the new state a random lineage.
+ */
+export const SAMPLE = [1, 2, 3, 6, 17, 24];
 
 const RECORD_AGAIN = "RECORD=1 npm run test:providers -- advice -t records";
 const SELECTION = ".terraform/environment";
@@ -26,10 +30,10 @@ export const readTape = (provider) => JSON.parse(brotliDecompressSync(readFileSy
 const filesOf = (world) => ({ ...world.files(), [SELECTION]: world.workspace() });
 
 /** Runs the real binary, and notes its output, the files that it changed and what it wrote to the cluster. */
-async function perform(world, { argv, env, input }) {
+async function perform(world, { argv, cwd, env, input }) {
   const [files, logged] = [filesOf(world), world.cluster.requests.length];
   const { exitCode, stdout, stderr } = await execa("tofu", argv, {
-    cwd: world.directory,
+    cwd,
     env: { ...env, PATH: process.env.PATH },
     extendEnv: false,
     input,
@@ -63,7 +67,10 @@ async function standIn(world, answer) {
     const call = await json(request);
     const words = call.argv.map((word) => word.replace(/(^|=)\/.*/, "$1FILE")).join(" ");
     const takesPlan = call.argv.at(-1).startsWith("/");
-    const given = [world.digest(), world.files(), call.input, call.env.TF_WORKSPACE, takesPlan && lastPlan];
+    // An import plans in a temporary root module, whose state has a random lineage.
+    const texts = Object.entries(call.cwd === world.directory ? world.files() : readTree(call.cwd));
+    const files = texts.map(([path, text]) => [path, text.replace(/"lineage": ?"[^"]*"/, "")]);
+    const given = [world.digest(), files, call.input, call.env.TF_WORKSPACE, takesPlan && lastPlan];
     const key = `${words} ${createHash("sha1").update(JSON.stringify(given)).digest("hex").slice(0, 12)}`;
     if (call.argv[0] === "plan") lastPlan = key;
     response.end(JSON.stringify(await answer(key, call)));

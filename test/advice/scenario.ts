@@ -65,6 +65,7 @@ const ON_THE_CLUSTER = {
     const { cluster, guest, random } = scene;
     const vmid = random.chance(0.75) ? guest.vmid + 250 : guest.vmid;
     const node = random.chance(0.5) ? guest.node : otherNode(scene);
+    if (vmid !== guest.vmid) scene.intent.renumbered.add(scene.member.name);
     cluster.restoreGuest(guest.vmid, vmid, { node }).status = "running";
     return `${told(guest)} as ${vmid} on ${node}`;
   }),
@@ -212,7 +213,7 @@ export const REQUESTS = {
  */
 export async function playScenario(seed, world, configuration) {
   const random = randomFrom(`scenario ${seed}`);
-  const intent = { mayLose: new Set(), strangers: new Set(), names: new Map(), events: [] };
+  const intent = { mayLose: new Set(), strangers: new Set(), renumbered: new Set(), names: new Map(), events: [] };
   const scene = { world, configuration, random, intent, done: new Set() };
   for (const { member } of membersOf(configuration)) {
     const { identity, vmid } = world.cluster.guests().find((guest) => nameOf(guest) === member.name);

@@ -5,7 +5,7 @@ const { request } = require("node:http");
 const { json } = require("node:stream/consumers");
 
 const argv = process.argv.slice(2);
-const call = { argv, env: process.env, input: argv.includes("-") ? readFileSync(0, "utf8") : "" };
+const call = { argv, cwd: process.cwd(), env: process.env, input: argv.includes("-") ? readFileSync(0, "utf8") : "" };
 const target = { host: "127.0.0.1", port: process.env.ADVICE_PORT, method: "POST", agent: false };
 
 request(target, async (response) => {

@@ -118,7 +118,9 @@ export async function createWorld(provider, from) {
 export async function deploy(world, configuration, plugins) {
   const { provider, directory } = world;
   world.write({ ...render(provider, configuration), ".terraform.lock.hcl": lockFile(provider) });
-  if (plugins) symlinkSync(plugins, join(directory, ".terraform/providers"));
+  const providers = join(directory, ".terraform/providers");
+  if (plugins) symlinkSync(plugins, providers);
+  else mkdirSync(join(providers, "registry.opentofu.org", provider.source, provider.version), { recursive: true });
   if (configuration.inGit) {
     world.write({ ".gitignore": ".terraform/\n*.tfstate*\n" });
     const git = (...args) => execFileSync("git", args, { cwd: directory, env: cleanEnvironment() });

@@ -1,8 +1,6 @@
 import { createAcl, SUPERUSER } from "./acl.ts";
 import { ApiError } from "./errors.ts";
 
-export { AUDITOR } from "./acl.ts";
-
 export const USERNAME = SUPERUSER;
 export const PASSWORD = "simulated-password";
 export const TOKEN = "root@pam!tfpx=00000000-0000-4000-8000-000000000000";
