@@ -5,7 +5,7 @@ import { arrange } from "../providers-live/support/guard.ts";
 
 /** The cure of a refusal has worked when a new plan passes, and `tfpx apply` then loses nothing. */
 export const cases = SCENARIOS.filter(({ cured }) => cured).map((scenario) => {
-  const { name, provider, flags = [], rules, warnings = [], afterPlan, byHand, mayLose, cured } = scenario;
+  const { name, provider, flagsOfCure, rules, warnings = [], afterPlan, byHand, mayLose, cured } = scenario;
   return {
     code: [...rules, ...warnings][0],
     name,
@@ -13,7 +13,7 @@ export const cases = SCENARIOS.filter(({ cured }) => cured).map((scenario) => {
     async provoke(context) {
       const { root, apply } = await arrange(context, scenario);
       const file = join(root.env.TMPDIR, "guarded.tfplan");
-      let mishap = afterPlan;
+      let [mishap, flags] = [afterPlan, scenario.flags ?? []];
       async function argv() {
         await root.run("plan", "-input=false", `-out=${file}`, ...flags);
         await mishap?.(root.cluster);
@@ -26,12 +26,16 @@ export const cases = SCENARIOS.filter(({ cured }) => cured).map((scenario) => {
         expect(status, output).toBe(0);
         if (cured.afterwards) expect(cured.afterwards(root)).toBe(true);
       }
+      function act() {
+        byHand?.(root);
+        flags = flagsOfCure ?? flags;
+      }
       const programs = cured.programs?.(root);
       return {
         site: root,
         argv,
         address: cured.address,
-        byHand: byHand && (() => void byHand(root)),
+        byHand: (byHand || flagsOfCure) && act,
         programs,
         mayLose,
         afterwards,

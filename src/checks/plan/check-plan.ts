@@ -1,10 +1,10 @@
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { withPlanVariables } from "../../project/planned.ts";
 import { Project } from "../../project/project.ts";
 import { gitTop } from "../../project/repository.ts";
 import { guestsIn, historiesOf, isDestroyPlan, type PlannedGuest, stateBehind } from "../../providers/planned.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { Cluster } from "../../pve/cluster.ts";
-
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { matchesTarget, type Target } from "../../terraform/address.ts";
 import type { Plan } from "../../terraform/plan.ts";
@@ -14,6 +14,7 @@ import { evaluationsOf } from "./evaluations.ts";
 import { type Evidence, isCreated } from "./evidence.ts";
 import { judge } from "./judge.ts";
 import { Observer } from "./observe.ts";
+import { withUnusedVariableFiles } from "./variable-files.ts";
 
 export interface PlanCheckOptions {
   /** Addresses, as for `-target`, that are not checked. */
@@ -55,6 +56,7 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
     // The plan's variables would hide what another commit has in its variable files.
     const branches = top ? new Branches(top, given.files, given.configuration.deployment) : undefined;
 
+    let unused: ReadonlyMap<string, Configuration> | undefined;
     const evidence: Evidence = {
       mode: options.isRefreshOnly ? "refresh-only" : isDestroyPlan(plan) ? "destroy" : "normal",
       resources,
@@ -66,6 +68,10 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
       causes: new Causes(resources, evaluations, isAllowed),
       binary: project.binary.command,
 
+      withUnusedVariableFiles(): ReadonlyMap<string, Configuration> {
+        unused ??= withUnusedVariableFiles(given, configuration);
+        return unused;
+      },
       branchThatDeclares: (declares) => branches?.thatDeclares(declares),
     };
     return judge(evidence).filter(({ address = "" }) => !isAllowed(address));

@@ -1,10 +1,8 @@
 import { addToLifecycle } from "../../hcl/edit/ignore-changes.ts";
 import { addToBody, replace } from "../../hcl/edit/structure.ts";
 
-import { type Cure, command, cure, editing } from "../../support/cure.ts";
-import { type Diagnostic, problem } from "../../support/diagnostic.ts";
+import { type Cure, cure, editing } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
-import type { Declares } from "./branches.ts";
 import { instanceAt } from "./causes.ts";
 import type { Evidence } from "./evidence.ts";
 
@@ -19,19 +17,4 @@ export function setToFalse(address: string, name: string, evidence: Evidence): C
   const written = instance?.body.attributes.get(name)?.value;
   const edits = written ? [replace(written, "false")] : instance ? addToBody(instance.body, [`${name} = false`]) : [];
   return cure`set ${name} = false in ${instance?.name ?? address}${editing(edits)}`;
-}
-
-/** Refuses a loss that looks like the owner's edit, if another branch shows that this checkout only lacks a commit. */
-export function unlessMerged(address: string, loss: string, declares: Declares, evidence: Evidence): Diagnostic[] {
-  const branch = evidence.branchThatDeclares(declares);
-  if (!branch) return [];
-  const message = `${loss}, but no edit in this checkout asks for that: it lacks a commit of the branch ${branch}`;
-  return [
-    problem(
-      "checkout-behind",
-      address,
-      message,
-      cure`Run ${command("git", "merge", "--no-edit", branch)}, and plan again.`,
-    ),
-  ];
 }

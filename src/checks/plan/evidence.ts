@@ -47,6 +47,8 @@ export interface Evidence {
   /** The words that start the binary, for cures. */
   readonly binary: readonly string[];
 
+  /** By path, the configuration with each variable file that the plan was made without. */
+  withUnusedVariableFiles(): ReadonlyMap<string, Configuration>;
   /** A branch that declares something which this checkout has never declared. */
   branchThatDeclares(declares: Declares): string | undefined;
 }

@@ -9,7 +9,7 @@ import { judgeCreation, judgeDropped } from "./losses/duplicates.ts";
 import { judgeRemoval } from "./losses/removal.ts";
 import { judgeDependents, judgeReplacement } from "./losses/replacement.ts";
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
-import { haWarnings, judgeFeasibility, judgeFile } from "./obstacles/creation.ts";
+import { haWarnings, judgeFeasibility, judgeFile, judgeMigration } from "./obstacles/creation.ts";
 import { judgeTarget } from "./obstacles/identity.ts";
 
 function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
@@ -21,7 +21,7 @@ function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
     case "replace":
       return judgeReplacement(guest, evidence);
     case "update":
-      return judgeUpdate(guest, evidence);
+      return [...judgeMigration(guest), ...judgeUpdate(guest, evidence)];
     case "none":
       return judgeDropped(guest, evidence);
     case "create":

@@ -6,8 +6,8 @@ import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
 import { withoutKeys } from "../../../terraform/address.ts";
 import type { ResourceChange } from "../../../terraform/plan.ts";
 import { describeCauses } from "../causes.ts";
-import { unlessMerged } from "../cures.ts";
 import { type Evidence, isCreated } from "../evidence.ts";
+import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 
 /** The `count` and `for_each` on the way to an address whose keys the text alone does not settle. */
 function openRepetitions(
@@ -71,5 +71,5 @@ export function judgeRemoval(
   const byInput = removedByInput(address, loss, evidence);
   return byInput.length > 0
     ? byInput
-    : unlessMerged(address, loss, ({ instances }) => instances.has(address), evidence);
+    : refuseIfDeclaredElsewhere(address, loss, ({ instances }) => instances.has(address), evidence);
 }

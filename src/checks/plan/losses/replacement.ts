@@ -9,8 +9,9 @@ import { formatPath, parsePath, valueAt } from "../../../terraform/attribute-pat
 import { isUnknownAt } from "../../../terraform/plan.ts";
 import type { Declares } from "../branches.ts";
 import { type Cause, describeCauses, differAt, differences, isUnset } from "../causes.ts";
-import { addToList, setToFalse, unlessMerged } from "../cures.ts";
+import { addToList, setToFalse } from "../cures.ts";
 import { type AffectedGuest, type Evidence, isDestroyed, isOnline, nameOf, type Objection } from "../evidence.ts";
+import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 import { explainDiskReplacement } from "./volumes.ts";
 
 type Explain = (guest: AffectedGuest, paths: readonly string[], evidence: Evidence) => Objection;
@@ -184,7 +185,8 @@ export function judgeReplacement(guest: AffectedGuest, evidence: Evidence): Diag
         plain !== undefined && !differAt({ value: plain }, { value: valueAt(history.stored, path) ?? null }, ["value"])
       );
     });
-  if (objections.length === 0) return unlessMerged(address, `${loss} because of ${all(paths)}`, hasOldValues, evidence);
+  if (objections.length === 0)
+    return refuseIfDeclaredElsewhere(address, `${loss} because of ${all(paths)}`, hasOldValues, evidence);
   return objections.map(({ code, because, advice }) => {
     const isComplete = paths.every((path) => because.includes(path));
     return problem(

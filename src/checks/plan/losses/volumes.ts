@@ -12,8 +12,8 @@ import { listed } from "../../../support/text.ts";
 import { parsePath } from "../../../terraform/attribute-path.ts";
 import type { Declares } from "../branches.ts";
 import { describeCauses, differAt, instanceAt } from "../causes.ts";
-import { unlessMerged } from "../cures.ts";
 import { type AffectedGuest, type Evidence, nameOf, type Objection } from "../evidence.ts";
+import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 import { judgeRemoval } from "./removal.ts";
 
 import { declaredDisks, type Slot, slotsOf } from "./slots.ts";
@@ -81,7 +81,7 @@ function detachedDisks(guest: AffectedGuest, slots: readonly Slot[], evidence: E
       const instance = instances.get(address);
       return !!instance && declaredDisks(guest, attributesOf(instance, null)).some(({ slot }) => slot === each.slot);
     };
-    return unlessMerged(address, loss, declares, evidence);
+    return refuseIfDeclaredElsewhere(address, loss, declares, evidence);
   });
 }
 

@@ -4,7 +4,7 @@ import { cloneSourceOf, storagesOf } from "../../../providers/creation.ts";
 import { actionOf, type ResourceHistory } from "../../../providers/planned.ts";
 import { haTypeOf, providerOf } from "../../../providers/registry.ts";
 import type { Cluster } from "../../../pve/cluster.ts";
-import { cure } from "../../../support/cure.ts";
+import { cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../../support/diagnostic.ts";
 import { listed } from "../../../support/text.ts";
 import { instanceAt } from "../causes.ts";
@@ -91,6 +91,23 @@ export function judgeFeasibility(guest: AffectedGuest, evidence: Evidence): Diag
         ),
       ]
     : [];
+}
+
+/** An update that migrates a guest to a node that is down fails half-way. */
+export function judgeMigration(guest: AffectedGuest): Diagnostic[] {
+  const { address, cluster, planned, stored, found } = guest;
+  const [because, advice = ""] = (planned.node !== found?.node && nodeObstacle(cluster, planned.node)) || [];
+  if (!because) return [];
+  const follow =
+    planned.node === stored?.node && cure`Run ${tfpx("sync-nodes", address)} to keep it on ${found?.node ?? ""}.`;
+  return [
+    problem(
+      "cannot-migrate",
+      address,
+      `${nameOf(guest)} would be migrated to ${planned.node}, but ${because}`,
+      follow || advice,
+    ),
+  ];
 }
 
 /** The apply would fail half-way, having taken the file out of state. */

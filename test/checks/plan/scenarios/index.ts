@@ -8,7 +8,7 @@ import { WISHES } from "./wishes.ts";
  * changes the cluster under it.
  *
  * `rules` are the codes that must refuse that plan, `warnings` those that only warn, and `says` is part of what they
- * print. With `cured`, each cure is followed too: `byHand(root)` does what has no steps, and `mayLose` lists what the
+ * print. With `cured`, each cure is followed too: `byHand(root)` or `flagsOfCure` does what has no steps, and `mayLose` lists what the
  * owner asked to lose. A scenario that is `liveOnly` needs more than a recording holds.
  */
 export const SCENARIOS = [...DRIFT, ...HARM, ...WISHES];

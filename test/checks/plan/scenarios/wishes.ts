@@ -31,6 +31,13 @@ const FOR_BPG = [
     edit: newTemplate(BPG),
   },
   {
+    name: "removed-beside-another-deployment",
+    main: `variable "guests" {}\n${keyed(BPG, "var.guests")}`,
+    files: { "terraform.tfvars": "guests = { a = 101 }\n", "lab.tfvars": "guests = { a = 501 }\n" },
+    drift: (_cluster, root) => root.write({ "terraform.tfvars": "guests = {}\n" }),
+    liveOnly: true,
+  },
+  {
     name: "removed-after-squash",
     main: keyed(BPG),
     drift(_cluster, root) {
