@@ -1,7 +1,7 @@
 import { formatModule, parseAddress } from "../terraform/address.ts";
 import { formatPath, valueAt } from "../terraform/attribute-path.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
-import type { JsonObject, State } from "../terraform/state.ts";
+import type { Json, JsonObject, State } from "../terraform/state.ts";
 import { providerOf } from "./registry.ts";
 import type { GuestType, Provider, StoredGuest } from "./schema.ts";
 
@@ -43,6 +43,18 @@ export interface ResourceHistory {
   readonly stored: JsonObject | undefined;
 }
 
+/** State keeps an attribute of any type with its type beside it, and a plan does not. */
+export function withoutType(value: Json): Json {
+  const isWrapped = typeof value === "object" && value && Object.keys(value).sort().join() === "type,value";
+  return isWrapped ? Reflect.get(value, "value") : value;
+}
+
+function unwrapped(attributes: JsonObject | undefined): JsonObject | undefined {
+  return (
+    attributes && Object.fromEntries(Object.entries(attributes).map(([name, value]) => [name, withoutType(value)]))
+  );
+}
+
 function unchanged(address: string, mode: string, type: string, values: JsonObject | undefined): ResourceChange {
   const nothing = { previousAddress: undefined, reason: undefined, afterUnknown: undefined, replacePaths: [] };
   const same = { actions: ["no-op"], before: values, after: values, isDeposed: false, isImporting: false };
@@ -65,7 +77,7 @@ export function historiesOf(plan: Plan, state?: State): Map<string, ResourceHist
   const inState = new Map(state?.instances.map(({ address, attributes }) => [address, attributes]));
   const lacksDrift = isDestroyPlan(plan);
   const storedOf = ({ address, previousAddress = address, mode, before }: ResourceChange): JsonObject | undefined => {
-    if (mode === "data") return inState.get(address);
+    if (mode === "data") return unwrapped(inState.get(address));
     return drifts.get(address)?.before ?? (lacksDrift ? inState.get(previousAddress) : undefined) ?? before;
   };
   return new Map([...changes].map(([address, change]) => [address, { change, stored: storedOf(change) }]));

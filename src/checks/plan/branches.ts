@@ -5,6 +5,7 @@ import { execaSync } from "execa";
 import { type Configuration, type Deployment, loadConfiguration } from "../../hcl/configuration/configuration.ts";
 import { overlay } from "../../hcl/files.ts";
 import type { Files, SourceFile } from "../../hcl/source.ts";
+import { isInside } from "../../rewrite/context.ts";
 import { remember } from "../../support/collections.ts";
 import { attempt, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
@@ -42,6 +43,11 @@ export class Branches {
       const own = this.lines("rev-list", `--max-count=${MOST_COMMITS}`, `${branch}..HEAD`, "--");
       return ![...this.lines("merge-base", "HEAD", branch), ...own].some(holdsAt);
     });
+  }
+
+  /** Whether a file is outside the repository, or one that Git is told to ignore. */
+  leavesOut(path: string): boolean {
+    return !isInside(this.top, path) || this.git("check-ignore", "--", path) !== undefined;
   }
 
   /** The upstream branch first, then the most recent. */

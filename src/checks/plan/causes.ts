@@ -1,20 +1,21 @@
 // Follows a planned change back through the configuration, to the owner's edit or to whatever changed by itself.
 import { isDeepStrictEqual } from "node:util";
+import { attributesOf } from "../../hcl/block.ts";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { same, unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { blocksOfType } from "../../hcl/syntax/walk.ts";
-import { findUnknown, fromPlain, isPrimitive, toPlain, type Value } from "../../hcl/values.ts";
+import { findUnknown, isPrimitive, NULL, toPlain, type Value } from "../../hcl/values.ts";
 import { actionOf, type ResourceHistory } from "../../providers/planned.ts";
-import { unique } from "../../support/collections.ts";
+import { groupBy, remember, unique } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
 import { formatKey, withoutKeys } from "../../terraform/address.ts";
 import { type AttributePath, formatPath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import { isUnknownAt } from "../../terraform/plan.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
-import { type Evaluations, FOREIGN_FILE } from "./evaluations.ts";
+import type { Evaluations } from "./evaluations.ts";
 
 /** Something other than the owner that is behind a change. A change with no such cause is the owner's. */
 export interface Cause {
@@ -70,10 +71,17 @@ function input(source: string): Cause[] {
   return [{ kind: "input", source, through: [] }];
 }
 
+const byBlock = new WeakMap<object, Map<string, Instance[]>>();
+
 /** An instance whose key only the plan knows has the arguments of its siblings. */
 export function instanceAt({ instances }: Configuration, address: string): Instance | undefined {
-  const block = withoutKeys(address);
-  return instances.get(address) ?? [...instances.values()].find((each) => withoutKeys(each.address) === block);
+  const own = instances.get(address);
+  return (
+    own ??
+    remember(byBlock, instances, () => groupBy(instances.values(), (each) => withoutKeys(each.address))).get(
+      withoutKeys(address),
+    )?.[0]
+  );
 }
 
 /** What a block writes at a path, within it or around it. */
@@ -98,8 +106,21 @@ function referenceText(expression: Expression, instance: Instance): string {
   return referenceText(target, instance) + (isIndex ? formatKey(step) : `.${step}`);
 }
 
+/** An argument that the owner has changed, as far as this checkout shows. */
+export interface Edit {
+  readonly kind: "edit";
+  readonly resource: ResourceHistory;
+  readonly path: AttributePath;
+}
+
+type Origin = Cause | Edit;
+
+function unasked(origins: readonly Origin[]): Cause[] {
+  return origins.filter((origin) => origin.kind !== "edit");
+}
+
 export class Causes {
-  private readonly known = new Map<string, readonly Cause[]>();
+  private readonly known = new Map<string, readonly Origin[]>();
 
   /** @param isAllowed The owner has accepted whatever happens to such a resource. */
   constructor(
@@ -109,111 +130,150 @@ export class Causes {
   ) {}
 
   /** Why a resource is created, replaced or updated. */
-  ofChange(resource: ResourceHistory): readonly Cause[] {
+  ofChange(resource: ResourceHistory): Cause[] {
+    return unasked(this.change(resource));
+  }
+
+  /** Why the plan gives an argument another value than the object has. */
+  ofArgument(resource: ResourceHistory, path: AttributePath): Cause[] {
+    return unasked(this.argument(resource, path));
+  }
+
+  /** Why some values of the configuration have changed. */
+  ofValues(valuesIn: (configuration: Configuration) => readonly Value[]): Cause[] {
+    return unasked(this.values(valuesIn) ?? []);
+  }
+
+  /** The edits behind a change, in its own block and in those that it reads. */
+  editsBehind(resource: ResourceHistory): Edit[] {
+    return this.change(resource).filter((origin) => origin.kind === "edit");
+  }
+
+  private change(resource: ResourceHistory): readonly Origin[] {
     const { address } = resource.change;
     const known = this.known.get(address);
     if (known) return known;
     // A resource can reach itself through `self`.
     this.known.set(address, []);
-    const causes = this.isAllowed(address) ? [] : this.trace(resource);
-    this.known.set(address, causes);
-    return causes;
+    const origins = this.isAllowed(address) ? [] : this.trace(resource);
+    this.known.set(address, origins);
+    return origins;
   }
 
-  /** Why the plan gives an argument another value than the object has. */
-  ofArgument({ change, stored }: ResourceHistory, path: AttributePath): readonly Cause[] {
-    const own = { source: change.address, path: formatPath(path), through: [] };
-    const isUnknown = isUnknownAt(change, path);
-    if (!isUnknown && differAt(stored, change.before, path) && !differAt(stored, change.after, path))
-      return [{ kind: "drift", ...own }];
-    const instance = instanceAt(this.evaluations.symbolic(), change.address);
-    if (!instance) return input("a block that tfpx cannot find in this directory");
-    if (valuesAt(instance, path).length === 0) {
-      if (differAt(stored, change.before, path)) return [{ kind: "drift", ...own }];
-      return !isUnknown && isUnset(valueAt(change.after, path)) ? [] : [{ kind: "provider", ...own }];
-    }
-    const causes = this.ofValues((configuration) => valuesAt(instanceAt(configuration, change.address), path));
-    return causes ?? (isUnknown ? input("a value that is known only after apply") : []);
-  }
-
-  /** Why some values of the configuration have changed. Undefined if nothing that they read has. */
-  ofValues(valuesIn: (configuration: Configuration) => readonly Value[]): Cause[] | undefined {
-    const unknowns = valuesIn(this.evaluations.symbolic()).flatMap(unknownsBehind);
-    const foreign = unknowns.find(({ reason }) => reason.endsWith(FOREIGN_FILE));
-    if (foreign) return input(foreign.reason);
-    if (unknowns.length === 0) return undefined;
-    const [before, after] = [valuesIn(this.evaluations.before()), valuesIn(this.evaluations.after())];
-    const isUnaffected = (value: Value, index: number): boolean =>
-      !findUnknown(value) && same(value, before[index] ?? fromPlain(null));
-    if (after.length === before.length && after.every(isUnaffected)) return undefined;
-    const changed = unknowns.map(({ label }) => this.ofReference(label)).filter((causes) => causes !== undefined);
-    return changed.length === 0 ? undefined : changed.flat();
-  }
-
-  private trace(resource: ResourceHistory): Cause[] {
+  private trace(resource: ResourceHistory): Origin[] {
     const { change, stored } = resource;
     const action = actionOf(change);
     if (action === "create") return stored ? [{ kind: "vanished", source: change.address, through: [] }] : [];
-    if (action === "replace" && change.reason === "replace_by_triggers") return this.ofTriggers(change.address);
-    if (action === "replace") return change.replacePaths.flatMap((path) => this.ofArgument(resource, path));
+    if (action === "replace" && change.reason === "replace_by_triggers") return this.triggers(change.address);
+    if (action === "replace") return change.replacePaths.flatMap((path) => this.argument(resource, path));
     if (action !== "update") return [];
     const instance = instanceAt(this.evaluations.symbolic(), change.address);
     // An attribute that the provider computes anew follows from the update, and is no cause of it.
     return differences(change.before, change.after)
       .filter((path) => !isUnknownAt(change, path) || valuesAt(instance, path).length > 0)
-      .flatMap((path) => this.ofArgument(resource, path));
+      .flatMap((path) => this.argument(resource, path));
   }
 
-  private ofTriggers(address: string): Cause[] {
+  private argument(resource: ResourceHistory, path: AttributePath): Origin[] {
+    const { change, stored } = resource;
+    const own = { source: change.address, path: formatPath(path), through: [] };
+    const [edit, isUnknown] = [{ kind: "edit" as const, resource, path }, isUnknownAt(change, path)];
+    const hasDrifted = differAt(stored, change.before, path);
+    if (!isUnknown && hasDrifted && !differAt(stored, change.after, path)) return [{ kind: "drift", ...own }];
+    const instance = instanceAt(this.evaluations.symbolic(), change.address);
+    if (!instance) return input("a block that tfpx cannot find in this directory");
+    if (valuesAt(instance, path).length === 0) {
+      if (hasDrifted) return [{ kind: "drift", ...own }];
+      return !isUnknown && isUnset(valueAt(change.after, path)) ? [edit] : [{ kind: "provider", ...own }];
+    }
+    const valuesIn = (configuration: Configuration): Value[] =>
+      valuesAt(instanceAt(configuration, change.address), path);
+    const origins = this.values(valuesIn, valueAt(stored, path));
+    return origins ?? (isUnknown ? input("a value that is known only after apply") : [edit]);
+  }
+
+  /**
+   * Undefined if nothing that the values read has changed.
+   * @param old What they gave at the last apply. A file whose text is still in there has not changed.
+   */
+  private values(valuesIn: (configuration: Configuration) => readonly Value[], old?: Json): Origin[] | undefined {
+    const unknowns = valuesIn(this.evaluations.symbolic()).flatMap(unknownsBehind);
+    const foreign = unknowns.find(({ reason }) => {
+      const text = this.evaluations.foreignText(reason);
+      return text !== undefined && !JSON.stringify(old ?? "").includes(JSON.stringify(text.trim()).slice(1, -1));
+    });
+    if (foreign) return input(foreign.reason);
+    if (unknowns.length === 0) return undefined;
+    const [before, after] = [valuesIn(this.evaluations.before()), valuesIn(this.evaluations.after())];
+    const isAsBefore =
+      after.length === before.length && after.every((each, index) => same(each, before[index] ?? NULL));
+    if (isAsBefore && !after.some(findUnknown)) return undefined;
+    const changed = unknowns.map(({ label }) => this.reference(label)).filter((origins) => origins !== undefined);
+    if (changed.length > 0) return changed.flat();
+    return isAsBefore ? undefined : input("a value that tfpx cannot trace");
+  }
+
+  private triggers(address: string): Origin[] {
     const instance = instanceAt(this.evaluations.symbolic(), address);
     const [lifecycle] = instance ? blocksOfType(instance.body, "lifecycle") : [];
-    const listed = lifecycle?.body.attributes.get("replace_triggered_by")?.value;
+    const items = lifecycle?.body.attributes.get("replace_triggered_by")?.value;
     const references =
-      instance && listed?.kind === "tuple" ? listed.items.map((item) => referenceText(item, instance)) : [];
+      instance && items?.kind === "tuple" ? items.items.map((item) => referenceText(item, instance)) : [];
     const fired = references.flatMap((reference) => {
-      const instances = [...this.resources.values()].filter(({ change }) => change.address.startsWith(`${reference}[`));
-      const [resource, path] = split(reference, this.resources) ?? [];
-      return (resource ? [resource] : instances).flatMap((each) => {
-        const isFired = ["update", "replace", "rebuild"].includes(actionOf(each.change));
-        return (isFired && [this.ofAttribute(each, path ?? [])]) || [];
-      });
+      const [resource, path = []] = split(reference, this.resources) ?? [];
+      const instances = resource
+        ? [resource]
+        : [...this.resources.values()].filter(({ change }) => change.address.startsWith(`${reference}[`));
+      return instances
+        .filter(({ change }) => ["update", "replace", "rebuild"].includes(actionOf(change)))
+        .map((each) => this.attribute(each, path))
+        .filter((origins) => origins !== undefined);
     });
-    const causes = fired.filter((each) => each !== undefined);
-    return causes.length > 0 ? causes.flat() : input("a trigger that tfpx cannot follow");
+    return fired.length > 0 ? fired.flat() : input("a trigger that tfpx cannot follow");
   }
 
   /** Undefined if the plan leaves the attribute as it is. */
-  private ofAttribute(resource: ResourceHistory, path: AttributePath): Cause[] | undefined {
+  private attribute(resource: ResourceHistory, path: AttributePath): Origin[] | undefined {
     const { change } = resource;
     const isUnknown = isUnknownAt(change, path);
     if (!isUnknown && !differAt(change.before, change.after, path) && path.length > 0) return undefined;
-    const isOwnUpdate = actionOf(change) === "update" && path.length > 0 && !isUnknown;
-    const causes =
-      isOwnUpdate && !this.isAllowed(change.address) ? this.ofArgument(resource, path) : this.ofChange(resource);
-    return causes.map((cause) => ({ ...cause, through: [...cause.through, change.address] }));
+    const isArgument =
+      actionOf(change) === "update" && path.length > 0 && !isUnknown && !this.isAllowed(change.address);
+    return (isArgument ? this.argument(resource, path) : this.change(resource)).map((origin) =>
+      origin.kind === "edit" ? origin : { ...origin, through: [...origin.through, change.address] },
+    );
   }
 
   /** For `ADDRESS.attribute`. Undefined if it gives what it gave before. */
-  private ofReference(label: string): Cause[] | undefined {
+  private reference(label: string): Origin[] | undefined {
     const [resource, path = []] = split(label, this.resources) ?? [];
     if (!resource) return undefined;
     const { change, stored } = resource;
     if (!isUnknownAt(change, path) && !differAt(stored, change.after, path)) return undefined;
-    if (change.mode === "data") return this.ofDataSource(resource);
+    if (change.mode === "data") return this.dataSource(resource);
     const drift: Cause = { kind: "drift", source: change.address, path: formatPath(path), through: [change.address] };
-    return this.ofAttribute(resource, path) ?? [drift];
+    return this.attribute(resource, path) ?? [drift];
   }
 
   /** Another answer is the owner's doing only if the owner asked another question. */
-  private ofDataSource({ change: { address }, stored }: ResourceHistory): Cause[] {
+  private dataSource(resource: ResourceHistory): Origin[] {
+    const [{ address }, { stored }] = [resource.change, resource];
     if (!stored) return this.evaluations.hasState ? [] : input(address);
-    const isEdited = [...(instanceAt(this.evaluations.before(), address)?.arguments() ?? [])].some(([name, value]) => {
+    const edited = [...(instanceAt(this.evaluations.before(), address)?.arguments() ?? [])].filter(([name, value]) => {
       const [written, old] = [toPlain(value), valueAt(stored, name)];
       return !name.endsWith("]") && written !== undefined && old !== undefined && !isSameSet(written, old);
     });
-    if (isEdited) return [];
-    return this.ofValues((configuration) => valuesAt(instanceAt(configuration, address), [])) ?? input(address);
+    if (edited.length > 0) return edited.map(([name]) => ({ kind: "edit", resource, path: parsePath(name) }));
+    return this.values((configuration) => valuesAt(instanceAt(configuration, address), [])) ?? input(address);
   }
+}
+
+/** Whether a configuration writes the value that an edit has changed. */
+export function isBeforeEdit(configuration: Configuration, { resource, path }: Edit): boolean {
+  const instance = configuration.instances.get(resource.change.address);
+  const written = instance && attributesOf(instance, null);
+  const changed = differences(valueAt(resource.stored, path), valueAt(resource.change.after, path), path);
+  return !!written && changed.length > 0 && changed.every((each) => !differAt(written, resource.stored, each));
 }
 
 /** State sorts what the provider takes as a set. An argument left null is the provider's to fill. */

@@ -1,3 +1,4 @@
+import { dirname, relative } from "node:path";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { withPlanVariables } from "../../project/planned.ts";
 import { Project } from "../../project/project.ts";
@@ -44,18 +45,26 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
       withState ??= new Project(project.options, stateBehind(resources), files);
       return withState;
     });
-    const touched = guests.filter((guest) => isTouched(guest) && !isAllowed(guest.address));
+    const touched = guests.filter(
+      (guest) =>
+        (isTouched(guest) || (!!options.isRefreshOnly && guest.history.stored !== guest.change.before)) &&
+        !isAllowed(guest.address),
+    );
     const fileClusters = new Map<string, Cluster>();
     for (const [address, { change }] of resources) {
       const provider = change.mode === "managed" && isCreated({ change }) ? providerOf(change.type) : undefined;
       if (provider?.fileTypes.has(change.type) && !isAllowed(address))
         fileClusters.set(address, (await observer.clusterOf(address, provider)).cluster);
     }
-    const evaluations = evaluationsOf(files, configuration.deployment, resources, !!project.state);
+
     const top = gitTop(given.options.directory);
     // The plan's variables would hide what another commit has in its variable files.
     const branches = top ? new Branches(top, given.files, given.configuration.deployment) : undefined;
 
+    // Outside Git, only a hidden directory such as ~/.ssh is surely not the owner's text.
+    const isForeign = (path: string): boolean =>
+      branches?.leavesOut(path) ?? /(^|[\\/])\./.test(relative(dirname(given.options.directory), path));
+    const evaluations = evaluationsOf(files, configuration.deployment, resources, !!project.state, isForeign);
     let unused: ReadonlyMap<string, Configuration> | undefined;
     const evidence: Evidence = {
       mode: options.isRefreshOnly ? "refresh-only" : isDestroyPlan(plan) ? "destroy" : "normal",

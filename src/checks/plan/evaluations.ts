@@ -1,13 +1,12 @@
-import { dirname, relative } from "node:path";
 import { type Configuration, type Deployment, loadConfiguration } from "../../hcl/configuration/configuration.ts";
 import type { Files, SourceFile } from "../../hcl/source.ts";
 import { isHclFile } from "../../hcl/syntax/parse.ts";
 import { fromPlain, unknown, type Value } from "../../hcl/values.ts";
-import { gitTop } from "../../project/repository.ts";
 import { withAttributes } from "../../project/stored-values.ts";
 import type { ResourceHistory } from "../../providers/planned.ts";
-import { remember } from "../../support/collections.ts";
+import { groupBy, remember, unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
+import { formatAddress, formatModule, parseAddress } from "../../terraform/address.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
 /** The text of today's configuration, evaluated in three ways. Each is made when it is first needed. */
@@ -18,25 +17,23 @@ export interface Evaluations {
   before(): Configuration;
   /** With what they give this plan. */
   after(): Configuration;
+  /** The text of the foreign file that an unknown stands for. */
+  foreignText(reason: string): string | undefined;
   /** Only state knows what a data source gave at the last apply. */
   readonly hasState: boolean;
 }
 
-export const FOREIGN_FILE = "which is not part of the repository";
-
-/** Nobody reviews a file such as ~/.ssh/id.pub, and it differs from one machine to the next. */
-function withoutForeignFiles(files: Files, directory: string): Files {
-  const repository = gitTop(directory);
-  const isForeign = (path: string): boolean =>
-    (repository ? /^\.\.[\\/]/ : /(^|[\\/])\.(?!terra)/).test(relative(repository ?? dirname(directory), path));
-  return {
-    list: (path) => files.list(path),
-    read(path): SourceFile | undefined {
-      const file = files.read(path);
-      if (file && !isHclFile(path) && isForeign(path)) throw new UserError(`${path}, ${FOREIGN_FILE}`, "");
-      return file;
-    },
-  };
+/** The keys that the plan has for each block and module call, for those whose keys the text alone does not settle. */
+function keysIn(resources: ReadonlyMap<string, ResourceHistory>): Deployment["knownKeys"] {
+  const keyed = [...resources.keys()].map(parseAddress).flatMap((address) => [
+    { block: formatAddress({ ...address, key: undefined }), key: address.key },
+    ...address.module.map(({ name, key }, depth) => ({
+      block: formatModule([...address.module.slice(0, depth), { name, key: undefined }]),
+      key,
+    })),
+  ]);
+  const byBlock = groupBy(keyed, ({ block }) => block);
+  return (block) => (byBlock.has(block) ? unique(byBlock.get(block)?.map(({ key }) => key) ?? []) : undefined);
 }
 
 /** The arguments whose drift the plan keeps, as under `ignore_changes`. Their readers do not get what is written. */
@@ -46,14 +43,26 @@ function keptDrift({ change: { before, after }, stored }: ResourceHistory): stri
   );
 }
 
+/** @param isForeign Such a file changes with nobody's edit or review. */
 export function evaluationsOf(
   files: Files,
   given: Deployment,
   resources: ReadonlyMap<string, ResourceHistory>,
   hasState: boolean,
+  isForeign: (path: string) => boolean = () => false,
 ): Evaluations {
-  // An instance whose key is not known must show as such, and not as those that state has.
-  const deployment = { ...given, knownKeys: undefined };
+  const deployment = { ...given, knownKeys: keysIn(resources) };
+  const foreign = new Map<string, string>();
+  const withoutForeignFiles: Files = {
+    list: (path) => files.list(path),
+    read(path): SourceFile | undefined {
+      const file = files.read(path);
+      if (!file || isHclFile(path) || /[\\/]\.terra/.test(path) || !isForeign(path)) return file;
+      const reason = `${path}, which is not part of the repository`;
+      foreign.set(reason, file.text);
+      throw new UserError(reason, []);
+    },
+  };
   const made = new Map<string, Configuration>();
   const assuming = (valueFor: (resource: ResourceHistory, name: string) => Value): Map<string, Map<string, Value>> =>
     new Map(
@@ -69,9 +78,10 @@ export function evaluationsOf(
   };
   return {
     hasState,
+    foreignText: (reason) => foreign.get(reason),
     symbolic: () =>
       remember(made, "symbolic", () =>
-        loadConfiguration(withoutForeignFiles(files, deployment.directory), deployment, {
+        loadConfiguration(withoutForeignFiles, deployment, {
           assumed: assuming(({ change }, name) => unknown("deferred", `${change.address}.${name}`)),
         }),
       ),

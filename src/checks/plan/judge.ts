@@ -7,7 +7,7 @@ import { type AffectedGuest, type Evidence, isCreated, nameOf } from "./evidence
 import { addressChanges, explainAddressChanges } from "./losses/addresses.ts";
 import { judgeCreation, judgeDropped } from "./losses/duplicates.ts";
 import { judgeRemoval } from "./losses/removal.ts";
-import { judgeDependents, judgeReplacement } from "./losses/replacement.ts";
+import { judgeDependents, judgeRefresh, judgeReplacement } from "./losses/replacement.ts";
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
 import { haWarnings, judgeFeasibility, judgeFile, judgeMigration } from "./obstacles/creation.ts";
 import { judgeTarget } from "./obstacles/identity.ts";
@@ -23,7 +23,7 @@ function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
     case "update":
       return [...judgeMigration(guest), ...judgeUpdate(guest, evidence)];
     case "none":
-      return judgeDropped(guest, evidence);
+      return [...judgeDropped(guest, evidence), ...judgeRefresh(guest, evidence)];
     case "create":
     case "rebuild":
     case "unknown":

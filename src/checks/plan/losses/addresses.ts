@@ -1,5 +1,6 @@
 // A guest that leaves one address while the plan gives its VMID or its name to another has not been removed.
 import { NULL, toPlain } from "../../../hcl/values.ts";
+import { identityOf } from "../../../project/clusters.ts";
 import { compareGuests } from "../../../project/matching.ts";
 import { movedBlocksCure } from "../../../project/moved-blocks.ts";
 import { groupBy } from "../../../support/collections.ts";
@@ -18,51 +19,60 @@ export interface AddressChange {
 
 type Labels = Pick<AffectedGuest["planned"], "vmid" | "name">;
 
-function keysOf({ type, cluster }: AffectedGuest, { vmid, name }: Labels = {}): string[] {
-  const within = `${[cluster.name, ...cluster.nodes.keys()]} ${type.kind}`;
-  return [name && `${within} named ${name.toLowerCase()}`, vmid && `${within} ${vmid}`].filter(
-    (key) => typeof key === "string" && key !== "",
-  ) as string[];
-}
+/** A way to recognise a guest at another address. `isLeaving` is for the old address. */
+type Mark = (guest: AffectedGuest, labels: Labels, isLeaving: boolean) => string | number | undefined | false;
 
 function hasLeftConfiguration({ change }: AffectedGuest): boolean {
   return !change.after;
 }
 
-/** With neither a VMID nor a name, nothing tells a new guest from an old one. */
-function unlabelled(guest: AffectedGuest, labels: Labels | undefined): string[] {
-  return labels && !labels.name ? [`${guest.change.type} without a name`] : [];
+function isUnlabelled({ action, planned }: AffectedGuest): boolean {
+  return action === "create" && !planned.vmid && !planned.name;
+}
+
+/** The strongest first. A new guest with neither a VMID nor a known name can be any that leaves. */
+const MARKS: readonly Mark[] = [
+  (_guest, { name }) => name?.toLowerCase(),
+  (_guest, { vmid }) => vmid,
+  (guest, _labels, isLeaving) => (isLeaving ? hasLeftConfiguration(guest) : isUnlabelled(guest)) && guest.change.type,
+];
+
+function isAnotherGuest({ from, to }: AddressChange, isNameShared: boolean): boolean {
+  const isSameBlock = withoutKeys(from.address) === withoutKeys(to.address);
+  // Where several guests share a name, the name alone tells nothing.
+  if (isNameShared && to.planned.vmid && to.planned.vmid !== from.stored?.vmid) return true;
+  // One that is renamed in place makes room for its successor, and one key of a block is not another.
+  return isSameBlock ? isUnlabelled(to) && !!from.stored?.name : from.action === "update" && to.action === "create";
 }
 
 export function addressChanges({ affected, guests }: Evidence): AddressChange[] {
   const checked = affected.filter(({ action, change }) => action !== "rebuild" && !change.isDeposed);
-  const gained = checked.flatMap((to) => {
-    const kept = to.found ? keysOf(to, to.stored) : [];
-    const keys = [
-      ...keysOf(to, to.planned),
-      ...(to.action === "create" && !to.planned.vmid ? unlabelled(to, to.planned) : []),
-    ];
-    return keys.filter((key) => !kept.includes(key)).map((key) => ({ key, to }));
-  });
-  const byKey = groupBy(gained, ({ key }) => key);
   const namesakes = groupBy(guests, ({ stored }) => stored?.name);
-  const taken = new Set<AffectedGuest>();
-  return checked.flatMap((from) => {
-    if (!from.live || !from.stored) return [];
-    const kept = keysOf(from, from.planned);
-    const given = [...keysOf(from, from.stored), ...(hasLeftConfiguration(from) ? unlabelled(from, from.stored) : [])];
-    // Where several guests share a name, the name alone tells nothing.
-    const isNameShared = (namesakes.get(from.stored.name)?.length ?? 0) > 1;
-    const isAnother = ({ planned }: AffectedGuest): boolean =>
-      isNameShared && !!planned.vmid && planned.vmid !== from.stored?.vmid;
-    const to = given
-      .filter((key) => !kept.includes(key))
-      .flatMap((key) => byKey.get(key) ?? [])
-      .map((each) => each.to)
-      .find((each) => each !== from && !taken.has(each) && !isAnother(each));
-    if (to) taken.add(to);
-    return to ? [{ from, to }] : [];
-  });
+  const [moves, taken] = [new Map<AffectedGuest, AffectedGuest>(), new Set<AffectedGuest>()];
+  for (const mark of MARKS) {
+    /** Its mark on one side of the apply, unless it has the same on the other. */
+    const changedMark = (guest: AffectedGuest, isLeaving: boolean): string | undefined => {
+      const [old, next] = [guest.stored && mark(guest, guest.stored, true), mark(guest, guest.planned, false)];
+      const own = isLeaving ? old : next;
+      const isKept = old === next && (isLeaving || !!guest.found);
+      return own && !isKept ? `${identityOf(guest.cluster)} ${guest.type.kind} ${own}` : undefined;
+    };
+    const heirs = groupBy(checked, (guest) => changedMark(guest, false));
+    for (const from of checked.filter((guest) => guest.live && !moves.has(guest))) {
+      const [key, isNameShared] = [changedMark(from, true), (namesakes.get(from.stored?.name)?.length ?? 0) > 1];
+      const to =
+        key &&
+        heirs.get(key)?.find((to) => to !== from && !taken.has(to) && !isAnotherGuest({ from, to }, isNameShared));
+      if (!to) continue;
+      moves.set(from, to);
+      taken.add(to);
+    }
+  }
+  return [...moves].map(([from, to]) => ({ from, to }));
+}
+
+function keepsName({ from, to }: AddressChange): boolean {
+  return !to.planned.name || from.stored?.name?.toLowerCase() === to.planned.name.toLowerCase();
 }
 
 /** Otherwise the guest would be replaced at its new address, and that would pass for the owner's edit. */
@@ -77,15 +87,15 @@ function cureOfMove(move: AddressChange, evidence: Evidence): Advice {
   const vmid = String(from.stored?.vmid);
   if (!keepsVmid(move, evidence))
     return `If it is the same guest, give ${to.address} the VMID ${vmid}, and plan again.`;
-  const ifNot = to.planned.vmid !== undefined && "If it is another guest, give it another VMID.";
-  if (from.change.type === to.change.type)
-    return [
-      movedBlocksCure(evidence.configuration, [{ from: from.address, to: to.address }]),
-      from.stored?.name !== to.planned.name && ifNot,
-    ];
-  // A `moved` block cannot cross these types.
   const forget = command(...evidence.binary, "state", "rm", from.address);
-  return cure`Run ${forget}, then ${tfpx("import", "--vmid", vmid, "--to", to.address)}.`;
+  // A `moved` block cannot cross types.
+  const keep =
+    from.change.type === to.change.type
+      ? movedBlocksCure(evidence.configuration, [{ from: from.address, to: to.address }])
+      : cure`Run ${forget}, then ${tfpx("import", "--vmid", vmid, "--to", to.address)}.`;
+  return keepsName(move)
+    ? keep
+    : [`If ${to.address} is another guest, give it another VMID.`, cure`If it is the same guest, keep it. ${keep}`];
 }
 
 function explainMove(move: AddressChange, evidence: Evidence): Diagnostic {
@@ -131,19 +141,25 @@ function stateMoves(moves: readonly AddressChange[], { resources, binary }: Evid
 
 function explainShift(moves: readonly AddressChange[], evidence: Evidence): Diagnostic {
   const shifts = listed(
-    moves.map(({ from, to }) => `${nameOf(from)} is ${from.address} in state and ${to.address} in the configuration`),
+    moves.map(
+      ({ from, to }) =>
+        `the ${keepsName({ from, to }) ? "name" : "VMID"} of ${nameOf(from)} goes from ${from.address} to ${to.address}`,
+    ),
   );
   const movers = new Set(moves.map(({ from }) => from));
   const dropped = moves.flatMap(({ to }) => (to.stored && !movers.has(to) ? nameOf(to) : []));
-  const isSafe = moves.every((move) => keepsVmid(move, evidence) && move.from.change.type === move.to.change.type);
+  const isSafe = moves.every(
+    (move) => keepsVmid(move, evidence) && keepsName(move) && move.from.change.type === move.to.change.type,
+  );
   const steps = isSafe ? stateMoves(moves, evidence) : undefined;
   const sequel =
     dropped.length > 0 ? ` The next plan then destroys ${listed(dropped)}, which the list no longer has.` : "";
   const commands = steps?.map((step) => `\`${commandLine(step)}\``).join(", then ");
-  const message = `guests would be overwritten with one another's settings, or destroyed, because their addresses have shifted: ${shifts}`;
+  const message = `guests would be overwritten with one another's settings, or destroyed, because a list has shifted: ${shifts}`;
   return problem("index-shifted", moves[0]?.from.address, message, [
     steps && { text: `To let state follow the new order, run ${commands}.${sequel}`, steps },
-    "To keep the old order, put the list back as it was, and add guests only at its end. With for_each, order does not matter.",
+    "To keep the old order, put the list back as it was, and add guests only at its end.",
+    "For good, use for_each, and write out each guest's VMID as it is now.",
   ]);
 }
 

@@ -1,6 +1,7 @@
 import type { Configuration } from "../../../hcl/configuration/configuration.ts";
 import { repetitionOf } from "../../../hcl/configuration/expansion.ts";
 import { evaluate } from "../../../hcl/evaluate/evaluate.ts";
+import { blocksOfType } from "../../../hcl/syntax/walk.ts";
 import type { Value } from "../../../hcl/values.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
 import { withoutKeys } from "../../../terraform/address.ts";
@@ -9,36 +10,33 @@ import { describeCauses } from "../causes.ts";
 import { type Evidence, isCreated } from "../evidence.ts";
 import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 
-/** The `count` and `for_each` on the way to an address whose keys the text alone does not settle. */
-function openRepetitions(
-  { modules }: Configuration,
-  address: string,
-  isOpen: (block: string) => boolean,
-): Map<string, Value> {
-  const found = modules.flatMap((module) =>
-    [...module.definition.blocks].flatMap(([name, block]): [string, Value][] => {
-      const [repetition, start] = [repetitionOf(block), module.prefix + name];
-      const isOnTheWay = address.startsWith(`${start}[`) && isOpen(start);
-      return repetition && isOnTheWay ? [[start, evaluate(repetition.value, module.scope)]] : [];
-    }),
-  );
+/** By block, each `count`, `for_each` and `enabled` on the way to an address, and whether its value is open. */
+function repetitionsTo({ modules }: Configuration, address: string): Map<string, { value: Value; isOpen: boolean }> {
+  const onTheWay = modules.filter(({ prefix }) => address.startsWith(prefix));
+  const found = onTheWay.flatMap((module) => {
+    const [name = ""] = /^[^.[]+\.[^.[]+/.exec(address.slice(module.prefix.length)) ?? [];
+    const block = module.definition.blocks.get(name);
+    const written =
+      block && (repetitionOf(block) ?? blocksOfType(block.body, "lifecycle")[0]?.body.attributes.get("enabled"));
+    if (!block || !written) return [];
+    const isOpen = !!module.expansion(name, block).blocker;
+    return [[module.prefix + name, { value: evaluate(written.value, module.scope), isOpen }] as const];
+  });
   return new Map(found);
 }
 
 function removedByInput(address: string, loss: string, { evaluations, causes }: Evidence): Diagnostic[] {
-  const isOpenIn = ({ instances }: Configuration, block: string): boolean =>
-    [...instances.keys()].some((each) => each.startsWith(`${block}["*"]`));
-  const blocks = openRepetitions(evaluations.symbolic(), address, (block) => isOpenIn(evaluations.symbolic(), block));
-  if (blocks.size === 0) return [];
-  const before = evaluations.before();
-  // With the old inputs it would be gone too, so the text has changed.
-  if (!before.instances.has(address) && ![...blocks.keys()].some((block) => isOpenIn(before, block))) return [];
-  const found = causes.ofValues((each) => [...openRepetitions(each, address, (block) => blocks.has(block)).values()]);
-  if (!found?.length) return [];
-  const message = `${loss}, because its key is gone, and no edit removed it: ${describeCauses(found)}`;
-  return [
-    problem("removed-by-input", address, message, "Bring that key back, or write the keys in the configuration."),
-  ];
+  const open = [...repetitionsTo(evaluations.symbolic(), address)].flatMap(([block, { isOpen }]) =>
+    isOpen ? block : [],
+  );
+  // If it would be gone with the old inputs too, the text has changed.
+  if (open.length === 0 || !evaluations.before().instances.has(address)) return [];
+  const found = causes.ofValues((each) =>
+    open.flatMap((block) => repetitionsTo(each, address).get(block)?.value ?? []),
+  );
+  if (found.length === 0) return [];
+  const message = `${loss}, because it has left the configuration, and no edit removed it: ${describeCauses(found)}`;
+  return [problem("removed-by-input", address, message, "Bring that value back, or write it in the configuration.")];
 }
 
 /**

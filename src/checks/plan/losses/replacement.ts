@@ -1,14 +1,15 @@
 import { toPlain } from "../../../hcl/values.ts";
 import { actionOf, replacedBy } from "../../../providers/planned.ts";
 import { providerOf } from "../../../providers/registry.ts";
+import { entryAt } from "../../../providers/table.ts";
 import { groupBy, unique } from "../../../support/collections.ts";
 import { type Advice, command, cure, tfpx } from "../../../support/cure.ts";
-import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
+import { type Diagnostic, problem, warning } from "../../../support/diagnostic.ts";
 import { listed } from "../../../support/text.ts";
 import { formatPath, parsePath, valueAt } from "../../../terraform/attribute-path.ts";
 import { isUnknownAt } from "../../../terraform/plan.ts";
 import type { Declares } from "../branches.ts";
-import { type Cause, describeCauses, differAt, differences, isUnset } from "../causes.ts";
+import { type Cause, describeCauses, differences, instanceAt, isBeforeEdit, isUnset } from "../causes.ts";
 import { addToList, setToFalse } from "../cures.ts";
 import { type AffectedGuest, type Evidence, isDestroyed, isOnline, nameOf, type Objection } from "../evidence.ts";
 import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
@@ -53,14 +54,19 @@ const explainNode: Explain = ({ address, live, found, stored, planned }) => {
 };
 
 /** An import reads only what PVE keeps, so state then lacks every argument that says how the guest was made. */
-function isLeftOutByImport({ type, change, history: { stored } }: AffectedGuest, path: string): boolean {
+function isLeftOutByImport(guest: AffectedGuest, path: string, { configuration }: Evidence): boolean {
+  const { address, type, change, history } = guest;
   if (change.isImporting) return true;
   const isCreationOnly = (each: string): boolean => type.creationOnly.test(each) || type.creationOnly.test(`${each}[`);
-  const isMissing = (each: string): boolean => isUnset(valueAt(stored, each)) && !isUnset(valueAt(change.after, each));
-  const value = valueAt(stored, path);
-  const hasOrigin = differences(stored, {}).map(formatPath).some(isCreationOnly);
-  const isPlanned = isMissing(path) || (isUnset(value) && isUnknownAt(change, parsePath(path)));
-  return !hasOrigin && isPlanned && (isCreationOnly(path) || value === null || value === undefined);
+  if (differences(history.stored, {}).map(formatPath).some(isCreationOnly)) return false;
+  const value = valueAt(history.stored, path);
+  const isPlanned = !isUnset(valueAt(change.after, path)) || isUnknownAt(change, parsePath(path));
+  if (isUnset(value) && isPlanned && (isCreationOnly(path) || value === null || value === undefined)) return true;
+  // Where `ignore_changes` hides what the import left out, the block may never have had this argument either.
+  const written = [...(instanceAt(configuration, address)?.arguments() ?? [])].filter(
+    ([, each]) => !isUnset(toPlain(each) ?? each.kind === "unknown"),
+  );
+  return !isPlanned && written.some(([each]) => !each.endsWith("]") && isCreationOnly(each));
 }
 
 const explainImport: Explain = ({ address, change, stored }, paths, evidence) => {
@@ -68,9 +74,11 @@ const explainImport: Explain = ({ address, change, stored }, paths, evidence) =>
   const forget = command(...evidence.binary, "state", "rm", change.previousAddress ?? address);
   return {
     code: "replaced-after-import",
-    because: `an import leaves ${all(paths)} out of state`,
+    because: `state does not have ${all(paths)} as the block does, as happens after an import`,
     advice: [
-      !change.isImporting && cure`To give state what it lacks, run ${forget}, then ${attach}.`,
+      !change.isImporting &&
+        paths.some((path) => isUnset(valueAt(change.before, path))) &&
+        cure`To give state what it lacks, run ${forget}, then ${attach}.`,
       ignoring(
         address,
         unique(
@@ -80,6 +88,7 @@ const explainImport: Explain = ({ address, change, stored }, paths, evidence) =>
         ),
         evidence,
       ),
+      `If you made that edit and want a new guest, pass -replace for it.`,
     ].flat(),
   };
 };
@@ -157,11 +166,11 @@ function objectionsTo(guest: AffectedGuest, evidence: Evidence): Objection[] {
     if (isNodeArgument(guest, path)) return "node";
     const isDisk = type.diskArguments.includes(String(parsePath(path)[0])) && !type.replacingFileArguments?.test(path);
     const isNewDisk = isDisk && !type.creationOnly.test(path) && !change.isImporting;
-    return !isNewDisk && isLeftOutByImport(guest, path) ? "import" : isDisk ? "disks" : "other";
+    return !isNewDisk && isLeftOutByImport(guest, path, evidence) ? "import" : isDisk ? "disks" : "other";
   };
   const { node, disks, import: leftOut, other = [] } = Object.fromEntries(groupBy(paths, kindOf));
-  // A disk that an import could not read in full is cured with the rest.
-  if (leftOut && !node) return [explainImport(guest, [...leftOut, ...(disks ?? [])], evidence)];
+  // After an import, no difference between the block and its guest is known to be an edit.
+  if (leftOut && !node) return [explainImport(guest, [...leftOut, ...(disks ?? []), ...other], evidence)];
   return [
     ...(node ? [explainNode(guest, node, evidence)] : []),
     ...(disks ? [explainDiskReplacement(guest, disks)] : []),
@@ -177,16 +186,9 @@ export function judgeReplacement(guest: AffectedGuest, evidence: Evidence): Diag
     : "left outside state, and another created in its place";
   const [loss, paths] = [`${nameOf(guest)} would be ${fate}`, replacedBy(change)];
   const objections = objectionsTo(guest, evidence);
-  const hasOldValues: Declares = ({ instances }) =>
-    paths.some((path) => {
-      const value = instances.get(address)?.arguments().get(path);
-      const plain = value && toPlain(value);
-      return (
-        plain !== undefined && !differAt({ value: plain }, { value: valueAt(history.stored, path) ?? null }, ["value"])
-      );
-    });
-  if (objections.length === 0)
-    return refuseIfDeclaredElsewhere(address, `${loss} because of ${all(paths)}`, hasOldValues, evidence);
+  const hasOldValues: Declares = (configuration) =>
+    evidence.causes.editsBehind(history).some((edit) => isBeforeEdit(configuration, edit));
+  if (objections.length === 0) return refuseIfDeclaredElsewhere(address, loss, hasOldValues, evidence);
   return objections.map(({ code, because, advice }) => {
     const isComplete = paths.every((path) => because.includes(path));
     return problem(
@@ -235,4 +237,22 @@ export function judgeDependents(evidence: Evidence, refused: ReadonlySet<string 
       advice,
     );
   });
+}
+
+/** Once a refresh has stored such drift, the next plan replaces the guest, and that looks like the owner's edit. */
+export function judgeRefresh(guest: AffectedGuest, { mode }: Evidence): Diagnostic[] {
+  const { address, type, version, change, history } = guest;
+  if (mode !== "refresh-only" || !change.before) return [];
+  const paths = differences(history.stored, change.before)
+    .map(formatPath)
+    .filter(
+      (path) =>
+        type.diskArguments.includes(String(parsePath(path)[0])) ||
+        entryAt(type.fields, path, version)?.change === "replace",
+    )
+    .filter((path) => !type.nodeArguments.includes(path));
+  const message = `${listed(paths)} changed on the cluster, and once state has that, the guard takes a plan that undoes it for your edit`;
+  return paths.length === 0
+    ? []
+    : [warning("drift-stored", address, message, "Give the block what the guest has before the next apply.")];
 }

@@ -88,7 +88,7 @@ const FOR_BOTH = (provider) => [
     main: counted(provider, ["a", "b"], "null"),
     edit: ['"a",', ""],
     rules: ["index-shifted"],
-    says: /\(b\) is \S+vm\[1\] in state and \S+vm\[0\] in the configuration.*state mv/,
+    says: /name of VM \d+ \(b\) goes from \S+vm\[1\] to \S+vm\[0\].*state mv/,
     cured: true,
     mayLose: [100, 101],
   },
@@ -99,8 +99,8 @@ const FOR_BOTH = (provider) => [
     rules: ["replaced-after-import"],
     says:
       provider === BPG
-        ? /leaves .*clone.*full.*node_name.*vm_id out of state.*tfpx import --vmid 101/
-        : /leaves clone and full_clone out of state/,
+        ? /clone.*full.*node_name.*vm_id as the block does.*tfpx import --vmid 101/
+        : /clone and full_clone as the block does/,
     cured: true,
   },
   {

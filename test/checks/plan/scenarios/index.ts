@@ -1,5 +1,6 @@
 import { DRIFT } from "./drift.ts";
 import { HARM } from "./harm.ts";
+import { INDIRECT } from "./indirect.ts";
 import { WISHES } from "./wishes.ts";
 
 /**
@@ -11,4 +12,4 @@ import { WISHES } from "./wishes.ts";
  * print. With `cured`, each cure is followed too: `byHand(root)` or `flagsOfCure` does what has no steps, and `mayLose` lists what the
  * owner asked to lose. A scenario that is `liveOnly` needs more than a recording holds.
  */
-export const SCENARIOS = [...DRIFT, ...HARM, ...WISHES];
+export const SCENARIOS = [...DRIFT, ...HARM, ...INDIRECT, ...WISHES];

@@ -1,7 +1,17 @@
 import { containerResource, vmResource } from "../../../providers-live/support/examples.ts";
 import { BPG } from "../../../providers-live/support/providers.ts";
 import { behind, git } from "./harm.ts";
-import { answer, BOTH, counted, fromDownload, fromLookup, keyed, newTemplate, SECOND_TEMPLATE } from "./parts.ts";
+import {
+  answer,
+  BOTH,
+  counted,
+  fromDownload,
+  fromLookup,
+  keyed,
+  newTemplate,
+  rewrite,
+  SECOND_TEMPLATE,
+} from "./parts.ts";
 
 const FOR_BOTH = (provider) => [
   { name: "key-removed", main: keyed(provider), edit: [", b = 102", ""] },
@@ -35,6 +45,21 @@ const FOR_BPG = [
     main: `variable "guests" {}\n${keyed(BPG, "var.guests")}`,
     files: { "terraform.tfvars": "guests = { a = 101 }\n", "lab.tfvars": "guests = { a = 501 }\n" },
     drift: (_cluster, root) => root.write({ "terraform.tfvars": "guests = {}\n" }),
+    liveOnly: true,
+  },
+  {
+    name: "renamed-for-its-successor",
+    main: containerResource(BPG, { name: '"web"' }),
+    edit: rewrite(
+      containerResource(BPG, { name: '"web-old"' }) +
+        containerResource(BPG, { label: "next", name: '"web"', vmid: 202 }),
+    ),
+  },
+  {
+    name: "edited-around-a-foreign-file",
+    main: `resource "terraform_data" "setup" {\n  input = "v1 \${file("../.ssh/id.pub")}"\n}\n${containerResource(BPG, { extra: "lifecycle {\n    replace_triggered_by = [terraform_data.setup]\n  }" })}`,
+    files: { "../.ssh/id.pub": "ssh-ed25519 AAAA" },
+    edit: ["v1", "v2"],
     liveOnly: true,
   },
   {
