@@ -43,6 +43,23 @@ export interface ResourceHistory {
   readonly stored: JsonObject | undefined;
 }
 
+/** The address before this plan's `moved` blocks, also for what is new or only read within a block or module that moves. */
+export function addressInState(address: string, changes: Iterable<ResourceChange>): string {
+  const renames = [...changes].flatMap(({ address: now, previousAddress: old }) => {
+    if (!old) return [];
+    const [nowSteps, oldSteps] = [now, old].map((each) => each.split(/(?=[.[])/)) as [string[], string[]];
+    while (nowSteps.length > 1 && oldSteps.length > 1 && nowSteps.at(-1) === oldSteps.at(-1)) {
+      nowSteps.pop();
+      oldSteps.pop();
+    }
+    return { isOwn: now === address, now: nowSteps.join(""), old: oldSteps.join("") };
+  });
+  const covers = ({ now }: { now: string }): boolean =>
+    address.startsWith(now) && /^$|^[.[]/.test(address.slice(now.length));
+  const rename = renames.find(({ isOwn }) => isOwn) ?? renames.find(covers);
+  return rename ? rename.old + address.slice(rename.now.length) : address;
+}
+
 /** State keeps an attribute of any type with its type beside it, and a plan does not. */
 export function withoutType(value: Json): Json {
   const isWrapped = typeof value === "object" && value && Object.keys(value).sort().join() === "type,value";
@@ -75,9 +92,10 @@ export function historiesOf(plan: Plan, state?: State): Map<string, ResourceHist
     ...current(plan.changes),
   ]);
   const inState = new Map(state?.instances.map(({ address, attributes }) => [address, attributes]));
+  const moved = plan.changes.filter(({ previousAddress }) => previousAddress);
   const lacksDrift = isDestroyPlan(plan);
   const storedOf = ({ address, previousAddress = address, mode, before }: ResourceChange): JsonObject | undefined => {
-    if (mode === "data") return unwrapped(inState.get(address));
+    if (mode === "data") return unwrapped(inState.get(address) ?? inState.get(addressInState(address, moved)));
     return drifts.get(address)?.before ?? (lacksDrift ? inState.get(previousAddress) : undefined) ?? before;
   };
   return new Map([...changes].map(([address, change]) => [address, { change, stored: storedOf(change) }]));

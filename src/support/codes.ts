@@ -89,6 +89,7 @@ export const CURED_CODES = [
   // The guard
   "blank-volume",
   "cannot-create",
+  "cannot-migrate",
   "cannot-rebuild",
   "checkout-behind",
   "dependent-replaced",
@@ -108,6 +109,7 @@ export const CURED_CODES = [
   "replaced-volume",
   "shared-volume",
   "stale-plan",
+  "variable-file-missing",
   // The doctor's checks
   "api",
   "binary",
@@ -129,10 +131,12 @@ export type CautionCode =
   | "endpoint"
   | "headers"
   | "proxy"
+  | "drift-stored"
   | "first-update"
   | "id-changes"
   | "ignored"
   | "name-differs"
+  | "namesake"
   | "not-expressed"
   | "not-rehearsed"
   | "other-changes"

@@ -115,6 +115,9 @@ export interface Edit {
 
 type Origin = Cause | Edit;
 
+/** These give another value in each plan. */
+const IMPURE = /\b(plantimestamp|timestamp|uuid|bcrypt)\(\)$/;
+
 function unasked(origins: readonly Origin[]): Cause[] {
   return origins.filter((origin) => origin.kind !== "edit");
 }
@@ -162,8 +165,10 @@ export class Causes {
 
   private trace(resource: ResourceHistory): Origin[] {
     const { change, stored } = resource;
+    if (change.mode === "data") return this.dataSource(resource);
     const action = actionOf(change);
-    if (action === "create") return stored ? [{ kind: "vanished", source: change.address, through: [] }] : [];
+    if (action === "create" && stored) return [{ kind: "vanished", source: change.address, through: [] }];
+    if (action === "create" || action === "rebuild") return [{ kind: "edit", resource, path: [] }];
     if (action === "replace" && change.reason === "replace_by_triggers") return this.triggers(change.address);
     if (action === "replace") return change.replacePaths.flatMap((path) => this.argument(resource, path));
     if (action !== "update") return [];
@@ -203,6 +208,8 @@ export class Causes {
       return text !== undefined && !JSON.stringify(old ?? "").includes(JSON.stringify(text.trim()).slice(1, -1));
     });
     if (foreign) return input(foreign.reason);
+    const impure = unknowns.map(({ reason }) => IMPURE.exec(reason)?.[0]).find(Boolean);
+    if (impure) return input(impure);
     if (unknowns.length === 0) return undefined;
     const [before, after] = [valuesIn(this.evaluations.before()), valuesIn(this.evaluations.after())];
     const isAsBefore =
@@ -250,7 +257,7 @@ export class Causes {
     if (!resource) return undefined;
     const { change, stored } = resource;
     if (!isUnknownAt(change, path) && !differAt(stored, change.after, path)) return undefined;
-    if (change.mode === "data") return this.dataSource(resource);
+    if (change.mode === "data") return [...this.change(resource)];
     const drift: Cause = { kind: "drift", source: change.address, path: formatPath(path), through: [change.address] };
     return this.attribute(resource, path) ?? [drift];
   }
@@ -258,13 +265,14 @@ export class Causes {
   /** Another answer is the owner's doing only if the owner asked another question. */
   private dataSource(resource: ResourceHistory): Origin[] {
     const [{ address }, { stored }] = [resource.change, resource];
-    if (!stored) return this.evaluations.hasState ? [] : input(address);
+    if (!stored) return this.evaluations.hasState ? [{ kind: "edit", resource, path: [] }] : input(address);
     const edited = [...(instanceAt(this.evaluations.before(), address)?.arguments() ?? [])].filter(([name, value]) => {
       const [written, old] = [toPlain(value), valueAt(stored, name)];
       return !name.endsWith("]") && written !== undefined && old !== undefined && !isSameSet(written, old);
     });
     if (edited.length > 0) return edited.map(([name]) => ({ kind: "edit", resource, path: parsePath(name) }));
-    return this.values((configuration) => valuesAt(instanceAt(configuration, address), [])) ?? input(address);
+    const ofArguments = this.values((configuration) => valuesAt(instanceAt(configuration, address), []));
+    return ofArguments?.length ? ofArguments : input(address);
   }
 }
 
@@ -273,7 +281,12 @@ export function isBeforeEdit(configuration: Configuration, { resource, path }: E
   const instance = configuration.instances.get(resource.change.address);
   const written = instance && attributesOf(instance, null);
   const changed = differences(valueAt(resource.stored, path), valueAt(resource.change.after, path), path);
-  return !!written && changed.length > 0 && changed.every((each) => !differAt(written, resource.stored, each));
+  return (
+    !!written &&
+    path.length > 0 &&
+    changed.length > 0 &&
+    changed.every((each) => !differAt(written, resource.stored, each))
+  );
 }
 
 /** State sorts what the provider takes as a set. An argument left null is the provider's to fill. */

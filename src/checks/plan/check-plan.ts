@@ -1,5 +1,6 @@
 import { dirname, relative } from "node:path";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
+import { managedGuests } from "../../project/guests.ts";
 import { withPlanVariables } from "../../project/planned.ts";
 import { Project } from "../../project/project.ts";
 import { gitTop } from "../../project/repository.ts";
@@ -50,6 +51,11 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
         (isTouched(guest) || (!!options.isRefreshOnly && guest.history.stored !== guest.change.before)) &&
         !isAllowed(guest.address),
     );
+    const untargeted = project.state ? managedGuests(project).filter(({ address }) => !resources.has(address)) : [];
+    const owners = new Map([
+      ...untargeted.map(({ stored, address }) => [stored.vmid, address] as const),
+      ...guests.flatMap(({ found, address }) => (found ? [[found.vmid, address] as const] : [])),
+    ]);
     const fileClusters = new Map<string, Cluster>();
     for (const [address, { change }] of resources) {
       const provider = change.mode === "managed" && isCreated({ change }) ? providerOf(change.type) : undefined;
@@ -70,7 +76,8 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
       mode: options.isRefreshOnly ? "refresh-only" : isDestroyPlan(plan) ? "destroy" : "normal",
       resources,
       guests,
-      affected: await observer.guests(touched, guests),
+      owners,
+      affected: await observer.guests(touched, (vmid) => owners.has(vmid)),
       fileClusters,
       configuration,
       evaluations,

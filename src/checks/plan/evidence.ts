@@ -2,6 +2,7 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 
 import type { Restored } from "../../project/identities.ts";
 import { type Comparison, kindName } from "../../project/matching.ts";
+import type { Owner } from "../../project/owners.ts";
 import type { PlannedGuest, ResourceHistory } from "../../providers/planned.ts";
 import type { Version } from "../../providers/version.ts";
 import type { Cluster, Guest } from "../../pve/cluster.ts";
@@ -25,6 +26,8 @@ export interface AffectedGuest extends PlannedGuest {
   readonly hidden: ReadonlySet<number>;
   /** The live disks of a guest that is updated or replaced, unless its node is down. */
   readonly disks: GuestDisks | undefined;
+  /** For a guest that is destroyed: another state that has it too. */
+  readonly otherOwner: Owner | undefined;
   /** How to settle the differences in these slots, or in all, without an apply. */
   diskCures(slots?: readonly string[]): readonly Cure[];
   /** How to join the block to the right guest, where state has lost that guest or lacks it. */
@@ -38,6 +41,8 @@ export interface Evidence {
   readonly resources: ReadonlyMap<string, ResourceHistory>;
   /** Every guest in the plan. */
   readonly guests: readonly PlannedGuest[];
+  /** The address of each VMID that this state has, also of those that a targeted plan leaves out. */
+  readonly owners: ReadonlyMap<number | undefined, string>;
   readonly affected: readonly AffectedGuest[];
   /** For each managed file that the plan makes, the cluster where it goes. */
   readonly fileClusters: ReadonlyMap<string, Cluster>;

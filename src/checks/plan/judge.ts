@@ -5,7 +5,7 @@ import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { byteOrder } from "../../support/text.ts";
 import { type AffectedGuest, type Evidence, isCreated, nameOf } from "./evidence.ts";
 import { addressChanges, explainAddressChanges } from "./losses/addresses.ts";
-import { judgeCreation, judgeDropped } from "./losses/duplicates.ts";
+import { judgeCreation, judgeDropped, namesakeWarnings } from "./losses/duplicates.ts";
 import { judgeRemoval } from "./losses/removal.ts";
 import { judgeDependents, judgeRefresh, judgeReplacement } from "./losses/replacement.ts";
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
@@ -33,11 +33,14 @@ function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
 
 /** Only the first kind of objection is given, since its cure changes the plan that the others would be about. */
 function judgeGuest(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
-  const steps = [judgeLosses, ...(isCreated(guest) ? [judgeCreation, judgeFeasibility, haWarnings] : [])];
+  const steps = [
+    judgeLosses,
+    ...(isCreated(guest) ? [judgeCreation, judgeFeasibility, haWarnings, namesakeWarnings] : []),
+  ];
   return steps.reduce<Diagnostic[]>((found, step) => (found.length > 0 ? found : step(guest, evidence)), []);
 }
 
-/** What tfpx cannot read may hold a guest, so it passes only where nothing is lost or the request is explicit. */
+/** What tfpx cannot read may hold a guest, so it passes only if it is new or the request is explicit. */
 function judgeUnknown({ change, stored }: ResourceHistory, { mode }: Evidence): Diagnostic[] {
   const { address, type, actions } = change;
   const [action, advice] = [actionOf(change), "Read the plan, or upgrade tfpx."];
@@ -46,14 +49,14 @@ function judgeUnknown({ change, stored }: ResourceHistory, { mode }: Evidence): 
       problem("unknown-action", address, `tfpx does not know what the action "${actions.join(", ")}" does`, advice),
     ];
   if (action === "none" || !isUnknownType(type)) return [];
-  const isLoss = action === "create" ? !!stored : !["update", "rebuild"].includes(action) && mode !== "destroy";
+  const isLoss = action === "create" ? !!stored : action !== "rebuild" && mode !== "destroy";
   const message = `the plan would ${action === "rebuild" ? "replace" : action} it unchecked, because tfpx does not know the type ${type}`;
   return [(isLoss ? problem : warning)("unchecked-type", address, message, advice)];
 }
 
 /** Every reason to refuse a plan, and any warnings, in order of address. */
 export function judge(all: Evidence): Diagnostic[] {
-  const targets = new Map(all.affected.map((guest) => [guest, judgeTarget(guest)]));
+  const targets = new Map(all.affected.map((guest) => [guest, judgeTarget(guest, all)]));
   const evidence = { ...all, affected: all.affected.filter((guest) => targets.get(guest)?.length === 0) };
   const moves = addressChanges(evidence);
   const moved = new Set(moves.flatMap(({ from, to }) => [from, to]));

@@ -5,6 +5,7 @@ import { Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "../../project/clus
 import { type ManagedGuest, managedGuests } from "../../project/guests.ts";
 import { compareWithLive, findRestored } from "../../project/identities.ts";
 import { matchBlock } from "../../project/matching.ts";
+import { ownersElsewhere } from "../../project/owners.ts";
 import type { Project } from "../../project/project.ts";
 import { explainLost } from "../../project/reattach.ts";
 import type { ResolvedConnection } from "../../providers/connection/resolve.ts";
@@ -18,7 +19,7 @@ import { remember, unique } from "../../support/collections.ts";
 import { mapConcurrently } from "../../support/concurrency.ts";
 import type { Cure } from "../../support/cure.ts";
 import { instanceAt } from "./causes.ts";
-import { type AffectedGuest, isOnline } from "./evidence.ts";
+import { type AffectedGuest, isDestroyed, isOnline } from "./evidence.ts";
 import { isStranger } from "./obstacles/identity.ts";
 
 /** One look at the clusters of one project. */
@@ -44,10 +45,7 @@ export class Observer {
     });
   }
 
-  /** @param all Every guest of the plan. */
-  async guests(touched: readonly PlannedGuest[], all: readonly PlannedGuest[]): Promise<AffectedGuest[]> {
-    const owned = new Set(all.map(({ found }) => found?.vmid));
-    const isOwned = (vmid: number): boolean => owned.has(vmid);
+  async guests(touched: readonly PlannedGuest[], isOwned: (vmid: number) => boolean): Promise<AffectedGuest[]> {
     const affected = await mapConcurrently(touched, REQUESTS_AT_ONCE, (guest) => this.guest(guest, isOwned));
     const colliding = affected.filter(
       ({ action, stored, planned, type, cluster }) =>
@@ -78,6 +76,8 @@ export class Observer {
     const restored = isLost ? await findRestored(known, where, isOwned) : [];
     const managed = isLost && (live || restored.length > 0) && this.managedAs(guest);
     const reattach = managed ? (await explainLost(this.withState(), managed, where, live)).cures : [];
+    const doomed = live && isDestroyed(guest) && !isLost ? [live.vmid] : [];
+    const otherOwner = doomed[0] && (await ownersElsewhere(this.project, where, doomed)).owners.get(doomed[0]);
     const hasDisks = (action === "update" || action === "replace") && live && !isLost && isOnline(cluster, live.node);
     const disks = hasDisks ? await readGuestDisks(client, live) : undefined;
     const diskCures = (slots?: readonly string[]): Cure[] => {
@@ -86,7 +86,19 @@ export class Observer {
       const cures = found.filter(({ slot }) => slots?.includes(slot) ?? true).flatMap(({ cures }) => cures);
       return [...new Map(cures.map((each) => [each.text, each])).values()];
     };
-    return { ...guest, version, cluster, live, identity, restored, hidden, disks, diskCures, reattach };
+    return {
+      ...guest,
+      version,
+      cluster,
+      live,
+      identity,
+      restored,
+      hidden,
+      disks,
+      diskCures,
+      reattach,
+      otherOwner: otherOwner || undefined,
+    };
   }
 
   private managedAs({ address, change }: PlannedGuest): ManagedGuest | undefined {

@@ -80,7 +80,7 @@ test.each([
   [["delete"], "delete_because_no_resource_config", "problem"],
   [["delete", "create"], "replace_by_request", "warning"],
   [["delete"], undefined, "warning"],
-  [["update"], undefined, "warning"],
+  [["update"], undefined, "problem"],
   [["create"], undefined, "warning"],
 ])("H13: a type that tfpx does not know, with %j for %s, is a %s", async (actions, reason, severity) => {
   const [change] = creating("proxmox_future_vm", actions.join() === "delete" ? undefined : {}).changes;
@@ -110,7 +110,7 @@ test("a guest that the credentials cannot see is not taken for gone", async () =
 test("a namesake with a VMID of its own passes, unless this Telmate would take it over", async () => {
   const cluster = await clusterWith({ guests: [{ vmid: 100, name: "web" }] });
   const plan = creating("proxmox_vm_qemu", { name: "web", vmid: 101, target_node: "alder" });
-  expect(await checkPlan(projectOf(TELMATE, cluster), plan)).toEqual([]);
+  expect(await checkPlan(projectOf(TELMATE, cluster), plan)).toMatchObject([{ code: "namesake", severity: "warning" }]);
   const [found] = await checkPlan(projectOf(TELMATE_RC6, cluster), plan);
   expect(found.message).toMatch(/VMID 100 on alder is named web too/);
 });

@@ -3,6 +3,7 @@ import { NULL, toPlain } from "../../../hcl/values.ts";
 import { identityOf } from "../../../project/clusters.ts";
 import { compareGuests } from "../../../project/matching.ts";
 import { movedBlocksCure } from "../../../project/moved-blocks.ts";
+import { addressInState } from "../../../providers/planned.ts";
 import { groupBy } from "../../../support/collections.ts";
 import { type Advice, type CommandStep, command, commandLine, cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
@@ -87,7 +88,7 @@ function cureOfMove(move: AddressChange, evidence: Evidence): Advice {
   const vmid = String(from.stored?.vmid);
   if (!keepsVmid(move, evidence))
     return `If it is the same guest, give ${to.address} the VMID ${vmid}, and plan again.`;
-  const forget = command(...evidence.binary, "state", "rm", from.address);
+  const forget = command(...evidence.binary, "state", "rm", from.change.previousAddress ?? from.address);
   // A `moved` block cannot cross types.
   const keep =
     from.change.type === to.change.type
@@ -120,9 +121,10 @@ function spareAddress(address: string, isUsed: (address: string) => boolean): st
 function stateMoves(moves: readonly AddressChange[], { resources, binary }: Evidence): CommandStep[] | undefined {
   const pending = new Map(moves.map(({ from, to }) => [from.address, to.address]));
   const occupied = new Set([...resources].flatMap(([address, { stored }]) => (stored ? address : [])));
+  const moved = [...resources.values()].flatMap(({ change }) => (change.previousAddress ? change : []));
   const steps: CommandStep[] = [];
   const move = (from: string, to: string): void => {
-    steps.push(command(...binary, "state", "mv", from, to));
+    steps.push(command(...binary, "state", "mv", addressInState(from, moved), addressInState(to, moved)));
     occupied.add(to).delete(from);
     const destination = pending.get(from);
     pending.delete(from);

@@ -27,21 +27,14 @@ function lostSightOf(guest: AffectedGuest): Explanation | undefined {
   return { because: `${where} looked for it on ${stored.node}`, advice: cure`Run ${tfpx("sync-nodes", address)}.` };
 }
 
-function alreadyThere(guest: AffectedGuest, { guests }: Evidence): Explanation | undefined {
-  const { planned, cluster, hidden, type, change, version, reattach } = guest;
-  const owner = guests.find(({ found }) => planned.vmid && found?.vmid === planned.vmid);
-  const another = "Give this one another VMID.";
-  if (owner && cluster.guests.has(planned.vmid ?? 0)) {
-    const because = `VMID ${planned.vmid} belongs to ${owner.address}${isDestroyed(owner) ? ", which the apply may not have destroyed by then" : ""}`;
-    return { because, advice: another };
-  }
+function alreadyThere(guest: AffectedGuest, { owners }: Evidence): Explanation | undefined {
+  const { planned, cluster, hidden, type, reattach } = guest;
+  const [owner, another] = [owners.get(planned.vmid), "Give this one another VMID."];
+  if (owner && cluster.guests.has(planned.vmid ?? 0))
+    return { because: `VMID ${planned.vmid} still belongs to ${owner}`, advice: another };
   if (hidden.has(planned.vmid ?? 0)) return { because: `VMID ${planned.vmid} exists`, advice: another };
-  const isOwned = (vmid: number): boolean => guests.some(({ found }) => found?.vmid === vmid);
-  const byVmid = matchBlock({ ...planned, kind: type.kind }, cluster, isOwned);
-  // PVE allows namesakes, so one with a VMID of its own is meant to be another guest.
-  const goesByName = byVmid.verdict === "new" && takesOverNamesake(change.type, version);
-  const match = goesByName ? matchBlock({ ...planned, vmid: undefined, kind: type.kind }, cluster, isOwned) : byVmid;
-  if (match.verdict === "new" || (goesByName && planned.vmid)) return undefined;
+  const match = matchBlock({ ...planned, kind: type.kind }, cluster, (vmid) => owners.has(vmid));
+  if (match.verdict === "new") return undefined;
   const advice = reattach.length > 0 ? reattach : planned.vmid ? another : "Give this one a VMID, or another name.";
   if (match.verdict === "ambiguous") return { because: `its name fits ${describeGuests(match.guests)}`, advice };
   const { vmid, node, name } = match.guest;
@@ -49,6 +42,18 @@ function alreadyThere(guest: AffectedGuest, { guests }: Evidence): Explanation |
     ? `VMID ${vmid} exists on ${node}${name ? ` as ${name}` : ""}`
     : `${planned.name} exists on ${node} as VMID ${vmid}`;
   return { because, advice };
+}
+
+/** PVE allows namesakes, so one with a VMID of its own passes for another guest. Without state, nothing could prove more. */
+export function namesakeWarnings(guest: AffectedGuest, { owners }: Evidence): Diagnostic[] {
+  const { address, action, planned, type, cluster } = guest;
+  const byName = matchBlock({ ...planned, vmid: undefined, kind: type.kind }, cluster, (vmid) => owners.has(vmid));
+  if (action !== "create" || byName.verdict === "new") return [];
+  const namesakes = describeGuests("guests" in byName ? byName.guests : [byName.guest]);
+  const message = `${nameOf(guest)} is created, although ${namesakes} is also named ${planned.name}`;
+  return [
+    warning("namesake", address, message, "If that is this block's guest, answer no, and give the block its VMID."),
+  ];
 }
 
 /** Such a provider does not ask whose guest it is, or of what kind. A replacement creates a VM too. */

@@ -51,7 +51,7 @@ export function refuseIfDeclaredElsewhere(
       "checkout-behind",
       address,
       message,
-      cure`Run ${command("git", "merge", "--no-edit", branch)}, and plan again.`,
+      cure`If that branch is what was last applied, run ${command("git", "merge", "--no-edit", branch)}, and plan again.`,
     ),
   ];
 }

@@ -17,6 +17,8 @@ import { explainDiskReplacement } from "./volumes.ts";
 
 type Explain = (guest: AffectedGuest, paths: readonly string[], evidence: Evidence) => Objection;
 
+const ACCEPT = "If you do want a new guest, plan with -replace for it.";
+
 function all(paths: readonly string[]): string {
   return listed(paths, paths.length);
 }
@@ -88,7 +90,7 @@ const explainImport: Explain = ({ address, change, stored }, paths, evidence) =>
         ),
         evidence,
       ),
-      `If you made that edit and want a new guest, pass -replace for it.`,
+      ACCEPT,
     ].flat(),
   };
 };
@@ -110,7 +112,7 @@ function explainFile(
     const say = (what: string, ...advice: Advice[]): Objection => ({
       code: "replaced-by-file",
       because: `${change.address}, its ${path}, ${what}`,
-      advice: [...advice, ignoring(guest.address, [path], evidence)].flat(),
+      advice: [...advice, ignoring(guest.address, [path], evidence), ACCEPT].flat(),
     });
     const action = actionOf(change);
     if (action === "create" && !isOnline(guest.cluster, node)) {
@@ -147,7 +149,11 @@ function explainArgument(guest: AffectedGuest, path: string, evidence: Evidence)
     return [{ code: "replaced-by-drift", because: `${path} changed on the cluster`, advice: [advice, adopt].flat() }];
   }
   return [
-    { code: "replaced-by-input", because: `${path} changes with no edit of it: ${describeCauses(causes)}`, advice },
+    {
+      code: "replaced-by-input",
+      because: `${path} changes with no edit of it: ${describeCauses(causes)}`,
+      advice: [advice, ACCEPT].flat(),
+    },
   ];
 }
 
@@ -159,7 +165,10 @@ function objectionsTo(guest: AffectedGuest, evidence: Evidence): Objection[] {
     if (!causes)
       return [{ code: "unknown-action", because: "of a reason that tfpx does not know", advice: "Read the plan." }];
     const because = `of its replace_triggered_by, and no edit is behind that: ${describeCauses(causes)}`;
-    const advice = "Take that trigger out of replace_triggered_by until the change has been applied.";
+    const advice = [
+      "To keep the guest, take that trigger out of replace_triggered_by until the change has been applied.",
+      ACCEPT,
+    ];
     return causes.length === 0 ? [] : [{ code: "replaced-by-trigger", because, advice }];
   }
   const kindOf = (path: string): string => {

@@ -175,6 +175,15 @@ export function judgeSeparateVolume(resource: ResourceHistory, evidence: Evidenc
   const causes = evidence.causes
     .ofChange(resource)
     .filter(({ through }) => !evidence.guests.some((guest) => through.includes(guest.address)));
-  const advice = `Give ${listed(replacedBy(change))} the value that the volume has now.`;
-  return causes.length > 0 ? [problem("replaced-volume", address, `${loss}: ${describeCauses(causes)}`, advice)] : [];
+  const isFollowing = replacedBy(change).includes(holder);
+  if (isFollowing && causes.length === 0) return [];
+  const why = causes.length > 0 ? describeCauses(causes) : `${listed(replacedBy(change))} changed in the configuration`;
+  return [
+    problem(
+      "replaced-volume",
+      address,
+      `${loss}: ${why}`,
+      `Give ${listed(replacedBy(change))} the value that the volume has now.`,
+    ),
+  ];
 }

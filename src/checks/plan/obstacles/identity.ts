@@ -1,7 +1,7 @@
 import { transitOf } from "../../../pve/guests.ts";
-import { cure, tfpx } from "../../../support/cure.ts";
+import { type Advice, command, cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
-import { type AffectedGuest, isOnline, nameOf } from "../evidence.ts";
+import { type AffectedGuest, type Evidence, isOnline, nameOf } from "../evidence.ts";
 
 /** Whether the VMID in state is not, or not surely, the guest that state describes. */
 export function isStranger({ identity, stored, live }: Pick<AffectedGuest, "identity" | "stored" | "live">): boolean {
@@ -10,8 +10,8 @@ export function isStranger({ identity, stored, live }: Pick<AffectedGuest, "iden
 }
 
 /** Whatever the owner asked for was meant for the guest in state, where the plan saw it. */
-export function judgeTarget(guest: AffectedGuest): Diagnostic[] {
-  const { address, action, found, live, cluster, identity, hidden, reattach } = guest;
+export function judgeTarget(guest: AffectedGuest, { binary }: Evidence): Diagnostic[] {
+  const { address, action, found, live, cluster, identity, hidden, reattach, otherOwner } = guest;
   if (!cluster.quorate) {
     const message = "its cluster has no quorum, so nothing that it says about the guest can be trusted";
     return [problem("no-quorum", address, message, "Restore quorum, or name a node of the majority with --endpoint.")];
@@ -22,8 +22,16 @@ export function judgeTarget(guest: AffectedGuest): Diagnostic[] {
     const message = `VMID ${live.vmid} now seems to be another guest than ${nameOf(guest)}, and would be ${verb}: ${identity?.evidence}`;
     return [problem("vmid-reused", address, message, reattach.length > 0 ? reattach : "Plan again.")];
   }
+  if (otherOwner) {
+    const message = `${nameOf(guest)} would be destroyed, but ${otherOwner.label} has it too, as ${otherOwner.address}`;
+    const forget = command(...binary, "state", "rm", guest.change.previousAddress ?? address);
+    const advice = guest.change.after
+      ? "Take it out of one of the two states and configurations."
+      : cure`To leave it to that owner, run ${forget}.`;
+    return [problem("owned-elsewhere", address, message, advice)];
+  }
   if (action === "none") return [];
-  const stale = (what: string, advice: Parameters<typeof problem>[3] = "Plan again."): Diagnostic[] => [
+  const stale = (what: string, advice: Advice = "Plan again."): Diagnostic[] => [
     problem("stale-plan", address, `the plan is out of date: ${nameOf(guest)} ${what}`, advice),
   ];
   if (hidden.has(found.vmid)) {

@@ -1,7 +1,13 @@
-import { containerAddress, containerResource, vmResource } from "../../../providers-live/support/examples.ts";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  containerAddress,
+  containerResource,
+  vmAddress,
+  vmResource,
+} from "../../../providers-live/support/examples.ts";
 import { BPG, requirementsOf } from "../../../providers-live/support/providers.ts";
 import { behind, git } from "./harm.ts";
-import { answer, fromDownload, fromLookup, SECOND_TEMPLATE } from "./parts.ts";
+import { answer, counted, fromDownload, fromLookup, rewrite, SECOND_TEMPLATE } from "./parts.ts";
 
 const stateWith = (template) =>
   JSON.stringify({
@@ -91,6 +97,63 @@ ${vmResource(BPG).replace("9000", "data.terraform_remote_state.images.outputs.te
     edit: ['"m"', '"web"'],
     run: ["get"],
     rules: ["address-changed"],
+    liveOnly: true,
+  },
+  {
+    name: "template-name-taken-over",
+    main: `data "proxmox_virtual_environment_vms" "template" {
+  filter {
+    name   = "name"
+    values = ["vm-template"]
+  }
+}
+${vmResource(BPG).replace("9000", "data.proxmox_virtual_environment_vms.template.vms[0].vm_id")}`,
+    drift(cluster) {
+      cluster.guest(9000).config.name = "old-template";
+      cluster.guest(9002).config.name = "vm-template";
+    },
+    rules: ["replaced-by-input"],
+  },
+  {
+    name: "lookup-changed-while-its-module-moves",
+    main: 'module "m" {\n  source = "./m"\n}\n',
+    files: { "debian.json": answer(BPG, 0), ...inModule(fromLookup(BPG)) },
+    drift: writing({
+      "debian.json": answer(BPG, 1),
+      "main.tf": 'module "web" {\n  source = "./m"\n}\nmoved {\n  from = module.m\n  to   = module.web\n}\n',
+    }),
+    run: ["get"],
+    rules: ["replaced-by-input"],
+    liveOnly: true,
+  },
+  {
+    name: "triggered-by-the-time",
+    main: `resource "terraform_data" "now" {\n  input = plantimestamp()\n}\n${containerResource(BPG, { extra: lifecycle("replace_triggered_by = [terraform_data.now]") })}`,
+    drift: () => sleep(1000),
+    rules: ["replaced-by-trigger"],
+  },
+  {
+    name: "shifted-while-its-block-moves",
+    main: counted(BPG, ["a", "b"], "null"),
+    edit: rewrite(
+      `${counted(BPG, ["b"], "null").replace('"vm" {', '"web" {')}moved {\n  from = ${vmAddress(BPG)}\n  to   = ${vmAddress(BPG, "web")}\n}\n`,
+    ),
+    rules: ["index-shifted"],
+    says: /state mv '\S+\.vm\[1\]' '\S+\.vm\[0\]'/,
+    cured: true,
+    mayLose: [100, 101],
+  },
+  {
+    name: "removed-after-another-workspace-took-it",
+    main: vmResource(BPG),
+    async drift(_cluster, root) {
+      await root.run("workspace", "new", "heir");
+      await root.run("import", vmAddress(BPG), "alder/101");
+      await root.run("workspace", "select", "default");
+    },
+    edit: rewrite('provider "proxmox" {}\n'),
+    rules: ["owned-elsewhere"],
+    cured: true,
     liveOnly: true,
   },
   {

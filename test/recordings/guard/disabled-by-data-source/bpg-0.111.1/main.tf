@@ -1,0 +1,25 @@
+data "external" "switch" {
+  program = ["cat", "switch.json"]
+}
+resource "proxmox_virtual_environment_container" "ct" {
+  node_name    = "alder"
+  vm_id        = 201
+  unprivileged = true
+  operating_system {
+    template_file_id = "local:vztmpl/debian-12.tar.zst"
+    type             = "debian"
+  }
+  disk {
+    datastore_id = "ceph"
+    size         = 8
+  }
+  initialization {
+    hostname = "ct"
+  }
+  network_interface {
+    name = "eth0"
+  }
+  lifecycle {
+    enabled = data.external.switch.result.on == "1"
+  }
+}
