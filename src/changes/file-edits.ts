@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { existsSync, lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type SpanEdit, textOf } from "../hcl/source.ts";
 import { syncDirectory, writeAtomically, writing } from "../support/atomic-file.ts";
 import { groupBy } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
@@ -39,21 +38,6 @@ export function currentText(path: string): string | undefined {
 /** Resolves links in as much of a path as exists. */
 export function realPath(path: string): string {
   return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
-}
-
-/** Span edits as file changes, each pinned to the text that was evaluated. */
-export function fileChangesOf(spanEdits: readonly SpanEdit[]): FileChange[] {
-  return Array.from(
-    groupBy(spanEdits, ({ file }) => file.path),
-    ([path, spans]) => ({
-      kind: "edit",
-      path,
-      digest: digestOf(spans[0]?.file.text ?? ""),
-      edits: spans
-        .toSorted((a, b) => a.start - b.start || a.end - b.end)
-        .map((span) => ({ start: span.start, expected: textOf(span), replacement: span.text })),
-    }),
-  );
 }
 
 function applyEdits(path: string, text: string, edits: readonly TextEdit[]): string {

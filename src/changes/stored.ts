@@ -2,6 +2,7 @@ import { relative, sep } from "node:path";
 import * as z from "zod/mini";
 import type { Plain } from "../hcl/values.ts";
 import { UserError } from "../support/errors.ts";
+import { parseJson } from "../support/text.ts";
 import { jsonObject } from "../terraform/state.ts";
 import { realPath } from "./file-edits.ts";
 
@@ -84,14 +85,6 @@ export interface StoredFormat<Value> {
 }
 
 const envelopeSchema = z.object({ format: z.string(), version: z.number() });
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text.trimStart());
-  } catch {
-    return undefined;
-  }
-}
 
 export function isInFormat(text: string, { name }: StoredFormat<unknown>): boolean {
   return envelopeSchema.safeParse(parseJson(text)).data?.format === name;

@@ -11,7 +11,7 @@ import { describeHarm, proveChange } from "../rewrite/proof.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
-import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
+import { conclude, exitStatusOf } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
@@ -44,8 +44,6 @@ export const command = defineCommand({
     const delivery = await previewAndWrite(isRefused ? { ...change, files: [], state: [] } : change, writer);
     const diagnostics = [...objections, ...delivery.diagnostics];
     if (isRefused) terminal.print("Nothing was changed.");
-    printDiagnostics(terminal, diagnostics);
-    terminal.json({ ...delivery.json, ...diagnosticsAsJson(terminal, diagnostics) });
-    return exitStatusOf(diagnostics);
+    return conclude(terminal, diagnostics, delivery.json);
   },
 });

@@ -11,6 +11,7 @@ import type { ProjectOptions } from "../project/project.ts";
 import { gitTop } from "../project/repository.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT } from "../support/io.ts";
+import { shortenPaths } from "../support/location.ts";
 import { counted } from "../support/text.ts";
 import { parseTarget } from "../terraform/address.ts";
 import { defineCommand } from "./command.ts";
@@ -18,7 +19,6 @@ import { exitStatusOf } from "./shared/diagnostics.ts";
 import { printFindings, printRemarks, reportAsJson } from "./shared/findings.ts";
 import { COMMON_FLAGS, repeatableFlag, textFlag } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
-import { shortenPaths } from "./shared/paths.ts";
 import { Terminal } from "./shared/terminal.ts";
 
 interface Checked {
@@ -150,7 +150,7 @@ export const command = defineCommand({
     if (format === "sarif") io.stdout.write(`${JSON.stringify(asSarif(report, pathsFrom(options)), null, 2)}\n`);
     if (format === "json")
       terminal.json({
-        roots: roots.map((root) => relative(io.cwd, root) || "."),
+        roots: roots.map((root) => terminal.nameOf(root)),
         ...reportAsJson(terminal, report),
         checked,
         unchecked,

@@ -9,7 +9,6 @@ import {
   type SlotDifference,
 } from "../drift/disks/explain.ts";
 import { observe } from "../drift/engine.ts";
-import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
 import { bytesOf } from "../providers/disk-fields.ts";
 import type { DeclaredDisk } from "../providers/schema.ts";
@@ -19,10 +18,9 @@ import { commandLine } from "../support/cure.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { ADDRESSES, observeOptions } from "./shared/disks.ts";
-import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
-import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
-import { type Cell, Terminal } from "./shared/terminal.ts";
+import { COMMON_FLAGS } from "./shared/flags.ts";
+import { ADDRESSES, forEachRoot, observeOptions, SURVEY_FLAGS } from "./shared/roots.ts";
+import type { Cell, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
 
 interface Summary {
@@ -129,9 +127,7 @@ export const command = defineCommand({
       .example("$0 disk diff module.db --json", "The same for one module, for a script"),
 
   run(flags, io, argv) {
-    const terminal = new Terminal(io, flags.json);
-    const clusters = new Clusters(io);
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+    return forEachRoot(flags, io, argv, async (options, terminal, clusters) => {
       mentionInterrupted(options.directory, terminal);
       const observed = await observe(await Project.open(options), clusters, observeOptions(flags, io));
       const { comparisons, unread, warnings } = await compareDisks(observed);

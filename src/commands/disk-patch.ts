@@ -1,14 +1,10 @@
 import { DISKS } from "../drift/disks/adopt.ts";
 import { ONLY_DISKS } from "../drift/disks/explain.ts";
-import { Clusters } from "../project/clusters.ts";
 import { destinationOf } from "../project/project.ts";
-import { UserError } from "../support/errors.ts";
 import { defineCommand } from "./command.ts";
-import { ADDRESSES, observeOptions } from "./shared/disks.ts";
-import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
+import { COMMON_FLAGS, WRITER_FLAGS } from "./shared/flags.ts";
+import { ADDRESSES, forEachRoot, observeOptions, SURVEY_FLAGS } from "./shared/roots.ts";
 import { type Sync, syncFields } from "./shared/sync-root.ts";
-import { Terminal } from "./shared/terminal.ts";
 
 export const command = defineCommand({
   flags: (parser) =>
@@ -36,10 +32,6 @@ export const command = defineCommand({
       .example("$0 disk patch module.db --out disks.json", "Save the patch for one module, for review"),
 
   run(flags, io, argv) {
-    if (flags.recursive && flags.out)
-      throw new UserError("--out saves the change of one root module", "Leave out --recursive, or use --dry-run.");
-    const terminal = new Terminal(io, flags.json);
-    const clusters = new Clusters(io);
     const sync: Sync = {
       kinds: [DISKS],
       options: {
@@ -50,7 +42,7 @@ export const command = defineCommand({
       key: "adopted",
       nothingToDo: (checked) => `Nothing to adopt: ${checked} checked. ${ONLY_DISKS}`,
     };
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, (options) =>
+    return forEachRoot(flags, io, argv, (options, terminal, clusters) =>
       syncFields(
         { flags, options, terminal, destination: destinationOf(options) },
         clusters,

@@ -16,9 +16,8 @@ import { EXIT, type Io } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { ADDRESSES, observeOptions } from "./shared/disks.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
-import { SURVEY_FLAGS } from "./shared/roots.ts";
+import { ADDRESSES, observeOptions, SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 

@@ -1,4 +1,3 @@
-import { relative } from "node:path";
 import { checkDrift, comparable } from "../checks/drift/drift.ts";
 import { type Report, type RootDiagnostic, sectionsOf } from "../checks/report/report.ts";
 import { selectRoots } from "../checks/selection.ts";
@@ -8,7 +7,7 @@ import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { exitStatusOf } from "./shared/diagnostics.ts";
 import { printRemarks, reportAsJson } from "./shared/findings.ts";
-import { COMMON_FLAGS, WRITER_FLAGS } from "./shared/flags.ts";
+import { COMMON_FLAGS, PINS_FLAG, WRITER_FLAGS } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
 import { asUserError } from "./shared/report-error.ts";
 import { syncRoot } from "./shared/sync-root.ts";
@@ -28,11 +27,7 @@ export const command = defineCommand({
       })
       .positional("paths", { type: "string", array: true, describe: "Work in the root modules that use these files" })
       .options({
-        pins: {
-          type: "boolean",
-          default: true,
-          describe: "Pin a guest that has no value of its own; --no-pins declines instead",
-        },
+        pins: PINS_FLAG,
         ...PATIENCE_FLAGS,
         "dry-run": WRITER_FLAGS["dry-run"],
         ...COMMON_FLAGS,
@@ -50,7 +45,7 @@ export const command = defineCommand({
     const results: { directory: string; needsPerson: boolean; json: object }[] = [];
     const failures: RootDiagnostic[] = [];
     for (const root of roots.filter((_, index) => needsEdit(looks[index] as Report))) {
-      const directory = relative(io.cwd, root.directory) || ".";
+      const directory = terminal.nameOf(root.directory);
       terminal.root = root.directory;
       if (directory !== ".") terminal.print({ text: `== ${directory}`, style: "bold" });
       try {

@@ -18,7 +18,7 @@ import { UserError } from "../support/errors.ts";
 import type { Io } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
 import { defineCommand } from "./command.ts";
-import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
+import { conclude, diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import {
   COMMON_FLAGS,
   projectOptions,
@@ -167,14 +167,11 @@ async function carryOut(
     if (imported.some(({ method }) => method === "import-block"))
       terminal.print(`${apply} carries out the import blocks. It writes nothing to the cluster for them.`);
   }
-  printDiagnostics(terminal, diagnostics);
-  terminal.json({
+  return conclude(terminal, diagnostics, {
     ...delivery.json,
     imported: imported.map(importedAsJson),
     skipped: skipped.map(skippedAsJson),
-    ...diagnosticsAsJson(terminal, diagnostics),
   });
-  return exitStatusOf(diagnostics);
 }
 
 export const command = defineCommand({

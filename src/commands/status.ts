@@ -4,22 +4,21 @@ import { type NodeStatus, nodeStatus } from "../drift/nodes/compare.ts";
 import type { Configured } from "../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
 import { findAbsent, type Match } from "../project/absent.ts";
-import { Clusters } from "../project/clusters.ts";
 import { Project } from "../project/project.ts";
+import { isOnline } from "../pve/cluster.ts";
 import { cure, tfpx } from "../support/cure.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { curesAsJson } from "./shared/cures.ts";
 import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
-import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
-import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
-import { type Cell, Terminal } from "./shared/terminal.ts";
+import { COMMON_FLAGS } from "./shared/flags.ts";
+import { ADDRESSES, forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
+import type { Cell, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
 
 function rowOf({ guest, configured, live, cluster, problem, forecast, condition, pinning, isIgnored }: Drift): Cell[] {
-  const node = (name: string): Cell =>
-    cluster.nodes.get(name)?.online ? name : { text: `${name} (down)`, style: "red" };
+  const node = (name: string): Cell => (isOnline(cluster, name) ? name : { text: `${name} (down)`, style: "red" });
   const mark = pinning ? " (pinned)" : isIgnored ? " (ignored)" : "";
   const plan =
     describeForecast(forecast, condition === "deliberate") +
@@ -74,15 +73,13 @@ function print(terminal: Terminal, { drifts, repairable, diagnostics }: NodeStat
 export const command = defineCommand({
   flags: (parser) =>
     parser
-      .positional("addresses", { type: "string", array: true, describe: "Only these guests or modules" })
+      .positional("addresses", ADDRESSES)
       .options({ ...SURVEY_FLAGS, ...COMMON_FLAGS })
       .example("$0 status", "Compare this root module with its cluster")
       .example("$0 status --recursive --json", "The same for every root module below, for a script"),
 
   run(flags, io, argv) {
-    const terminal = new Terminal(io, flags.json);
-    const clusters = new Clusters(io);
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+    return forEachRoot(flags, io, argv, async (options, terminal, clusters) => {
       mentionInterrupted(options.directory, terminal);
       const project = await Project.open(options);
       const missing = await findAbsent(project, clusters, flags.addresses ?? []);

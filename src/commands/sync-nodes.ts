@@ -1,15 +1,13 @@
-import { Clusters } from "../project/clusters.ts";
 import { UserError } from "../support/errors.ts";
 import { openState } from "../terraform/open-state.ts";
 import { defineCommand } from "./command.ts";
-import { COMMON_FLAGS, projectOptions, repeatableFlag, WRITER_FLAGS } from "./shared/flags.ts";
-import { forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
-import { Terminal } from "./shared/terminal.ts";
+import { COMMON_FLAGS, PINS_FLAG, repeatableFlag, WRITER_FLAGS } from "./shared/flags.ts";
+import { ADDRESSES, forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 
 export const command = defineCommand({
   flags: (parser) =>
     parser
-      .positional("addresses", { type: "string", array: true, describe: "Only these guests or modules" })
+      .positional("addresses", ADDRESSES)
       .options({
         prefer: {
           choices: ["cluster"],
@@ -17,11 +15,7 @@ export const command = defineCommand({
           describe: "Follow the cluster even where the configuration names another node",
         },
         "config-only": { type: "boolean", describe: "Leave state alone, for an edit that awaits review" },
-        pins: {
-          type: "boolean",
-          default: true,
-          describe: "Pin a guest that has no value of its own; --no-pins declines instead",
-        },
+        pins: PINS_FLAG,
         unpin: {
           ...repeatableFlag("Remove this guest's pin, and do nothing else"),
           conflicts: ["prefer", "recursive"],
@@ -36,13 +30,10 @@ export const command = defineCommand({
       .example("$0 sync-nodes module.web --out moves.json", "Save the change for one module, for review"),
 
   run(flags, io, argv) {
-    if (flags.recursive && flags.out)
-      throw new UserError("--out saves the change of one root module", "Leave out --recursive, or use --dry-run.");
     if (flags.unpin && flags.addresses?.length)
       throw new UserError("--unpin does nothing else", "Repeat --unpin for each address.");
-    const terminal = new Terminal(io, flags.json);
-    const clusters = new Clusters(io);
-    return forEachRoot(projectOptions(flags, io, argv), flags, terminal, async (options) => {
+
+    return forEachRoot(flags, io, argv, async (options, terminal, clusters) => {
       // The binary pulls while the rest of tfpx loads.
       const store = openState(options).pullEarly();
       const [{ syncRoot }] = await Promise.all([import("./shared/sync-root.ts"), import("../pve/transport/pool.ts")]);

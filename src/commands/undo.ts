@@ -4,7 +4,7 @@ import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
-import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
+import { conclude } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted } from "./shared/writing.ts";
@@ -59,13 +59,10 @@ export const command = defineCommand({
     if (!undo && !isDone) terminal.print("There is nothing to undo.");
     if (undo && outcome === "written")
       terminal.print(`Undid "${undo.record.summary}". ${undo.record.undoNote ?? ""}`.trimEnd());
-    printDiagnostics(terminal, diagnostics);
-    terminal.json({
+    return conclude(terminal, diagnostics, {
       ...json,
       number: undo?.record.number ?? null,
       note: undo?.record.undoNote ?? null,
-      ...diagnosticsAsJson(terminal, diagnostics),
     });
-    return exitStatusOf(diagnostics);
   },
 });

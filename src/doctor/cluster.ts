@@ -2,11 +2,12 @@ import * as z from "zod/mini";
 import type { ResolvedConnection } from "../providers/connection/resolve.ts";
 import { PveClient } from "../pve/client.ts";
 import { type Cluster, readCluster } from "../pve/cluster.ts";
+import { holderOf } from "../pve/connection.ts";
 import { ifUnavailable } from "../pve/errors.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import type { Environment } from "../support/io.ts";
 import { counted, listed } from "../support/text.ts";
-import { checkPrivileges, holderOf } from "./privileges.ts";
+import { checkPrivileges } from "./privileges.ts";
 import { failed, ok, warn } from "./section.ts";
 import { checkTls } from "./tls.ts";
 

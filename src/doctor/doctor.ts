@@ -5,7 +5,7 @@ import { destinationOf, Project, type ProjectOptions } from "../project/project.
 import { type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import { groupBy } from "../support/collections.ts";
 import type { Diagnostic } from "../support/diagnostic.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { attempt, ifPossible, UserError } from "../support/errors.ts";
 import { counted, listed } from "../support/text.ts";
 import { checkCluster } from "./cluster.ts";
 import { checkBackend, checkBinary, checkGate, checkProviders, providersOf } from "./root-module.ts";
@@ -30,12 +30,12 @@ function connectionsOf(options: ProjectOptions, project: Project | undefined): N
 }
 
 function vmidsBehind({ key }: ResolvedConnection, project: Project | undefined): number[] {
-  const vmids = attempt(() =>
+  const vmids = ifPossible(() =>
     (project ? managedGuests(project) : [])
       .filter(({ provider, instance, state }) => project?.connectionFor(provider, instance, state.provider).key === key)
       .map(({ stored }) => stored.vmid),
   );
-  return vmids instanceof UserError ? [] : vmids;
+  return vmids ?? [];
 }
 
 async function checkConnections(options: ProjectOptions, project: Project | undefined): Promise<Section[]> {

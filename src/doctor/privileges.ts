@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import type { PveClient } from "../pve/client.ts";
 import { type Cluster, splitList } from "../pve/cluster.ts";
-import type { Credentials } from "../pve/connection.ts";
 import { ifUnavailable } from "../pve/errors.ts";
 import { optionalText } from "../pve/schemas.ts";
 import { findBlindSpot, privilegesOn } from "../pve/visibility.ts";
@@ -42,12 +41,6 @@ const NEEDS: readonly Need[] = [
   },
 ];
 
-/** The user or the token, which is no secret. */
-export function holderOf(credentials: Credentials): string {
-  if (credentials.kind === "token") return credentials.id;
-  return credentials.kind === "password" ? credentials.username : (credentials.ticket.split(":")[1] ?? "USER@REALM");
-}
-
 const entriesSchema = z.array(
   z.object({
     path: z.string(),
@@ -59,7 +52,6 @@ const entriesSchema = z.array(
 );
 const usersSchema = z.array(z.object({ userid: z.string(), groups: optionalText }));
 const rolesSchema = z.array(z.object({ roleid: z.string(), privs: optionalText }));
-const permissionsSchema = z.record(z.string(), z.record(z.string(), z.unknown()));
 
 /** Undefined unless all of it can be read: PVE shortens these lists without a word. */
 async function readAccessControl(client: PveClient, user: string): Promise<AccessControl | undefined> {
@@ -108,8 +100,8 @@ export async function checkPrivileges(
     if (!access && role === AUDITOR) return grantingAuditor(holder, Object.keys(await on("/")).length > 0);
     if (!access) return `With ${AUDITOR} on /, the doctor can read the ACL and say which entry needs them.`;
     const lacks = lacking.map(async ([privilege, path]) => {
-      const ofUser = await client.get(["access", "permissions"], permissionsSchema, { path, userid: user });
-      return { path, isUsers: holder === user || !(privilege in (ofUser[path] ?? {})) };
+      const ofUser = await privilegesOn(client, path, user);
+      return { path, isUsers: holder === user || !(privilege in ofUser) };
     });
     return granting({ name: role, privileges: Object.keys(privileges) }, holder, await Promise.all(lacks), access);
   }

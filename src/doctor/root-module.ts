@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { terraformBlocks } from "../hcl/configuration/requirements.ts";
+import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { describeThrottle, survey, USUAL_PARALLELISM } from "../project/gating.ts";
 import type { Project, ProjectOptions } from "../project/project.ts";
 import { providerOf } from "../providers/registry.ts";
@@ -52,7 +52,7 @@ export function checkProviders(project: Project): Diagnostic[] {
 
 export function checkBackend({ configuration: { root, working, deployment }, options }: Project): Diagnostic {
   if (options.stateFile) return ok("backend", `the file ${options.stateFile} (from --state)`);
-  const [block] = ["backend", "cloud"].flatMap((type) => terraformBlocks(root.definition, type));
+  const block = backendBlockOf(root.definition);
   const kind = block?.labels[0] ?? block?.type ?? (working.unit ? "as Terragrunt sets it" : "local");
   return ok("backend", `${kind}, workspace "${deployment.workspace}"`);
 }

@@ -1,9 +1,9 @@
 import type { ChangeSet } from "../changes/change-set.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { Span } from "../hcl/source.ts";
-import { findAwaited, findMovedImports, type MovedImport } from "../project/absent.ts";
+import { findAwaited, type MovedImport, movedAmong } from "../project/absent.ts";
 import type { Clusters, LiveCluster } from "../project/clusters.ts";
-import { managedGuests, selectByAddress } from "../project/guests.ts";
+import { addressesInState, managedGuests, selectByAddress, selector } from "../project/guests.ts";
 import { findGuests, type LocatedGuest } from "../project/locate-guests.ts";
 import type { Project } from "../project/project.ts";
 import { isUnknownType } from "../providers/registry.ts";
@@ -13,7 +13,6 @@ import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { orUserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
-import { matchesTarget, parseTarget } from "../terraform/address.ts";
 import type { Plan } from "../terraform/plan.ts";
 import type { JsonObject, StateInstance } from "../terraform/state.ts";
 import type { ChangeDraft } from "./change.ts";
@@ -87,9 +86,7 @@ export interface FieldKind<Compared = unknown> {
 /** A warning for each Proxmox resource type, in state or in the configuration, that tfpx has no description of. */
 function uncheckedTypes({ state, configuration }: LoadedModule): Diagnostic[] {
   const stored = (state?.instances ?? []).filter(({ mode }) => mode === "managed");
-  const written = [...configuration.instances.values()].flatMap(({ address, block }) =>
-    block.type === "resource" ? { address, type: block.labels[0] ?? "" } : [],
-  );
+  const written = [...configuration.instances.values()].map(({ address, resourceType: type }) => ({ address, type }));
   const byType = groupBy([...stored, ...written], ({ type }) => type);
   return [...byType].flatMap(([type, instances]) => {
     if (!isUnknownType(type)) return [];
@@ -105,21 +102,15 @@ export async function observe(
   options: ObserveOptions = {},
 ): Promise<Observation> {
   const { addresses = [], waitSeconds } = options;
-  const selects = (text: string, { address }: { address: string }): boolean =>
-    matchesTarget(parseTarget(text), address);
   const [managed, awaited] = [managedGuests(project), await findAwaited(project, clusters)];
-  const inState = addresses.filter(
-    (text) => !awaited.some(({ instance }) => selects(text, instance)) || managed.some((guest) => selects(text, guest)),
-  );
-  const selected = inState.length === 0 && addresses.length > 0 ? [] : selectByAddress(managed, inState);
-  const guests = await findGuests(project, selected, clusters, waitSeconds);
-  const moved = awaited.length > 0 ? await findMovedImports(project, clusters) : [];
+  const [inState, isSelected] = [addressesInState(project, addresses, awaited), selector(addresses)];
   return {
     ...options,
     root: project,
-    guests,
-    imports: moved.filter(
-      ({ instance }) => addresses.length === 0 || addresses.some((text) => selects(text, instance)),
+    guests: await findGuests(project, inState ? selectByAddress(managed, inState) : [], clusters, waitSeconds),
+    // Waiting for the guests may have taken a new look at the cluster.
+    imports: movedAmong(awaited.length > 0 ? await findAwaited(project, clusters) : []).filter(({ instance }) =>
+      isSelected(instance.address),
     ),
     unchecked: uncheckedTypes(project),
     clusterOf: (provider, instance, state) => clusters.read(project.connectionFor(provider, instance, state.provider)),

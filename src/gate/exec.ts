@@ -4,7 +4,7 @@ import { diskFiles } from "../hcl/files.ts";
 import { describeObstacles, describeThrottle, survey, UNSEEN, USUAL_PARALLELISM } from "../project/gating.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
 import { scanRepository } from "../project/repository.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { ifPossible } from "../support/errors.ts";
 import type { Environment, Io } from "../support/io.ts";
 import type { VariableArgument } from "../terraform/arguments.ts";
 import { splitOption } from "./apply/arguments.ts";
@@ -56,15 +56,10 @@ function projectsOf(options: ProjectOptions, command: readonly string[]): Projec
   );
   const env = { ...options.env, TF_CLI_ARGS_plan: options.env.TF_CLI_ARGS_apply ?? options.env.TF_CLI_ARGS_plan };
   const open = (directory: string): Project[] =>
-    unlessRefused(() => [new Project({ ...options, directory, env, variables: [...options.variables, ...given] })]);
+    ifPossible(() => [new Project({ ...options, directory, env, variables: [...options.variables, ...given] })]) ?? [];
   const own = open(top);
   if (own.length > 0 && !command.some((word) => /^(--all|-a|run-all|stack)$/.test(word))) return own;
-  return unlessRefused(() => [...scanRepository(diskFiles(), top, env).roots]).flatMap(open);
-}
-
-function unlessRefused<Item>(action: () => Item[]): Item[] {
-  const result = attempt(action);
-  return result instanceof UserError ? [] : result;
+  return ifPossible(() => scanRepository(diskFiles(), top, env))?.roots.flatMap(open) ?? [];
 }
 
 function valuesOf(command: readonly string[], names: readonly string[]): { name: string; value: string }[] {

@@ -1,6 +1,6 @@
 import type { ChangeSet } from "../changes/change-set.ts";
 import { ChangeDraft } from "../drift/change.ts";
-import { nodeArgumentOf, nodeFrom, nodesAfterMove } from "../drift/nodes/configured.ts";
+import { configuredNode, nodesAfterMove } from "../drift/nodes/configured.ts";
 import { type ArgumentRequest, setArguments } from "../drift/set-arguments.ts";
 import { expression, fieldsOf, META_ARGUMENT } from "../hcl/block.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
@@ -61,11 +61,10 @@ function nodeCorrection(
 ): Pick<Attachment, "nodeArgument" | "correction"> & { value: string | readonly string[] } {
   const { instance, type, guest } = match;
   const [{ address }, { node }] = [instance, guest];
-  const argument = nodeArgumentOf(instance, type.nodeArguments);
-  const configured = nodeFrom(instance.argument(argument), instance, project.configuration);
+  const { argument, configured } = configuredNode(match, project.configuration);
   const isRight = configured.kind === "known" && configured.nodes.includes(node);
   const nodes = isRight ? configured.nodes : nodesAfterMove(configured, node);
-  const value = argument === match.type.nodeList ? nodes : node;
+  const value = argument === type.nodeList ? nodes : node;
   const needsEdit = !isRight && configured.kind !== "placed" && !instance.ignores(argument);
   const goal = { address, argument, value: fromPlain(value), mayPin: true };
   return { nodeArgument: argument, value, correction: needsEdit ? { goal, address, shown: node } : undefined };

@@ -9,6 +9,7 @@ import type { Provider } from "../providers/schema.ts";
 import type { Version } from "../providers/version.ts";
 import type { Connection } from "../pve/connection.ts";
 import { orUserError, UserError } from "../support/errors.ts";
+import { without } from "../support/io.ts";
 import { listed } from "../support/text.ts";
 import { parseAddress } from "../terraform/address.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
@@ -87,8 +88,7 @@ class TemporaryModule {
     private readonly setup: PlanSetup,
   ) {
     const { options, version, provider, plugin, connection, endpoint } = setup;
-    const inherited = Object.entries(options.env).filter(([name]) => !ROOT_SPECIFIC.test(name));
-    const env = { ...Object.fromEntries(inherited), ...handOver(provider, connection, endpoint) };
+    const env = { ...without(options.env, ROOT_SPECIFIC), ...handOver(provider, connection, endpoint) };
     const settings = provider.importer.readingArguments(version);
     this.write(LOCK_FILE, plugin.installed.lockFile);
     this.write(

@@ -10,10 +10,16 @@ import { mapConcurrently } from "../support/concurrency.ts";
 import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
-import { matchesTarget, parseTarget } from "../terraform/address.ts";
 import { type Clusters, identityOf, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import { explainAbsent, explainSharedMatch } from "./explain-absent.ts";
-import { type GuestBlock, guestBlocks, type ManagedGuest, managedGuests } from "./guests.ts";
+import {
+  addressesInState,
+  type GuestBlock,
+  guestBlocks,
+  type ManagedGuest,
+  managedGuests,
+  selector,
+} from "./guests.ts";
 import { type ImportBlock, importBlockFinder, importIdEdit } from "./import-blocks.ts";
 import { type BlockDescription, describeGuests, matchBlock } from "./matching.ts";
 import { explainRenamed, findRenamed } from "./moved-blocks.ts";
@@ -122,7 +128,7 @@ export async function findAwaited(project: Project, clusters: Clusters): Promise
   return awaitedAmong((await onClusters(project, clusters, pending)).placed);
 }
 
-function movedAmong(awaited: readonly Match[]): MovedImport[] {
+export function movedAmong(awaited: readonly Match[]): MovedImport[] {
   return awaited.flatMap((match) => {
     const { importBlock, guest } = match;
     const hasMoved = importBlock?.node && importBlock.node !== guest.node && match.cluster.quorate;
@@ -130,10 +136,6 @@ function movedAmong(awaited: readonly Match[]): MovedImport[] {
     const isSame = matchBlock({ ...match, vmid: guest.vmid }, match.cluster, () => false).verdict !== "collision";
     return hasMoved && isSame ? { ...match, idEdit: importIdEdit(importBlock, guest.node) } : [];
   });
-}
-
-export async function findMovedImports(project: Project, clusters: Clusters): Promise<MovedImport[]> {
-  return movedAmong(await findAwaited(project, clusters));
 }
 
 function explainMovedImport({ instance, guest, importBlock, idEdit }: MovedImport): Diagnostic {
@@ -223,17 +225,9 @@ export async function findAbsent(
   clusters: Clusters,
   addresses: readonly string[] = [],
 ): Promise<AbsentStatus> {
-  const targets = new Map(addresses.map((text) => [text, parseTarget(text)]));
-  const isSelected = (address: string | undefined): boolean =>
-    !address || targets.size === 0 || [...targets.values()].some((target) => matchesTarget(target, address));
+  const isSelected = selector(addresses);
   const isWanted = ({ instance }: Absent): boolean => isSelected(instance.address);
   const all = absentInstances(project);
-  const left = [...targets].flatMap(([text, target]) =>
-    !all.some(({ instance }) => matchesTarget(target, instance.address)) ||
-    managedGuests(project).some(({ address }) => matchesTarget(target, address))
-      ? text
-      : [],
-  );
   const found = await matchAbsent(project, clusters, all.some(isWanted) ? all : []);
   const [matches, movedImports] = [found.matches.filter(isWanted), movedAmong(found.awaited.filter(isWanted))];
   return {
@@ -242,8 +236,8 @@ export async function findAbsent(
     diagnostics: [
       ...matches.map(explainMissing),
       ...movedImports.map(explainMovedImport),
-      ...found.diagnostics.filter(({ address }) => isSelected(address)),
+      ...found.diagnostics.filter(({ address }) => !address || isSelected(address)),
     ],
-    addressesInState: left.length === 0 && addresses.length > 0 ? undefined : left,
+    addressesInState: addressesInState(project, addresses, all),
   };
 }

@@ -65,3 +65,25 @@ export function selectByAddress<Item extends { readonly address: string }>(
   }
   return items.filter((item) => selected.has(item));
 }
+
+/** Whether ADDRESS arguments select an address. With none, they select all. */
+export function selector(addresses: readonly string[]): (address: string) => boolean {
+  const targets = addresses.map((text) => parseTarget(text));
+  return (address) => targets.length === 0 || targets.some((target) => matchesTarget(target, address));
+}
+
+/** The ADDRESS arguments that are left to look for in state. Undefined if all select only `absent` instances. */
+export function addressesInState(
+  project: Pick<Project, "state" | "instanceOf">,
+  addresses: readonly string[],
+  absent: readonly GuestBlock[],
+): string[] | undefined {
+  const left = addresses.filter((text) => {
+    const selects = selector([text]);
+    return (
+      !absent.some(({ instance }) => selects(instance.address)) ||
+      managedGuests(project).some(({ address }) => selects(address))
+    );
+  });
+  return left.length === 0 && addresses.length > 0 ? undefined : left;
+}

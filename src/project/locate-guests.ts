@@ -18,8 +18,6 @@ export interface LocatedGuest extends LiveCluster {
   readonly problem?: Diagnostic | undefined;
 }
 
-export { REQUESTS_AT_ONCE };
-
 const POLL_MS = 1000;
 
 export function explainNoQuorum({ client }: LiveCluster, subject: string): Diagnostic {

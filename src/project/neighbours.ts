@@ -11,7 +11,8 @@ import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
 import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
 import { remember } from "../support/collections.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { ifPossible } from "../support/errors.ts";
+import { without } from "../support/io.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
 import { guestBlocks } from "./guests.ts";
@@ -24,14 +25,13 @@ const NOT_FOR_USE =
 const SUPPLEMENT = /secret|credential|private|sensitive/i;
 
 function namesSetBy(files: Files, path: string): string[] {
-  const body = attempt(() => readVariableFile(files, path));
-  return body instanceof UserError ? [] : [...body.attributes.keys()];
+  return [...(ifPossible(() => readVariableFile(files, path))?.attributes.keys() ?? [])];
 }
 
 /** The variable files that someone could pass to a root module: those below or above it, and others that set only its variables. */
 function variableFilesFor(files: Files, repository: Repository, directory: string): string[] {
-  const definition = attempt(() => readDefinition(files, directory, "tofu"));
-  if (definition instanceof UserError) return [];
+  const definition = ifPossible(() => readDefinition(files, directory, "tofu"));
+  if (!definition) return [];
   return repository.paths.filter((path) => {
     if (!isVariableFile(path) || NOT_FOR_USE.test(relative(directory, path))) return false;
     const hasOwner = fileNamesIn(files, dirname(path)).some(isConfigurationFile);
@@ -61,8 +61,8 @@ function distinguishingValues(configuration: Configuration): Map<string, (Value 
 }
 
 function describesOtherGuests(files: Files, own: Configuration, other: Deployment): boolean {
-  const configuration = attempt(() => evaluateDeployment(files, other));
-  if (configuration instanceof UserError) return false;
+  const configuration = ifPossible(() => evaluateDeployment(files, other));
+  if (!configuration) return false;
   const ours = distinguishingValues(own);
   const differ = (a?: Value, b?: Value): boolean => !!a && !!b && !findUnknown(a) && !findUnknown(b) && !same(a, b);
   return [...distinguishingValues(configuration)].some(
@@ -177,9 +177,7 @@ export function neighboursOf(
   workspaces: readonly string[],
 ): Neighbour[] {
   // What was set for this run says nothing about how the others are run.
-  const env = Object.fromEntries(
-    Object.entries(own.deployment.env).filter(([name]) => !/^TF_(VAR_|DATA_DIR)/.test(name)),
-  );
+  const env = without(own.deployment.env, /^TF_(VAR_|DATA_DIR)/);
   const others = repository.roots.filter((root) => root !== own.deployment.directory);
   return [
     ...siblings(files, repository, own, workspaces),

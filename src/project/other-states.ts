@@ -11,7 +11,7 @@ import { constantOf } from "../hcl/syntax/walk.ts";
 import { cachedCopies } from "../hcl/terragrunt/source.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
-import { parseJson } from "../support/json.ts";
+import { parseJson } from "../support/text.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { isEncryptedState, parseState, STATE_LIMIT_MIB, type State } from "../terraform/state.ts";
 import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";

@@ -4,6 +4,7 @@ import { groupBy, remember } from "../support/collections.ts";
 import { mapConcurrently } from "../support/concurrency.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
+import { without } from "../support/io.ts";
 import { Binary } from "../terraform/binary.ts";
 import type { State } from "../terraform/state.ts";
 import { DEFAULT_WORKSPACE } from "../terraform/workspaces.ts";
@@ -53,9 +54,7 @@ function labelOf(path: string, workspace: string | undefined): string {
 async function readOtherEntries(root: OwnRoot): Promise<OtherEntries> {
   const { options, files, configuration, state: own } = root;
   // What was set for this run says nothing about how the others are run.
-  const env = Object.fromEntries(
-    Object.entries(options.env).filter(([name]) => !/^TF_(VAR_|DATA_DIR|CLI_ARGS)/.test(name)),
-  );
+  const env = without(options.env, /^TF_(VAR_|DATA_DIR|CLI_ARGS)/);
   const binary = new Binary(options).name === "terragrunt" ? undefined : options.binary;
   const repository = attempt(() => repositoryOf(root));
   const roots = new Set([options.directory, ...(repository instanceof UserError ? [] : repository.roots)]);

@@ -18,7 +18,7 @@ import { groupBy, remember, unique } from "../support/collections.ts";
 import { command, mention } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
-import { formatAddress, type InstanceKey, parseTarget } from "../terraform/address.ts";
+import { covers, formatAddress, type InstanceKey, parseTarget } from "../terraform/address.ts";
 import { planArguments, type VariableArgument } from "../terraform/arguments.ts";
 import { Binary } from "../terraform/binary.ts";
 import { openState } from "../terraform/open-state.ts";
@@ -72,9 +72,7 @@ function loadDeployment(files: Files, options: ProjectOptions, state?: State): C
 
 function moduleKeys(state: State | undefined, call: string): InstanceKey[] | undefined {
   const depth = parseTarget(call).module.length;
-  const inside =
-    state?.instances.filter(({ module }) => module.startsWith(call) && /^$|^[.[]/.test(module.slice(call.length))) ??
-    [];
+  const inside = state?.instances.filter(({ module }) => covers(call, module)) ?? [];
   return inside.length === 0
     ? undefined
     : unique(inside.map(({ module }) => parseTarget(module).module[depth - 1]?.key));

@@ -1,17 +1,16 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import { isLocalSource } from "../hcl/configuration/configuration.ts";
+import { localModulesOf } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
 import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
-import { diskFiles, moduleDirectory, recording } from "../hcl/files.ts";
+import { diskFiles, recording } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
-import { constantOf } from "../hcl/syntax/walk.ts";
 import { STACK_DIRECTORY } from "../hcl/terragrunt/stack.ts";
 import { isInside } from "../rewrite/context.ts";
 import { groupBy } from "../support/collections.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { ifPossible, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 
 const MOST_DIRECTORIES = 50_000;
@@ -54,22 +53,17 @@ function partsOf(files: Files, directory: string, env: Environment): string[] {
   const parents = [...read]
     .filter((path) => basename(path) === UNIT_FILE && directory.startsWith(join(dirname(path), sep)))
     .map(dirname);
-  const calls = [...readDefinition(working.files, working.directory, "tofu").blocks.values()].flatMap(
-    ({ type, body }) => {
-      const source = type === "module" && constantOf(body.attributes.get("source")?.value);
-      return typeof source === "string" && isLocalSource(source) ? [moduleDirectory(working.directory, source)] : [];
-    },
-  );
+  const calls = localModulesOf(readDefinition(working.files, working.directory, "tofu"));
   return [working.directory, ...parents, ...calls].filter((part) => part !== directory);
 }
 
 /** A called module is a root as well if it has state of its own. */
 function hasOwnState(files: Files, directory: string): boolean {
   if (files.list(directory).some(({ name }) => /^terraform\.tfstate(\.d)?$/.test(name))) return true;
-  const definition = attempt(() => readDefinition(files, directory, "tofu"));
-  if (definition instanceof UserError) return false;
+  const definition = ifPossible(() => readDefinition(files, directory, "tofu"));
+
   // Terragrunt's modules have an empty backend block for the unit to fill.
-  return !!backendBlockOf(definition)?.body.attributes.size;
+  return !!definition && !!backendBlockOf(definition)?.body.attributes.size;
 }
 
 /** Hidden directories other than a stack's, `node_modules` and linked directories are not searched. */
@@ -77,12 +71,7 @@ export function scanRepository(files: Files, top: string, env: Environment): Rep
   const paths = hclFilesBelow(files, top);
   const marks = paths.filter((path) => isConfigurationFile(basename(path)) || basename(path) === UNIT_FILE);
   const directories = [...groupBy(marks, dirname).keys()];
-  const parts = new Set(
-    directories.flatMap((directory) => {
-      const found = attempt(() => partsOf(files, directory, env));
-      return found instanceof UserError ? [] : found;
-    }),
-  );
+  const parts = new Set(directories.flatMap((directory) => ifPossible(() => partsOf(files, directory, env)) ?? []));
   return {
     top,
     paths,

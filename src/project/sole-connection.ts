@@ -1,6 +1,6 @@
 import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
 import { diskFiles } from "../hcl/files.ts";
-import type { ProviderBlock } from "../providers/connection/layers.ts";
+import type { ProviderBlock } from "../providers/connection/names.ts";
 import {
   givenEndpoints,
   providerEndpoints,
@@ -8,7 +8,7 @@ import {
   resolveConnection,
 } from "../providers/connection/resolve.ts";
 import { unique } from "../support/collections.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { ifPossible, UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import { neighboursOf } from "./neighbours.ts";
 import { Project, type ProjectOptions } from "./project.ts";
@@ -28,16 +28,12 @@ export function soleConnection(options: ProjectOptions, { isInsidePlan = false }
 
   const project = new Project(options);
   const blocks = [project, ...(isInsidePlan ? withOtherVariableFiles(project) : [])].flatMap(blocksOf);
-  const endpointOf = (block: ProviderBlock): string | undefined => {
-    const found = attempt(() => providerEndpoints(block, env));
-    return found instanceof UserError ? undefined : found.urls[0];
-  };
+  const endpointOf = (block: ProviderBlock): string | undefined =>
+    ifPossible(() => providerEndpoints(block, env))?.urls[0];
   const given = givenEndpoints(inputs)?.urls ?? [];
   const named = blocks.filter((block) => given.includes(endpointOf(block) ?? ""));
   const candidates = named.length > 0 ? named : blocks;
-  const usable = candidates
-    .map((block) => attempt(() => resolveConnection({ ...inputs, block })))
-    .filter((each): each is ResolvedConnection => !(each instanceof UserError));
+  const usable = candidates.flatMap((block) => ifPossible(() => resolveConnection({ ...inputs, block })) ?? []);
 
   // Another node's address leaves no doubt about the cluster, but may leave one about whose credentials to send it.
   const isSettled = named.length > 0 || (given.length > 0 && unique(usable.map(({ key }) => key)).length <= 1);
@@ -63,6 +59,5 @@ function blocksOf(project: Project): ProviderBlock[] {
 function withOtherVariableFiles({ files, options, configuration }: Project): Project[] {
   return neighboursOf(files, scanRepository(files, options.directory, options.env), configuration, [])
     .filter(({ deployment }) => deployment.directory === options.directory)
-    .map(({ deployment: { variables } }) => attempt(() => new Project({ ...options, variables })))
-    .filter((other) => other instanceof Project);
+    .flatMap(({ deployment: { variables } }) => ifPossible(() => new Project({ ...options, variables })) ?? []);
 }

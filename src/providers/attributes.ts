@@ -1,9 +1,11 @@
 // Helpers for the parts of a description that read attributes.
+
 import * as z from "zod/mini";
 import { GIB, parseSize } from "../pve/sizes.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import type { Caveat, DeclaredDisk, DifferenceKind, DiskOrderFault, DiskSchema, Effect } from "./schema.ts";
+import { isObject } from "../terraform/state.ts";
+import type { Caveat, DeclaredDisk, DifferenceKind, DiskOrderFault, DiskSchema, Effect, VolumeUse } from "./schema.ts";
 
 /** Providers write an unset string as null, as "", or not at all. */
 export const optionalText = z.pipe(
@@ -23,17 +25,18 @@ export function lowerCased(texts: readonly (string | undefined)[]): string[] {
 }
 
 /** The ids of the files named anywhere in a value, such as `local:snippets/user.yaml`. */
-export function volumesIn(value: Json | undefined): string[] {
+function volumesIn(value: Json | undefined): string[] {
   if (typeof value === "string")
     return value.match(/(?<=^|[=,])[\w.-]+:(?:snippets|iso|vztmpl|import)\/[^,\n]+/g) ?? [];
   return typeof value === "object" && value !== null ? Object.values(value).flatMap(volumesIn) : [];
 }
 
-export type Element = Pick<DeclaredDisk, "path" | "values">;
-
-export function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+/** The files that these attributes name, by what a guest needs them for. */
+export function filesNeeded(neededTo: VolumeUse["neededTo"], ...values: (Json | undefined)[]): VolumeUse[] {
+  return values.flatMap(volumesIn).map((volume) => ({ volume, neededTo }));
 }
+
+export type Element = Pick<DeclaredDisk, "path" | "values">;
 
 /** The nested blocks at the end of a chain of block names. */
 export function elementsAt(values: JsonObject, names: readonly string[], path: AttributePath = []): Element[] {

@@ -1,14 +1,8 @@
 import type { Trust } from "../pve/connection.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { caveat } from "./attributes.ts";
-import {
-  argumentFor,
-  blockLayer,
-  firstOf,
-  type ProviderBlock,
-  unknownArguments,
-  variableLayers,
-} from "./connection/layers.ts";
+import { argumentFor, blockLayer, firstOf, unknownArguments, variableLayers } from "./connection/layers.ts";
+import type { ProviderBlock } from "./connection/names.ts";
 import { type ConnectionInputs, resolveTrust } from "./connection/resolve.ts";
 import { parseEndpoint } from "./connection/values.ts";
 import { PROVIDERS } from "./registry.ts";

@@ -2,7 +2,8 @@
 import { isSlot } from "../pve/drives.ts";
 import { parsePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import { isObject, isSet, textIn } from "./attributes.ts";
+import { isObject } from "../terraform/state.ts";
+import { isSet, textIn } from "./attributes.ts";
 import { disksIn } from "./disks.ts";
 import { guestTypeOf, haTypeOf } from "./registry.ts";
 import type { DeclaredDisk, DiskOrderFault, GuestType } from "./schema.ts";

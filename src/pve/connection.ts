@@ -23,3 +23,11 @@ export interface Connection {
   /** Sent with every request, for a reverse proxy that wants its own login. */
   readonly headers?: Readonly<Record<string, string>>;
 }
+
+/** The user or the token, which is no secret. */
+export function holderOf(credentials: Credentials): string {
+  if (credentials.kind === "token") return credentials.id;
+  return credentials.kind === "password"
+    ? credentials.username
+    : (/^PVE:([^:]+):/.exec(credentials.ticket)?.[1] ?? "USER@REALM");
+}

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { command, mention } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
-import { parseJson } from "../support/json.ts";
+import { parseJson } from "../support/text.ts";
 import type { Connection, Credentials } from "./connection.ts";
 import { PveError, UnreachableError } from "./errors.ts";
 import type { HttpReply, HttpRequest } from "./transport/channel.ts";

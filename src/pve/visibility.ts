@@ -30,9 +30,9 @@ export async function findBlindSpot(client: Reader, cluster: Cluster): Promise<s
   return undefined;
 }
 
-/** Each privilege that the credentials have on a path: 1 if it reaches the paths below, otherwise 0. */
-export async function privilegesOn(client: Reader, path: string): Promise<Record<string, number>> {
-  return (await client.get(["access", "permissions"], permissionsSchema, { path }))[path] ?? {};
+/** Each privilege that the credentials, or a user, have on a path: 1 if it reaches the paths below, otherwise 0. */
+export async function privilegesOn(client: Reader, path: string, userid?: string): Promise<Record<string, number>> {
+  return (await client.get(["access", "permissions"], permissionsSchema, { path, userid }))[path] ?? {};
 }
 
 /**

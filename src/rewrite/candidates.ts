@@ -11,7 +11,7 @@ import { isHiding, type Pin } from "./pins/pin.ts";
 import { newPins } from "./pins/routes.ts";
 import { append, fill, overwrite } from "./place-edits.ts";
 import { reaches } from "./proof.ts";
-import { rank } from "./ranking.ts";
+import { isWritten, rank } from "./ranking.ts";
 import type { Candidate, Option } from "./search.ts";
 import { placeOf, type Spot, spotsOf, traced, Users } from "./users.ts";
 
@@ -27,7 +27,7 @@ function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[]
 
 function kindOf(spot: Spot): Candidate["kind"] {
   if (spot.kind === "unset-key") return "key";
-  return ["datum", "literal", "tuple"].includes(spot.kind) ? "value" : "expression";
+  return isWritten(spot) ? "value" : "expression";
 }
 
 /** Lists the edits that may reach each goal, in the order in which a careful owner would try them. */

@@ -12,7 +12,7 @@ import type { Files, SourceFile } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
 import { remember } from "../support/collections.ts";
-import { attempt, UserError } from "../support/errors.ts";
+import { attempt, ifPossible } from "../support/errors.ts";
 import { evaluatePins, ignorePins, PINS } from "./pins/wrapper.ts";
 
 /** Another deployment that may use the same text: a root module, a unit, a workspace or a variable file. */
@@ -83,8 +83,8 @@ export class EditContext {
   /** Those that can be loaded. One that cannot has no plan to harm. */
   get neighbours(): readonly (Neighbour & Baseline)[] {
     this.cached.neighbours ??= this.surroundings.neighbours.flatMap((neighbour) => {
-      const baseline = attempt(() => baselineOf(evaluateDeployment(this.files, neighbour.deployment)));
-      return baseline instanceof UserError ? [] : [{ ...neighbour, ...baseline }];
+      const baseline = ifPossible(() => baselineOf(evaluateDeployment(this.files, neighbour.deployment)));
+      return baseline ? { ...neighbour, ...baseline } : [];
     });
     return this.cached.neighbours;
   }

@@ -1,4 +1,5 @@
 import type { TextEdit } from "../changes/change-set.ts";
+import { invertEdits } from "../changes/file-edits.ts";
 import { type Span, textOf } from "../hcl/source.ts";
 import type { Body, Expression } from "../hcl/syntax/ast.ts";
 import { isHclFile, isJson, parseFile } from "../hcl/syntax/parse.ts";
@@ -17,12 +18,9 @@ type Range = Pick<Span, "start" | "end">;
 
 /** Where the code that each edit wrote lies in the new text. */
 function writtenRanges(edits: readonly TextEdit[]): Range[] {
-  let shift = 0;
-  return edits.flatMap(({ start, expected, replacement }) => {
-    const at = start + shift;
-    shift += replacement.length - expected.length;
-    return replacement.trim() === "" ? [] : [{ start: at, end: at + replacement.length }];
-  });
+  return invertEdits(edits).flatMap(({ start, expected: written }) =>
+    written.trim() === "" ? [] : [{ start, end: start + written.length }],
+  );
 }
 
 function touching(ranges: readonly Range[], span: Range): Range[] {

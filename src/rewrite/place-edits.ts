@@ -1,4 +1,5 @@
-import { appendToDatum, insertIntoDatum, insertIntoJson, replaceDatum, replaceJson } from "../hcl/data/edit.ts";
+import { appendToDatum, insertIntoDatum, replaceDatum } from "../hcl/data/edit.ts";
+import { insertIntoJson, replaceJson } from "../hcl/data/json-edit.ts";
 import { renderValue } from "../hcl/edit/render.ts";
 import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structure.ts";
 import type { Place, UnsetKey } from "../hcl/origins.ts";

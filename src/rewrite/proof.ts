@@ -7,6 +7,7 @@ import { fromPlain, NULL, unknown, type Value } from "../hcl/values.ts";
 import { groupBy, remember } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { escapeRegExp, listed } from "../support/text.ts";
+import { covers } from "../terraform/address.ts";
 import { type Baseline, type EditContext, evaluateDeployment } from "./context.ts";
 import { type Draft, draftOfChanges } from "./draft.ts";
 import { argumentOf, type Goal, keyOf, type Subject } from "./goal.ts";
@@ -162,11 +163,6 @@ export function readersOf(context: EditContext, subjects: readonly Subject[]): M
   return readers;
 }
 
-/** Whether a path is an argument, or lies inside it: `disk` covers `disk[1].size`. */
-function covers(argument: string | undefined, path = ""): boolean {
-  return argument === undefined || (path.startsWith(argument) && /^$|^[.[]/.test(path.slice(argument.length)));
-}
-
 /** Proves that a change's file edits do what its intents say and no more, in the configuration as it is now. */
 export function proveChange(context: EditContext, { files, intents }: Pick<ChangeSet, "files" | "intents">): Harm[] {
   const goals = intents.flatMap(({ address, argument, value }) =>
@@ -174,7 +170,9 @@ export function proveChange(context: EditContext, { files, intents }: Pick<Chang
   );
   const byAddress = groupBy(intents, ({ address }) => address);
   const allows = ({ address, argument }: Difference): boolean =>
-    byAddress.get(address)?.some((intent) => covers(intent.argument, argument)) ?? false;
+    byAddress
+      .get(address)
+      ?.some((intent) => intent.argument === undefined || covers(intent.argument, argument ?? "")) ?? false;
   const overridden = intents.flatMap(({ address, argument = "", expected }) => {
     const now = argumentOf(context.configuration.instances, { address, argument }) ?? NULL;
     const isAsExpected = expected === undefined || reaches(now, fromPlain(expected));

@@ -28,7 +28,7 @@ export function encloses(outer: Span, inner: Span): boolean {
   return outer.file === inner.file && outer.start <= inner.start && inner.end <= outer.end;
 }
 
-function isWritten(place: Place): boolean {
+export function isWritten(place: Place): boolean {
   return ["datum", "literal", "tuple"].includes(place.kind);
 }
 

@@ -44,9 +44,14 @@ export function attempt<Result>(action: () => Result): Result | UserError {
   try {
     return action();
   } catch (error) {
-    if (error instanceof UserError) return error;
-    throw error;
+    return orUserError(error);
   }
+}
+
+/** The result of `action`, or undefined if it throws a `UserError`. */
+export function ifPossible<Result>(action: () => Result): Result | undefined {
+  const result = attempt(action);
+  return result instanceof UserError ? undefined : result;
 }
 
 /** For `catch`: a `UserError` as a result, and anything else thrown on. */

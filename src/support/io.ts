@@ -2,6 +2,10 @@ import type { Readable, Writable } from "node:stream";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
+export function without(env: Environment, names: RegExp): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !names.test(name)));
+}
+
 export type Output = Writable & { readonly isTTY?: boolean; readonly columns?: number };
 
 /** All that the CLI takes from its process, so that tests can run it as a function. */

@@ -1,4 +1,6 @@
+import { dirname, join, sep } from "node:path";
 import { remember } from "./collections.ts";
+import { escapeRegExp } from "./text.ts";
 
 /** A line of a file. */
 export interface Location {
@@ -35,4 +37,20 @@ export function locate(at: Position | Location): Location {
 export function locationOf(at: Position | Location): string {
   const { path, line } = locate(at);
   return `${path}:${line}`;
+}
+
+const LEVELS_UP = 3;
+
+/** Makes the absolute paths in a message relative, if they are below the working directory or near it. */
+export function shortenPaths(text: string, cwd: string): string {
+  let [result, directory] = [text, cwd];
+  // One level below the root, as in /home, a relative path would no longer be the clearer one.
+  const isNear = (level: number): boolean =>
+    dirname(directory) !== directory && (level === 0 || dirname(dirname(directory)) !== dirname(directory));
+  for (let level = 0; level <= LEVELS_UP && isNear(level); level++) {
+    const prefix = escapeRegExp(join(directory, sep));
+    result = result.replace(new RegExp(`(?<![\\w./-])${prefix}`, "g"), `..${sep}`.repeat(level));
+    directory = dirname(directory);
+  }
+  return result;
 }

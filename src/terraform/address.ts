@@ -139,3 +139,8 @@ export function matchesTarget(target: Target, address: InstanceAddress | string)
 export function withoutKeys(address: string): string {
   return address.replace(/\[(?:"(?:[^"\\]|\\.)*"|[^\]])*\]|\s/g, "");
 }
+
+/** Whether an address or an attribute's path is `outer`, or lies inside it: `disk` covers `disk[1].size`. */
+export function covers(outer: string, path: string): boolean {
+  return path.startsWith(outer) && /^$|^[.[]/.test(path.slice(outer.length));
+}

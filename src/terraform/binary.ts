@@ -1,6 +1,7 @@
 import { basename, join, resolve } from "node:path";
 import { MIB } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
+import { without } from "../support/io.ts";
 import { planArguments, quoteWord, type VariableArgument, variablesIn } from "./arguments.ts";
 import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
 import { type BinaryChoice, chooseBinary } from "./choose-binary.ts";
@@ -102,8 +103,7 @@ export class Binary {
 
   private async run(subcommand: string, { argv = [], env: extra, ...child }: RunOptions): Promise<string> {
     const { directory, env: given, variables = [] } = this.options;
-    const inherited = Object.entries(given).filter(([name]) => !NOT_INHERITED.test(name));
-    const env = { ...Object.fromEntries(inherited), TF_INPUT: "0", ...extra };
+    const env = { ...without(given, NOT_INHERITED), TF_INPUT: "0", ...extra };
     const [program, ...leading] = this.command;
     const words = [...leading, ...subcommand.split(" "), ...argv];
     const ifMissing =

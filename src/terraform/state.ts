@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { UserError } from "../support/errors.ts";
-import { isObject, parseJson } from "../support/json.ts";
+import { parseJson } from "../support/text.ts";
 import { formatAddress, type InstanceKey, type ResourceMode } from "./address.ts";
 
 /** A little under the longest string that Node can hold. */
@@ -41,6 +41,10 @@ export interface ProviderReference {
   readonly key?: string | undefined;
   /** As state spells it. */
   readonly text: string;
+}
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** Checks only the outermost level, since a full schema would copy every attribute of every resource. */

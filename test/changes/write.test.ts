@@ -1,7 +1,7 @@
 import { chmodSync, chownSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { fileChangesOf } from "../../src/changes/file-edits.ts";
+import { digestOf } from "../../src/changes/file-edits.ts";
 import { recoverInterrupted } from "../../src/changes/recover.ts";
 import { listChanges } from "../../src/changes/undo.ts";
 import { writeChange } from "../../src/changes/write.ts";
@@ -149,7 +149,7 @@ test("nothing is written when a file is not as expected", async () => {
     [[{ ...edit, edits: [{ ...edit.edits[0], expected: "cedar" }] }], "main.tf:2: no longer holds"],
     [[{ ...edit, edits: [...edit.edits, ...edit.edits] }], "overlap"],
     [[edit, edit], "named twice"],
-    [fileChangesOf([{ file: evaluated, start: 0, end: 0, text: "# new\n" }]), "is not the text"],
+    [[{ ...edit, digest: digestOf(evaluated.text) }], "is not the text"],
     [[{ kind: "create", path, text: "" }], "already exists"],
     [[{ kind: "delete", path, text: "" }], "has been edited"],
     [[{ ...edit, path: join(directory, "gone.tf") }], "no longer exists"],

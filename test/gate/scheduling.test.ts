@@ -136,7 +136,7 @@ test("warns when the queue will outlast the deadline that the plan sets", async 
   const { bpg, gate, said } = await gateBefore(cluster);
   const after = { vm_id: 101, clone: [{}], timeout_clone: 2 };
   const change = { address: "vm", mode: "managed", type: "proxmox_virtual_environment_vm", actions: ["create"], after };
-  prepareGate(gate, { changes: [change], drift: [] });
+  prepareGate(gate, { changes: [change], drift: [], data: new Map() });
   await bpg.send("POST", "/nodes/alder/qemu/9000/clone", { newid: 100, full: 1 });
   bpg.clone(101).catch(() => {});
   await vi.waitFor(() => expect(said.join()).toContain("outlast the provider's deadline of 2 s for 101"), 10_000);

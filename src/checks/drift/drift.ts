@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { terraformBlocks } from "../../hcl/configuration/requirements.ts";
+import { backendBlockOf } from "../../hcl/configuration/requirements.ts";
 import { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { providerOf } from "../../providers/registry.ts";
@@ -25,10 +25,8 @@ function mayHaveGuests({ configuration, providers }: Project): boolean {
 }
 
 function mayHaveState({ configuration: { root, working }, options }: Project): boolean {
-  const isElsewhere = ["backend", "cloud"].some((type) => terraformBlocks(root.definition, type).length > 0);
-  return (
-    !!options.stateFile || !!working.unit || isElsewhere || existsSync(localStatePath(options.directory, options.env))
-  );
+  const isElsewhere = !!(options.stateFile || working.unit || backendBlockOf(root.definition));
+  return isElsewhere || existsSync(localStatePath(options.directory, options.env));
 }
 
 function namesCluster(project: Project): boolean {

@@ -1,4 +1,4 @@
-import { nodeArgumentOf, nodeFrom } from "../../drift/nodes/configured.ts";
+import { configuredNode } from "../../drift/nodes/configured.ts";
 import { absentInstances, clusterOf } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import type { Project } from "../../project/project.ts";
@@ -11,14 +11,13 @@ import { sourceOf } from "../lint/subject.ts";
 export async function checkNewNodes(project: Project, clusters: Clusters): Promise<Diagnostic[]> {
   const found: Diagnostic[] = [];
   for (const absent of absentInstances(project)) {
-    const { instance, type, provider, importBlock } = absent;
+    const { instance, provider, importBlock } = absent;
     const isKeyed = project.providers.some((block) => block.provider === provider && block.instance.key !== undefined);
     // The matching of blocks to guests says so where the cluster is not known.
     if (importBlock || isKeyed || attempt(() => project.connectionFor(provider, instance)) instanceof UserError)
       continue;
     const { nodes } = (await clusterOf(project, clusters, absent)).cluster;
-    const argument = nodeArgumentOf(instance, type.nodeArguments);
-    const configured = nodeFrom(instance.argument(argument), instance, project.configuration);
+    const { argument, configured } = configuredNode(absent, project.configuration);
     if (configured.kind !== "known" || configured.nodes.some((node) => nodes.get(node)?.online)) continue;
     const online = [...nodes.values()].flatMap(({ name, online }) => (online ? name : []));
     const isDown = configured.nodes.some((node) => nodes.has(node));

@@ -45,7 +45,7 @@ function withSafeEdits({ project, resources }: Subject, diagnostics: readonly Di
 /** Applies the rules that need neither state nor a cluster. What cannot be evaluated is never a fault. */
 export function lint(project: Project, variants: Subject["variants"]): Report {
   const resources = [...project.configuration.instances.values()].filter(({ block }) => block.type === "resource");
-  const subject = { project, resources, guests: configuredGuests(project, resources), variants };
+  const subject = { project, resources, guests: configuredGuests(project), variants };
   const found = withSafeEdits(
     subject,
     RULES.flatMap((rule) => rule(subject)),

@@ -1,4 +1,4 @@
-import { type Configured, nodeArgumentOf, nodeFrom } from "../../drift/nodes/configured.ts";
+import { type Configured, configuredNode } from "../../drift/nodes/configured.ts";
 import { attributesOf } from "../../hcl/block.ts";
 import { callsTo } from "../../hcl/configuration/configuration.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
@@ -6,20 +6,16 @@ import { nestedBlocks, type ScopedBody } from "../../hcl/configuration/nested-bl
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import { NULL } from "../../hcl/values.ts";
+import { type GuestBlock, guestBlocks } from "../../project/guests.ts";
 import type { Project } from "../../project/project.ts";
 import { NOT_KNOWN } from "../../providers/pitfalls.ts";
-import { providerOf } from "../../providers/registry.ts";
-import type { Forecast, GuestType, Provider } from "../../providers/schema.ts";
+import type { Forecast } from "../../providers/schema.ts";
 import type { Version } from "../../providers/version.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { JsonObject } from "../../terraform/state.ts";
 
 /** One instance of a guest's block, as far as the configuration alone tells. */
-export interface ConfiguredGuest {
-  readonly instance: Instance;
-  readonly typeName: string;
-  readonly type: GuestType;
-  readonly provider: Provider;
+export interface ConfiguredGuest extends GuestBlock {
   readonly version: Version;
   readonly attributes: JsonObject;
   readonly nodeArgument: string;
@@ -37,27 +33,11 @@ export interface Subject {
 
 export type Rule = (subject: Subject) => Diagnostic[];
 
-export function configuredGuests(project: Project, resources: readonly Instance[]): ConfiguredGuest[] {
-  return resources.flatMap((instance) => {
-    const [typeName = ""] = instance.block.labels;
-    const provider = providerOf(typeName);
-    const type = provider?.guestTypes.get(typeName);
-    if (!provider || !type) return [];
-    const nodeArgument = nodeArgumentOf(instance, type.nodeArguments);
-    const node = nodeFrom(instance.argument(nodeArgument), instance, project.configuration);
-    const { version } = project.versionOf(provider);
-    return [
-      {
-        instance,
-        typeName,
-        type,
-        provider,
-        version,
-        attributes: attributesOf(instance, NOT_KNOWN),
-        nodeArgument,
-        node,
-      },
-    ];
+export function configuredGuests(project: Project): ConfiguredGuest[] {
+  return guestBlocks(project.configuration).map((block) => {
+    const { argument: nodeArgument, configured: node } = configuredNode(block, project.configuration);
+    const [{ version }, attributes] = [project.versionOf(block.provider), attributesOf(block.instance, NOT_KNOWN)];
+    return { ...block, version, attributes, nodeArgument, node };
   });
 }
 

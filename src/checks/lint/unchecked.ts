@@ -34,7 +34,7 @@ function absentModules({ configuration, binary }: Project): Diagnostic[] {
 
 export function unknownTypes({ configuration }: Project): Diagnostic[] {
   return [...configuration.instances.values()]
-    .filter(({ block }) => block.type === "resource" && isUnknownType(block.labels[0] ?? ""))
+    .filter(({ resourceType }) => isUnknownType(resourceType))
     .map(({ address, block }) =>
       warning(
         "unchecked-type",

@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import { type CommandStep, type Cure, commandLine, nextStepOf } from "../../support/cure.ts";
 import type { Io } from "../../support/io.ts";
+import { shortenPaths } from "../../support/location.ts";
 import { withoutUrlSecrets } from "../../terraform/secrets.ts";
-import { shortenPaths } from "./paths.ts";
 
 /** They choose the deployment and the cluster. `--var` is not among them, since its value may be a secret. */
 const CARRIED = /^--?(chdir|var-file|binary|endpoint|ca-file|fingerprint|insecure)(?:=(.*))?$/s;

@@ -56,3 +56,10 @@ export function diagnosticsAsJson(
       }));
   return { problems: of("error", "problem"), warnings: of("warning", "note") };
 }
+
+/** Ends a command: prints its diagnostics and its JSON document, and gives the exit status. */
+export function conclude(terminal: Terminal, diagnostics: readonly Diagnostic[], json: object): number {
+  printDiagnostics(terminal, diagnostics);
+  terminal.json({ ...json, ...diagnosticsAsJson(terminal, diagnostics) });
+  return exitStatusOf(diagnostics);
+}

@@ -10,7 +10,7 @@ import type { Style, Terminal } from "./terminal.ts";
 export function printRemarks(terminal: Terminal, { notes, errors }: Sections): void {
   const print = (label: string, style: Style, remarks: readonly ReportLine[]): void => {
     for (const [text, group] of groupBy(remarks, (each) => `${remarkOf(each)}\n  ${nextStepOf(each)}`)) {
-      const roots = group.map(({ root }) => relative(terminal.cwd, root) || ".");
+      const roots = group.map(({ root }) => terminal.nameOf(root));
       const where = roots.join() === "." ? "" : ` (${listed(roots)})`;
       terminal.print({ text: `${label}${where}:`, style }, ` ${text}`);
     }
@@ -22,7 +22,7 @@ export function printRemarks(terminal: Terminal, { notes, errors }: Sections): v
 export function printFindings(terminal: Terminal, { findings }: Sections): void {
   for (const finding of findings) {
     const { location, code, severity, root } = finding;
-    const rootName = relative(terminal.cwd, root) || ".";
+    const rootName = terminal.nameOf(root);
     terminal.print(
       { text: location ? `${relative(terminal.cwd, location.path)}:${location.line}:` : `${rootName}:`, style: "bold" },
       severity === "problem" ? { text: ` ${code}:`, style: "red" } : { text: ` warning: ${code}:`, style: "yellow" },
@@ -38,7 +38,7 @@ export function reportAsJson(
 ): Record<keyof Sections, object[]> {
   const { cwd } = terminal;
   const shared = ({ root, code, cures }: ReportLine, message: string): object => ({
-    root: relative(cwd, root) || ".",
+    root: terminal.nameOf(root),
     message: terminal.shorten(message),
     code,
     ...curesAsJson(cures, cwd),

@@ -79,3 +79,9 @@ export function projectOptions(
     connection: { endpoint, caFile, fingerprint, insecure },
   };
 }
+
+export const PINS_FLAG = {
+  type: "boolean",
+  default: true,
+  describe: "Pin a guest that has no value of its own; --no-pins declines instead",
+} as const;

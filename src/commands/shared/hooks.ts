@@ -1,8 +1,10 @@
 // What `check` and `hook` have in common, as the two commands that Git runs.
+
 import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import type { Patience } from "../../checks/drift/drift.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import type { Io } from "../../support/io.ts";
+import { without } from "../../support/io.ts";
 import { type CommonFlags, projectOptions } from "./flags.ts";
 
 /** With tfpx's own start, this keeps a commit within two seconds. */
@@ -36,6 +38,5 @@ export function patienceOf(flags: ArgumentsCamelCase<InferredOptionTypes<typeof 
 }
 
 export function optionsOutsideGit(flags: CommonFlags, io: Io, argv: readonly string[]): ProjectOptions {
-  const env = Object.fromEntries(Object.entries(io.env).filter(([name]) => !GIT_LOCATION.test(name)));
-  return { ...projectOptions(flags, io, argv), env };
+  return { ...projectOptions(flags, io, argv), env: without(io.env, GIT_LOCATION) };
 }

@@ -1,8 +1,8 @@
 import { errorCode, UserError } from "../../support/errors.ts";
 import { EXIT, type Io } from "../../support/io.ts";
+import { shortenPaths } from "../../support/location.ts";
 import { printable } from "../../support/text.ts";
 import { type CuresJson, curesAsJson, runnable } from "./cures.ts";
-import { shortenPaths } from "./paths.ts";
 
 export const JSON_VERSION = 1;
 

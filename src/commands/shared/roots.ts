@@ -1,10 +1,14 @@
-import { relative } from "node:path";
 import type { Options } from "yargs";
+import type { ObserveOptions } from "../../drift/engine.ts";
+import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import { UserError } from "../../support/errors.ts";
+import type { Io } from "../../support/io.ts";
 import { EXIT } from "../../support/io.ts";
+import { type CommonFlags, projectOptions } from "./flags.ts";
+import { progressBar } from "./progress.ts";
 import { describeFailure } from "./report-error.ts";
-import type { Terminal } from "./terminal.ts";
+import { Terminal } from "./terminal.ts";
 
 export const SURVEY_FLAGS = {
   recursive: {
@@ -23,6 +27,12 @@ export const SURVEY_FLAGS = {
   },
 } satisfies Record<string, Options>;
 
+type RootFlags = CommonFlags & {
+  readonly recursive?: boolean;
+  readonly out?: string;
+  readonly addresses?: readonly string[];
+};
+
 export interface RootResult {
   readonly status: number;
   readonly json: object;
@@ -35,13 +45,20 @@ function worstOf(statuses: readonly number[]): number {
 
 /** Handles the one root module, or with `--recursive` each in turn, so that one that fails does not stop the rest. */
 export async function forEachRoot(
-  options: ProjectOptions,
-  flags: { readonly recursive?: boolean | undefined; readonly addresses?: readonly string[] | undefined },
-  terminal: Terminal,
-  handle: (options: ProjectOptions) => Promise<RootResult>,
+  flags: RootFlags,
+  io: Io,
+  argv: readonly string[],
+  handle: (options: ProjectOptions, terminal: Terminal, clusters: Clusters) => Promise<RootResult>,
 ): Promise<number> {
+  if (flags.recursive && flags.out)
+    throw new UserError("--out saves the change of one root module", "Leave out --recursive, or use --dry-run.");
+  const [options, terminal, clusters] = [
+    projectOptions(flags, io, argv),
+    new Terminal(io, flags.json),
+    new Clusters(io),
+  ];
   if (!flags.recursive) {
-    const { status, json } = await handle(options);
+    const { status, json } = await handle(options, terminal, clusters);
     terminal.json(json);
     return status;
   }
@@ -61,10 +78,10 @@ export async function forEachRoot(
     );
   const results: RootResult[] = [];
   for (const directory of roots) {
-    const name = relative(cwd, directory) || ".";
+    const name = terminal.nameOf(directory);
     terminal.root = directory;
     terminal.print({ text: `${results.length > 0 ? "\n" : ""}== ${name}`, style: "bold" });
-    const { status, json } = await handle({ ...options, directory }).catch((cause) => {
+    const { status, json } = await handle({ ...options, directory }, terminal, clusters).catch((cause) => {
       const error = describeFailure(cause, cwd);
       terminal.print({ text: "Error: ", style: "red" }, `${error.message}\n${error.nextStep}`);
       return { status: EXIT.error, json: { error } };
@@ -73,4 +90,13 @@ export async function forEachRoot(
   }
   terminal.json({ roots: results.map(({ json }) => json) });
   return worstOf(results.map(({ status }) => status));
+}
+
+export const ADDRESSES = { type: "string", array: true, describe: "Only these guests or modules" } as const;
+
+export function observeOptions(
+  flags: { readonly addresses?: readonly string[] | undefined; readonly wait?: number | undefined },
+  io: Io,
+): ObserveOptions {
+  return { addresses: flags.addresses, waitSeconds: flags.wait, progress: progressBar(io, "Reading guests") };
 }

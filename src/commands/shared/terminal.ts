@@ -1,10 +1,11 @@
+import { relative } from "node:path";
 import { Chalk } from "chalk";
 import { type Cure, nextStepOf } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Io, Output } from "../../support/io.ts";
+import { shortenPaths } from "../../support/location.ts";
 import { printable } from "../../support/text.ts";
 import { runnable } from "./cures.ts";
-import { shortenPaths } from "./paths.ts";
 import { JSON_VERSION } from "./report-error.ts";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -81,6 +82,11 @@ export class Terminal {
 
   get cwd(): string {
     return this.io.cwd;
+  }
+
+  /** A directory as people know it. */
+  nameOf(directory: string): string {
+    return relative(this.io.cwd, directory) || ".";
   }
 
   shorten(text: string): string {

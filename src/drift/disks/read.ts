@@ -1,6 +1,7 @@
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import type { Guest } from "../../pve/cluster.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { kindOf, storageOf } from "../../pve/drives.ts";
 import { PveError, UnreachableError } from "../../pve/errors.ts";
 import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
@@ -44,7 +45,7 @@ class Nodes {
     const key = `${cluster.name ?? client.endpoint} ${node}`;
     const earlier = this.first.get(key);
     if (earlier) await earlier;
-    if (this.silent.has(key) || !cluster.nodes.get(node)?.online) return undefined;
+    if (this.silent.has(key) || !isOnline(cluster, node)) return undefined;
     const answer = send().catch((error) => {
       if (error instanceof PveError && !error.isNodeDown) return error;
       if (!(error instanceof PveError || error instanceof UnreachableError)) throw error;

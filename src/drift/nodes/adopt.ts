@@ -20,7 +20,7 @@ import { setArguments } from "../set-arguments.ts";
 import { followsCluster } from "../three-way.ts";
 import type { Drift } from "./assess.ts";
 import { compareNodes, type NodeComparison, repairOf, type StateRepair } from "./compare.ts";
-import { nodeArgumentOf, nodeFrom, nodesAfterMove } from "./configured.ts";
+import { configuredNode, nodesAfterMove } from "./configured.ts";
 import { explainLeft } from "./explain.ts";
 import { explainFile, type FileDrift } from "./files.ts";
 
@@ -80,8 +80,7 @@ function fileMove(file: FileDrift): Move | Diagnostic[] {
 /** State does not have the guest yet, so its `import` block says where it was. */
 function importMove({ instance, type, guest, importBlock }: MovedImport, configuration: Configuration): Move {
   const [{ address }, { node: to }] = [instance, guest];
-  const argument = nodeArgumentOf(instance, type.nodeArguments);
-  const configured = nodeFrom(instance.argument(argument), instance, configuration);
+  const { argument, configured } = configuredNode({ instance, type }, configuration);
   const isRight = configured.kind === "known" ? configured.nodes.includes(to) : configured.kind === "placed";
   const value = fromPlain(configured.kind === "known" && configured.isList ? nodesAfterMove(configured, to) : to);
   const goal = isRight || instance.ignores(argument) ? undefined : { address, argument, value };

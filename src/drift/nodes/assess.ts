@@ -3,6 +3,7 @@ import { NULL, toPlain, type Value } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { withAttributes } from "../../project/stored-values.ts";
 import type { Forecast } from "../../providers/schema.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { withoutPins } from "../../rewrite/context.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
@@ -81,8 +82,8 @@ export function forecastOf(root: LoadedModule, drift: Omit<Drift, "forecast">): 
   const { guest, live, problem, cluster, isIgnored, configured } = drift;
   if (problem?.code === "gone") return configured.kind === "absent" ? "nothing" : "create";
   if (problem || !live) return "unknown";
-  const isOnline = (node: string): boolean => cluster.nodes.get(node)?.online ?? false;
-  if (!isOnline(live.node)) return "fail-node-down";
+  const isUp = (node: string): boolean => isOnline(cluster, node);
+  if (!isUp(live.node)) return "fail-node-down";
   const stored = guest.stored.node;
   const wanted = configured.kind === "known" ? configured.nodes : [configured.kind === "unknown" ? stored : live.node];
   const forecast = guest.type.forecast({
@@ -90,14 +91,14 @@ export function forecastOf(root: LoadedModule, drift: Omit<Drift, "forecast">): 
     stored,
     live: live.node,
     accepts: (node) => isIgnored || wanted.includes(node),
-    isOnline,
+    isOnline: isUp,
     isTrue: (name) => String(toPlain(guest.instance?.argument(name) ?? NULL)) === "true",
   });
   if (forecast === "fail-node-down") return forecast;
   if (configured.kind === "absent") return "destroy";
   if (configured.kind === "unknown" && !isComputed(configured.blocker)) return "unknown";
   if (guest.state.tainted) return "replace";
-  return forecast === "migrate" && !wanted.some(isOnline) ? "migrate-node-down" : forecast;
+  return forecast === "migrate" && !wanted.some(isUp) ? "migrate-node-down" : forecast;
 }
 
 function unpinnedAsApplied({ files, configuration, state }: LoadedModule): Configuration {

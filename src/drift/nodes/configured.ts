@@ -4,6 +4,7 @@ import { asString } from "../../hcl/convert.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { isHclFile } from "../../hcl/syntax/parse.ts";
 import { findUnknown, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import type { GuestBlock } from "../../project/guests.ts";
 import { groupBy } from "../../support/collections.ts";
 import { formatModule, parseAddress } from "../../terraform/address.ts";
 
@@ -41,6 +42,15 @@ export function nodeFrom(value: Value | undefined, instance: Instance, configura
   const blocker = items.map(findUnknown).find(Boolean);
   if (blocker) return isPlaced(value, configuration) ? { kind: "placed" } : { kind: "unknown", blocker };
   return { kind: "known", nodes: items.map((item) => String(toPlain(item))), isList: value.kind === "list" };
+}
+
+/** The argument with which a guest's block names its node, and what it gives. */
+export function configuredNode(
+  { instance, type }: Omit<GuestBlock, "provider">,
+  configuration: Configuration,
+): { argument: string; configured: Configured } {
+  const argument = nodeArgumentOf(instance, type.nodeArguments);
+  return { argument, configured: nodeFrom(instance.argument(argument), instance, configuration) };
 }
 
 /** For an address in state that has no instance: whether it is really gone, or only out of sight. */

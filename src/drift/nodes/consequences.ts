@@ -2,6 +2,7 @@ import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import { cloneSourceOf } from "../../providers/creation.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { PveClient } from "../../pve/client.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { type ReplicationJob, readReplicationJobs } from "../../pve/guests.ts";
 import { listVolumeIds } from "../../pve/volumes.ts";
 import { remember, unique } from "../../support/collections.ts";
@@ -29,7 +30,7 @@ class ClusterAnswers {
     const storage = cluster.storages.get(live.node)?.get(name);
     // A storage that no node shows is hidden from these credentials.
     if (!storage) return ![...cluster.storages.values()].some((storages) => storages.has(name));
-    if (storage.shared || !cluster.nodes.get(live.node)?.online) return true;
+    if (storage.shared || !isOnline(cluster, live.node)) return true;
     const key = JSON.stringify([client.endpoint, live.node, name]);
     return (await remember(this.contents, key, () => listVolumeIds(client, live.node, name)))?.has(volume) ?? true;
   }

@@ -2,6 +2,7 @@ import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/schema.ts";
 import type { Cluster } from "../../pve/cluster.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
@@ -65,7 +66,7 @@ export function explainLeft(drift: Drift): Diagnostic[] {
   const isAtOdds = condition === "conflict" || (condition === "deliberate" && !HARMLESS.has(forecast));
   if (!isAtOdds || configured.kind !== "known") return [];
   const wanted = describeNodes(configured);
-  const migrate = configured.nodes.some((node) => cluster.nodes.get(node)?.online)
+  const migrate = configured.nodes.some((node) => isOnline(cluster, node))
     ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
     : `No node of that name is online, so write another.`;
   const [keep, at] = [cure`Or run ${preferCluster} to keep it where it is.`, whereConfigured(drift)];
@@ -93,7 +94,7 @@ function explainGone({ configured, cluster, subject }: Drift, gone: Diagnostic):
 
 /** For a guest whose own node is down, which no edit can help. */
 function explainStranded({ guest, live, problem: unlocated, cluster }: Drift): Diagnostic[] {
-  if (unlocated || !live || cluster.nodes.get(live.node)?.online) return [];
+  if (unlocated || !live || isOnline(cluster, live.node)) return [];
   const { node, type, vmid } = live;
   const file = `/etc/pve/nodes/${node}/${type === "lxc" ? "lxc" : "qemu-server"}/${vmid}.conf`;
   const recover = cluster.nodes.has(node)

@@ -2,6 +2,7 @@ import type { Instance } from "../../hcl/configuration/instance.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { FileType, StoredFile } from "../../providers/schema.ts";
 import type { Cluster } from "../../pve/cluster.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { keyOf, type Subject } from "../../rewrite/goal.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import type { Advice } from "../../support/cure.ts";
@@ -62,7 +63,7 @@ function destinationsFrom(node: string, drifts: readonly Drift[]): string[] {
 
 function sharesStorage(cluster: Cluster, node: string, storage: string): boolean {
   const there = cluster.storages.get(node)?.get(storage);
-  return !!cluster.nodes.get(node)?.online && !!there?.shared && there.available;
+  return isOnline(cluster, node) && !!there?.shared && there.available;
 }
 
 export async function assessFiles(
@@ -77,7 +78,7 @@ export async function assessFiles(
     const pinning = pinnings.get(keyOf(subject));
     const unpinned = pinning?.underneath.kind === "known" && !pinning.isHiding ? pinning.underneath.nodes : [];
     const named = configured ? [...unpinned, configured] : unpinned;
-    const isDown = !cluster.nodes.get(stored.node)?.online;
+    const isDown = !isOnline(cluster, stored.node);
     if (!cluster.quorate || (!isDown && named.every((node) => node === stored.node))) return [];
     const choices = isDown ? [...named, ...destinationsFrom(stored.node, drifts), ...cluster.nodes.keys()] : named;
     const destination = choices.find((node) => sharesStorage(cluster, node, stored.storage));
@@ -109,7 +110,7 @@ export function explainFile(file: FileDrift, advice?: Advice): Diagnostic[] {
     return say("file-replaces-guests", `its node is changed from ${node} to ${configured}, so ${cost}`, back);
   }
   const where = `it is on ${describeAway(cluster, node)}`;
-  const isRepointed = !!configured && !!cluster.nodes.get(configured)?.online;
+  const isRepointed = !!configured && isOnline(cluster, configured);
   const edit = `Set its ${subject.argument} to a node that is online, or take this instance out of the configuration`;
   const wait = cluster.nodes.has(node) && `Do not apply until ${node} is back.`;
   if (type.whenNodeIsDown === "fails") {

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { parseJson } from "../../support/json.ts";
+import { parseJson } from "../../support/text.ts";
 
 /** A whole reply, for the few that the gate looks into. */
 export interface Reply {

@@ -3,11 +3,12 @@ import * as z from "zod/mini";
 import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
-import { parseJson } from "../../support/json.ts";
+import { parseJson } from "../../support/text.ts";
 import type { VariableArgument } from "../../terraform/arguments.ts";
 import { dataPath } from "../../terraform/workspaces.ts";
 import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
+import { constantOf } from "../syntax/walk.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
 import type { Instance } from "./instance.ts";
 import { type Evaluation, Module } from "./module.ts";
@@ -45,8 +46,16 @@ export function callsTo(module: Module): Instance[] {
   return module.call ? [...callsTo(module.call.module), module.call] : [];
 }
 
-export function isLocalSource(source: string): boolean {
+function isLocalSource(source: string): boolean {
   return /^(\.\.?[\\/]|\/)/.test(source);
+}
+
+/** The directories of the local modules that a module calls by a constant source, with or without instances. */
+export function localModulesOf({ directory, blocks }: ModuleDefinition): string[] {
+  return [...blocks.values()].flatMap(({ type, body }) => {
+    const source = type === "module" && constantOf(body.attributes.get("source")?.value);
+    return typeof source === "string" && isLocalSource(source) ? moduleDirectory(directory, source) : [];
+  });
 }
 
 export function dataDirectoryOf({ directory, env }: Pick<Deployment, "directory" | "env">): string {

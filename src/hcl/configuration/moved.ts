@@ -1,4 +1,4 @@
-import { formatKey } from "../../terraform/address.ts";
+import { covers, formatKey } from "../../terraform/address.ts";
 import type { Expression } from "../syntax/ast.ts";
 import type { Configuration } from "./configuration.ts";
 import type { Instance } from "./instance.ts";
@@ -22,7 +22,7 @@ export function instanceFinder({ modules, instances }: Configuration): (address:
   return (stored) => {
     let address = stored;
     for (let steps = 0; !instances.has(address) && steps < moves.length; steps++) {
-      const move = moves.find(({ from }) => address.startsWith(from) && /^$|^[.[]/.test(address.slice(from.length)));
+      const move = moves.find(({ from }) => covers(from, address));
       if (!move) break;
       address = move.to + address.slice(move.from.length);
     }

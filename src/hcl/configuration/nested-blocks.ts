@@ -19,12 +19,17 @@ export interface NestedBlock extends ScopedBody {
   readonly collection?: Value;
 }
 
+/** The name by which a `dynamic` block's content reads each element. */
+export function iteratorOf(block: Block): string {
+  const renamed = block.body.attributes.get("iterator");
+  return String((renamed && pathOf(renamed.value)?.[0]) ?? generatedType(block));
+}
+
 function generate(block: Block, scope: Scope): NestedBlock[] {
   const { attributes } = block.body;
   const [forEach, [content]] = [attributes.get("for_each"), blocksOfType(block.body, "content")];
   if (!forEach || !content) return [];
-  const renamed = attributes.get("iterator");
-  const iterator = String((renamed && pathOf(renamed.value)?.[0]) ?? generatedType(block));
+  const iterator = iteratorOf(block);
   const collection = evaluate(forEach.value, scope);
   const elements = elementsOf(collection, forEach);
   return (Array.isArray(elements) ? elements : [anyElementOf(elements)]).map((element) => ({

@@ -90,7 +90,7 @@ export function differences(before: Snapshot, after: Snapshot): Difference[] {
   return found;
 }
 
-/** "TYPE.NAME.node_name", or for a module's own conditions "local.x". */
+/** "TYPE.NAME.ARGUMENT", or for a module's own conditions "local.x". */
 export function subjectOf({ address, argument }: Difference): string {
   return argument ? `${address}.${argument}`.replace("(module).", "") : address;
 }

@@ -6,8 +6,6 @@ import { appendToJson, insertIntoJson, replaceJson } from "./json-edit.ts";
 import { isYaml } from "./yaml.ts";
 import { appendToYaml, insertIntoYaml, replaceYaml } from "./yaml-edit.ts";
 
-export { insertIntoJson, removeFromJson, replaceJson } from "./json-edit.ts";
-
 // Each of these changes only its own span, in the file's own style, or gives undefined if no such edit is safe.
 
 export function replaceDatum(datum: Datum, value: Plain): SpanEdit[] | undefined {

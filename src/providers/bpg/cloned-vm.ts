@@ -1,5 +1,7 @@
 // The two VM types on the plugin framework. tfpx follows their nodes, and writes no blocks for them.
-import { caveat, isObject, sizeIn, textIn } from "../attributes.ts";
+
+import { isObject } from "../../terraform/state.ts";
+import { caveat, sizeIn, textIn } from "../attributes.ts";
 import { sizeInGib, storage } from "../disk-fields.ts";
 import { block, list, local, text } from "../fields.ts";
 import { node, vmid } from "../guest-fields.ts";

@@ -7,12 +7,12 @@ import {
   caveat,
   createTimeoutMs,
   elementsAt,
+  filesNeeded,
   hasBlock,
   lowerCased,
   optionalText,
   sizeIn,
   textIn,
-  volumesIn,
 } from "../attributes.ts";
 import { block, derived, device, integer, local, text, words } from "../fields.ts";
 import { paragraphs } from "../guest-fields.ts";
@@ -76,11 +76,8 @@ export const common = {
   identity: ({ vmid, node }) => ({ id: String(vmid), vm_id: vmid, node_name: node }),
   attributesOn: (node) => ({ node_name: node }),
   volumes: ({ initialization, cdrom, hook_script_file_id, disk, operating_system }) => [
-    ...volumesIn([initialization ?? null, cdrom ?? null, hook_script_file_id ?? null]).map((volume) => ({
-      volume,
-      neededTo: "start" as const,
-    })),
-    ...volumesIn([disk ?? null, operating_system ?? null]).map((volume) => ({ volume, neededTo: "rebuild" as const })),
+    ...filesNeeded("start", initialization, cdrom, hook_script_file_id),
+    ...filesNeeded("rebuild", disk, operating_system),
   ],
   clone: () => ({ vmid: "clone[0].vm_id", node: "clone[0].node_name", looksOn: "own-node" }),
   deadlineMs,

@@ -4,8 +4,6 @@ import { bpgConnection } from "../bpg/connection.ts";
 import { telmateConnection } from "../telmate/connection.ts";
 import type { ConnectionSchema, ProviderBlock, Setting } from "./names.ts";
 
-export type { ProviderBlock };
-
 /** By provider. It is apart from the registry, so that `tfpx external` loads no table of fields. */
 export const CONNECTIONS = new Map<string, ConnectionSchema>([
   ["bpg", bpgConnection],

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import type { Connection, Credentials, Trust } from "../../pve/connection.ts";
+import type { Connection, Trust } from "../../pve/connection.ts";
+import { holderOf } from "../../pve/connection.ts";
 import { unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
@@ -10,11 +11,11 @@ import {
   type Found,
   firstOf,
   type Layer,
-  type ProviderBlock,
   unknownArguments,
   variable,
   variableLayers,
 } from "./layers.ts";
+import type { ProviderBlock } from "./names.ts";
 import { isTrue, parseEndpoint, parseFingerprint, parseHeaders, splitValues } from "./values.ts";
 
 export interface ConnectionFlags {
@@ -167,9 +168,4 @@ export function resolveTrust(
 
 function keyOf({ endpoints, credentials, trust, proxy, headers = {} }: Connection): string {
   return JSON.stringify([endpoints, holderOf(credentials), trust, proxy?.replace(/^.*@/s, ""), Object.keys(headers)]);
-}
-
-function holderOf(credentials: Credentials): string | undefined {
-  if (credentials.kind === "token") return credentials.id;
-  return credentials.kind === "password" ? credentials.username : /^PVE:([^:]+):/.exec(credentials.ticket)?.[1];
 }

@@ -9,13 +9,13 @@ import {
   createTimeoutMs,
   type Element,
   elementsAt,
+  filesNeeded,
   hasBlock,
   isSet,
   lowerCased,
   optionalText,
   sizeIn,
   textIn,
-  volumesIn,
 } from "../attributes.ts";
 import { derived, text } from "../fields.ts";
 import type { Caveat, DeclaredDisk, DiskContext, GuestSchema, StoredGuest } from "../schema.ts";
@@ -75,11 +75,8 @@ export const common = {
   attributesOn,
   deadlineMs: createTimeoutMs,
   volumes: ({ cicustom, iso, disk, disks, hookscript, ostemplate }) => [
-    ...volumesIn([cicustom, iso, disk, disks, hookscript].map((value) => value ?? null)).map((volume) => ({
-      volume,
-      neededTo: "start" as const,
-    })),
-    ...volumesIn(ostemplate).map((volume) => ({ volume, neededTo: "rebuild" as const })),
+    ...filesNeeded("start", cicustom, iso, disk, disks, hookscript),
+    ...filesNeeded("rebuild", ostemplate),
   ],
 } satisfies Partial<GuestSchema>;
 

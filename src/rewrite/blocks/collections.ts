@@ -1,6 +1,7 @@
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import type { NestedBlock } from "../../hcl/configuration/nested-blocks.ts";
-import { removeFromJson } from "../../hcl/data/edit.ts";
+import { iteratorOf } from "../../hcl/configuration/nested-blocks.ts";
+import { removeFromJson } from "../../hcl/data/json-edit.ts";
 import { indent, renderKey, renderValue } from "../../hcl/edit/render.ts";
 import { addToObject, appendItem, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
 import { type Datum, type Place, placesOn } from "../../hcl/origins.ts";
@@ -131,10 +132,9 @@ export function removeElement(
   const { block, scope } = generated;
   const forEach = block.body.attributes.get("for_each")?.value;
   const outer = blocks[blocks.indexOf(generated) - 1] ?? instance;
-  const renamed = block.body.attributes.get("iterator")?.value;
-  const name = renamed ? textOf(renamed) : (block.labels[0] ?? "");
+
   const origins = (value: Value): Place[] => [...placesOn(value.trail), ...childrenOf(value).flatMap(origins)];
-  const used = origins(scope.resolve({ ...block, kind: "name", name }));
+  const used = origins(scope.resolve({ ...block, kind: "name", name: iteratorOf(block) }));
   return (forEach ? collectionsBehind(forEach, outer.scope, instance.module) : []).flatMap((each) =>
     placesOn(each.trail).flatMap((place) => {
       const members = membersOf(place, each);

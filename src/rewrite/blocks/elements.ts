@@ -1,3 +1,4 @@
+import { iteratorOf } from "../../hcl/configuration/nested-blocks.ts";
 import type { Block, Expression } from "../../hcl/syntax/ast.ts";
 import { blocksOfType, constantOf, operandsOf, pathOf } from "../../hcl/syntax/walk.ts";
 import type { Plain } from "../../hcl/values.ts";
@@ -40,8 +41,7 @@ function argumentsIn(block: Block): [string, Expression][] {
 
 /** The element from which a `dynamic` block would generate these arguments, judging by what its content reads. */
 export function elementFor(block: Block, defaultKey: string, values: ReadonlyMap<string, Plain>): Element {
-  const renamed = block.body.attributes.get("iterator");
-  const iterator = String((renamed && pathOf(renamed.value)?.[0]) ?? block.labels[0]);
+  const iterator = iteratorOf(block);
   const members = new Map<string, Plain>();
   let [key, whole]: [string, Plain | undefined] = [defaultKey, undefined];
   for (const [name, expression] of blocksOfType(block.body, "content").flatMap(argumentsIn)) {

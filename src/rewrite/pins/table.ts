@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { replaceJson } from "../../hcl/data/edit.ts";
+import { replaceJson } from "../../hcl/data/json-edit.ts";
 import { indent, quote } from "../../hcl/edit/render.ts";
 import { addToObject, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
 import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";

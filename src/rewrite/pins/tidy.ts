@@ -1,13 +1,12 @@
-import { isLocalSource } from "../../hcl/configuration/configuration.ts";
+import { localModulesOf } from "../../hcl/configuration/configuration.ts";
 import { type ModuleDefinition, readDefinition } from "../../hcl/configuration/definition.ts";
-import { removeFromJson } from "../../hcl/data/edit.ts";
+import { removeFromJson } from "../../hcl/data/json-edit.ts";
 import { removeLines, replace } from "../../hcl/edit/structure.ts";
-import { moduleDirectory } from "../../hcl/files.ts";
 import type { SpanEdit } from "../../hcl/source.ts";
 import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
 import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
-import { attempt, UserError } from "../../support/errors.ts";
+import { ifPossible } from "../../support/errors.ts";
 import type { EditContext } from "../context.ts";
 import type { Declarations } from "./own-files.ts";
 import { existingHomes, type Home, type Pin, type PinEntry } from "./pin.ts";
@@ -19,12 +18,9 @@ import { couldLookUp, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 function localDefinitions({ configuration, deployment }: EditContext): ModuleDefinition[] {
   const { root, working } = configuration;
   const found = new Map([[root.definition.directory, root.definition]]);
-  for (const { directory, blocks } of found.values()) {
-    for (const { type, body } of blocks.values()) {
-      const source = type === "module" && constantOf(body.attributes.get("source")?.value);
-      const called = typeof source === "string" && isLocalSource(source) && moduleDirectory(directory, source);
-      if (called && !found.has(called)) found.set(called, readDefinition(working.files, called, deployment.dialect));
-    }
+  for (const definition of found.values()) {
+    for (const called of localModulesOf(definition))
+      if (!found.has(called)) found.set(called, readDefinition(working.files, called, deployment.dialect));
   }
   return [...found.values()];
 }
@@ -60,12 +56,11 @@ function tablesIn({ attributes, blocks }: Body): Holder[] {
 function keysElsewhere({ files, surroundings, configuration }: EditContext): string[] {
   const own = new Set(existingHomes(configuration).map(({ table }) => table));
   return surroundings.paths.flatMap((path) => {
-    const tables = attempt(() => {
+    const tables = ifPossible(() => {
       const file = files.read(path);
       return file?.text.includes(PINS) ? tablesIn(parseFile(file)) : [];
     });
-    if (tables instanceof UserError) return [];
-    return tables.flatMap(({ table }) => (own.has(table) ? [] : entriesOf(table).flatMap(({ keys }) => keys)));
+    return (tables ?? []).flatMap(({ table }) => (own.has(table) ? [] : entriesOf(table).flatMap(({ keys }) => keys)));
   });
 }
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { insertIntoJson } from "../../hcl/data/edit.ts";
+import { insertIntoJson } from "../../hcl/data/json-edit.ts";
 import { indent } from "../../hcl/edit/render.ts";
 import { addToBody, addToObject, insertAt } from "../../hcl/edit/structure.ts";
 import { lineEndingOf, type SourceFile, type SpanEdit } from "../../hcl/source.ts";

@@ -1,14 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { decodeCsv } from "../../../src/hcl/data/csv.ts";
-import {
-  appendToDatum,
-  insertIntoDatum,
-  insertIntoJson,
-  removeFromJson,
-  replaceDatum,
-} from "../../../src/hcl/data/edit.ts";
+import { appendToDatum, insertIntoDatum, replaceDatum } from "../../../src/hcl/data/edit.ts";
 import { decodeJson } from "../../../src/hcl/data/json.ts";
+import { insertIntoJson, removeFromJson } from "../../../src/hcl/data/json-edit.ts";
 import { decodeYaml } from "../../../src/hcl/data/yaml.ts";
 import { placesOn } from "../../../src/hcl/origins.ts";
 import { textOf } from "../../../src/hcl/source.ts";

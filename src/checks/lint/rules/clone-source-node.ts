@@ -4,8 +4,8 @@ import { parsePath } from "../../../terraform/attribute-path.ts";
 import { placeOf, type Rule } from "../subject.ts";
 
 export const cloneSourceNode: Rule = ({ guests }) =>
-  guests.flatMap(({ instance, typeName, type, version, attributes }) => {
-    const argument = missingSourceNode(typeName, attributes);
+  guests.flatMap(({ instance, type, version, attributes }) => {
+    const argument = missingSourceNode(instance.resourceType, attributes);
     if (!argument) return [];
     const path = type.clone?.(version).node ?? argument;
     const [block = argument] = parsePath(path);

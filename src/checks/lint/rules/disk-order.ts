@@ -9,13 +9,11 @@ import { problem } from "../../../support/diagnostic.ts";
 import { type ConfiguredGuest, placeOf, type Rule } from "../subject.ts";
 
 /** There is no edit unless each disk is a block that is written out. */
-function reordering(
-  { instance, typeName, attributes }: ConfiguredGuest,
-  type: string,
-  order: readonly string[],
-): SpanEdit[] {
+function reordering({ instance, attributes }: ConfiguredGuest, type: string, order: readonly string[]): SpanEdit[] {
   const blocks = blocksOfType(instance.body, type);
-  const slots = (disksIn(typeName, attributes) ?? []).filter(({ path }) => path[0] === type).map(({ slot }) => slot);
+  const slots = (disksIn(instance.resourceType, attributes) ?? [])
+    .filter(({ path }) => path[0] === type)
+    .map(({ slot }) => slot);
   const sorted = unique(order).flatMap((slot) => blocks[slots.indexOf(slot)] ?? []);
   if (blocks.length !== slots.length || sorted.length !== slots.length) return [];
   return blocks.map((block, index) => replace(block, textOf(sorted[index] ?? block)));
@@ -23,8 +21,8 @@ function reordering(
 
 export const diskOrder: Rule = ({ guests }) =>
   guests.flatMap((guest) => {
-    const { instance, typeName, attributes, version } = guest;
-    const fault = diskOrderFault(typeName, attributes, version);
+    const { instance, attributes, version } = guest;
+    const fault = diskOrderFault(instance.resourceType, attributes, version);
     const type = String(fault?.disk.path[0]);
     if (!fault || instance.ignores(type)) return [];
     const [message, advice] =

@@ -12,7 +12,7 @@ import { type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../
 /** Tells the guests that are under HA, by their own block or by a resource that has their VMID or refers to them. */
 function haTest(resources: readonly Instance[]): (guest: ConfiguredGuest) => boolean {
   const ids = resources.flatMap((instance) => {
-    const argument = enrollingArgument(instance.block.labels[0] ?? "", () => attributesOf(instance, NOT_KNOWN));
+    const argument = enrollingArgument(instance.resourceType, () => attributesOf(instance, NOT_KNOWN));
     return (argument && instance.argument(argument)) || [];
   });
   const vmids = new Set(ids.flatMap((id) => (id.kind === "string" ? id.value.replace(/^\w+:/, "") : [])));

@@ -18,9 +18,9 @@ function settingController({ body }: Instance, argument: string): SpanEdit[] {
 }
 
 export const iothreadController: Rule = ({ guests }) =>
-  guests.flatMap(({ instance, typeName, attributes, provider, version }) => {
-    const controller = scsiController(typeName, attributes);
-    const [disk] = scsiDisksWithIothread(typeName, attributes);
+  guests.flatMap(({ instance, attributes, provider, version }) => {
+    const controller = scsiController(instance.resourceType, attributes);
+    const [disk] = scsiDisksWithIothread(instance.resourceType, attributes);
     if (!disk || !controller || controller.model === NEEDED) return [];
     const consequence = provider.traits(version).failsOnWarnings
       ? 'this version of the provider takes the warning for a failed start: the apply ends in "VM already running", or hangs'
