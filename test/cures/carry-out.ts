@@ -10,7 +10,8 @@ import { cleanEnvironment } from "../support/run.ts";
 export const directoryOf = (site) => site.cwd ?? site.directory;
 
 /** Runs tfpx in an `estate` or a `liveRoot`. */
-export const tfpxIn = (site, argv, options) => (site.tfpx ?? site.run)(argv, options);
+export const tfpxIn = (site, argv, { env, ...options } = {}) =>
+  (site.tfpx ?? site.run)(argv, { ...options, env: { ...site.env, ...env } });
 
 /** Every diagnostic of a `--json` document, wherever in it they stand, each with `code` and `addresses`. */
 export function diagnosticsIn(value) {
