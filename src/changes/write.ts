@@ -38,6 +38,7 @@ async function pushState(
 ): Promise<unknown> {
   // A push can fail after it has stored the state, so only the state itself says what happened.
   const failure = await store.push(text, holdFor).catch((error: unknown) => error);
+  if (!failure && (await store.is(text).catch(() => false))) return undefined;
   const outcome = await stateOutcome(entry, store).catch((error) => Promise.reject(failure ?? error));
   if (outcome === "pushed") return undefined;
   if (outcome === "replaced") throw stateReplaced(store);
