@@ -23,10 +23,10 @@ const entrySchema = z.object({
 });
 
 /** One write, as the journal holds it. Paths are relative, so that the directory may be moved. */
-export type Entry = z.infer<typeof entrySchema>;
+export type JournalEntry = z.infer<typeof entrySchema>;
 export type RecordedFile = z.infer<typeof fileSchema>;
 
-export const ENTRY_FORMAT: StoredFormat<Entry> = {
+export const ENTRY_FORMAT: StoredFormat<JournalEntry> = {
   name: "tfpx journal entry",
   version: 1,
   schema: entrySchema,
@@ -41,7 +41,7 @@ function recordFile(directory: string, { change, before = "", after = "" }: Reso
   return { kind: "edit", path, digest: digestOf(before), edits: [...change.edits], after: result };
 }
 
-function locationOf({ directory, store }: Destination): Entry["location"] {
+function locationOf({ directory, store }: Destination): JournalEntry["location"] {
   const { location } = store.backend;
   return "file" in location ? { file: storedPath(directory, location.file) } : location;
 }
@@ -49,9 +49,9 @@ function locationOf({ directory, store }: Destination): Entry["location"] {
 export function newEntry(
   change: ChangeSet,
   files: readonly ResolvedFile[],
-  base: Entry["base"],
+  base: JournalEntry["base"],
   destination: Destination,
-): Entry {
+): JournalEntry {
   // Parsing proves that the entry can be read back, before anything depends on it.
   return entrySchema.parse({
     ...change,
@@ -63,16 +63,16 @@ export function newEntry(
   });
 }
 
-export function describeLocation(location: Entry["location"]): string {
+export function describeLocation(location: JournalEntry["location"]): string {
   return "file" in location ? `--state ${location.file}` : `workspace "${location.workspace}"`;
 }
 
 /** A copy of a state has its lineage too, so the place must match as well. */
-export function isElsewhere(entry: Entry, destination: Destination): boolean {
+export function isElsewhere(entry: JournalEntry, destination: Destination): boolean {
   return entry.base !== undefined && describeLocation(entry.location) !== describeLocation(locationOf(destination));
 }
 
-export function howToReach(location: Entry["location"]): string {
+export function howToReach(location: JournalEntry["location"]): string {
   return "file" in location ? `with --state ${location.file}` : `in workspace "${location.workspace}", without --state`;
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { removeLeftover, syncDirectory, writeAtomically, writing } from "../support/atomic-file.ts";
 import { readText } from "../support/files.ts";
 import { STATE_LIMIT_MIB } from "../terraform/state.ts";
-import { describeLocation, ENTRY_FORMAT, type Entry } from "./entry.ts";
+import { describeLocation, ENTRY_FORMAT, type JournalEntry } from "./entry.ts";
 import { formatStored, parseStored } from "./stored.ts";
 
 /** Each backup is a whole state, secrets included, and `undo` needs none of them. */
@@ -51,15 +51,15 @@ export class Journal {
     return (this.numbers().at(-1) ?? 0) + 1;
   }
 
-  read(number: number): Entry | undefined {
+  read(number: number): JournalEntry | undefined {
     return readEntry(this.pathOf(number, "json"));
   }
 
-  pending(): Entry | undefined {
+  pending(): JournalEntry | undefined {
     return readEntry(this.pendingPath);
   }
 
-  describe(entry: Entry, number: number): ChangeRecord {
+  describe(entry: JournalEntry, number: number): ChangeRecord {
     const { time, summary, undoNote } = entry;
     const backup = this.pathOf(number, "tfstate.backup");
     return {
@@ -74,7 +74,7 @@ export class Journal {
     };
   }
 
-  begin(entry: Entry, backup: string | undefined): void {
+  begin(entry: JournalEntry, backup: string | undefined): void {
     writing(this.folder, () => fs.chmodSync(this.folder, 0o700));
     const ignore = join(this.folder, ".gitignore");
     if (!fs.existsSync(ignore)) writeAtomically(ignore, "*\n");
@@ -85,11 +85,11 @@ export class Journal {
     this.setPending(entry);
   }
 
-  setPending(entry: Entry): void {
+  setPending(entry: JournalEntry): void {
     writeAtomically(this.pendingPath, formatStored(ENTRY_FORMAT, entry), 0o600);
   }
 
-  finish(entry: Entry): ChangeRecord {
+  finish(entry: JournalEntry): ChangeRecord {
     const number = this.nextNumber();
     writing(this.folder, () => {
       fs.renameSync(this.pendingPath, this.pathOf(number, "json"));
@@ -117,7 +117,7 @@ function remove(path: string): void {
   writing(path, () => fs.rmSync(path, { force: true }));
 }
 
-function readEntry(path: string): Entry | undefined {
+function readEntry(path: string): JournalEntry | undefined {
   const text = readText(path, STATE_LIMIT_MIB);
   return text === undefined ? undefined : parseStored(path, text, ENTRY_FORMAT);
 }

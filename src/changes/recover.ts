@@ -2,7 +2,7 @@ import { removeLeftover } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
 import type { StateStore } from "../terraform/state-store.ts";
 import type { Destination } from "./change-set.ts";
-import { type Entry, forwardOf, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
+import { forwardOf, howToReach, inverseOf, isElsewhere, type JournalEntry, progressOf } from "./entry.ts";
 import { resolveFiles, StaleChange, writeFile } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
@@ -15,7 +15,7 @@ export interface Recovery {
 
 /** Whether the state holds an entry's changes. With "neither", it has been written by something else as well. */
 export async function stateOutcome(
-  { base, state }: Entry,
+  { base, state }: JournalEntry,
   store: StateStore,
 ): Promise<"pushed" | "not pushed" | "neither" | "replaced"> {
   store.forget();
@@ -26,18 +26,18 @@ export async function stateOutcome(
   return canApply(await store.document(), state) ? "not pushed" : "neither";
 }
 
-export function reverseFiles({ files }: Entry, directory: string): void {
+export function reverseFiles({ files }: JournalEntry, directory: string): void {
   for (const file of files) removeLeftover(forwardOf(file, directory).path);
   const written = files.filter((file) => progressOf(file, directory) !== "before");
   for (const file of resolveFiles(written.map((each) => inverseOf(each, directory)))) writeFile(file);
 }
 
-function finishFiles({ files }: Entry, directory: string): void {
+function finishFiles({ files }: JournalEntry, directory: string): void {
   const unwritten = files.filter((file) => progressOf(file, directory) === "before");
   for (const file of resolveFiles(unwritten.map((each) => forwardOf(each, directory)))) writeFile(file);
 }
 
-export async function finishEntry(entry: Entry, journal: Journal, store: StateStore): Promise<ChangeRecord> {
+export async function finishEntry(entry: JournalEntry, journal: Journal, store: StateStore): Promise<ChangeRecord> {
   if (entry.base?.lineage === null) {
     // A remote backend gives a new state a lineage of its own, whatever was pushed.
     const { lineage = null } = await store.document();
@@ -47,7 +47,7 @@ export async function finishEntry(entry: Entry, journal: Journal, store: StateSt
 }
 
 /** An error that leaves an entry pending. It says where the backup is, and how to give up on the entry. */
-export function unsettled(cause: unknown, entry: Entry, journal: Journal): unknown {
+export function unsettled(cause: unknown, entry: JournalEntry, journal: Journal): unknown {
   if (!(cause instanceof UserError)) return cause;
   const { backup } = journal.describe(entry, journal.nextNumber());
   const steps = [
@@ -64,7 +64,7 @@ export function stateReplaced(store: StateStore): UserError {
 }
 
 /** Files are written first and state last, so the push decides; without one, the last file does. */
-async function wasCommitted(entry: Entry, destination: Destination): Promise<boolean> {
+async function wasCommitted(entry: JournalEntry, destination: Destination): Promise<boolean> {
   const { directory, store } = destination;
   if (!entry.base) return entry.files.every((file) => progressOf(file, directory) === "after");
   if (isElsewhere(entry, destination)) {

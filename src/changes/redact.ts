@@ -27,7 +27,7 @@ export function maskSecrets(line: string): string {
   return withoutUrlSecrets(shown + line.slice(end));
 }
 
-export interface Surroundings {
+export interface LineContext {
   readonly startsLine: boolean;
   readonly endsLine: boolean;
   /** False for CSV, where a field may look like a key. */
@@ -35,7 +35,7 @@ export interface Surroundings {
 }
 
 /** Reduces unedited text on an edited line to the line's own key and the key of the span that follows. */
-export function elide(text: string, { startsLine, endsLine, hasKeys }: Surroundings): string {
+export function elide(text: string, { startsLine, endsLine, hasKeys }: LineContext): string {
   if (PUNCTUATION.test(text)) return text;
   const lead = startsLine ? ((hasKeys ? LEADING_KEY : /^\s*/).exec(text.slice(0, REACH))?.[0] ?? "") : "";
   const rest = text.slice(lead.length);

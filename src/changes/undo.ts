@@ -1,7 +1,15 @@
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import type { ChangeSet, Destination } from "./change-set.ts";
-import { describeLocation, type Entry, forwardOf, howToReach, inverseOf, isElsewhere, progressOf } from "./entry.ts";
+import {
+  describeLocation,
+  forwardOf,
+  howToReach,
+  inverseOf,
+  isElsewhere,
+  type JournalEntry,
+  progressOf,
+} from "./entry.ts";
 import { StaleChange } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { stateReplaced } from "./recover.ts";
@@ -19,7 +27,7 @@ export interface Undo {
 }
 
 /** Newest first, and read only as far as it is used. An undo is shown as a mark on the change that it reversed. */
-function* history(directory: string): Generator<{ readonly entry: Entry; readonly record: ListedChange }> {
+function* history(directory: string): Generator<{ readonly entry: JournalEntry; readonly record: ListedChange }> {
   const journal = new Journal(directory);
   const undone = new Set<string>();
   for (const number of journal.numbers().reverse()) {
@@ -43,7 +51,7 @@ export function filesJustWritten(directory: string): string[] {
 }
 
 /** An instance whose block the change added may have reached state since, by an `import` block or an apply. */
-async function assertNothingOrphaned(entry: Entry, store: Destination["store"]): Promise<void> {
+async function assertNothingOrphaned(entry: JournalEntry, store: Destination["store"]): Promise<void> {
   const removed = new Set(entry.state.map(({ address }) => address));
   const added = new Set(
     entry.intents.flatMap(({ address, argument, follows }) =>
@@ -58,7 +66,7 @@ async function assertNothingOrphaned(entry: Entry, store: Destination["store"]):
   );
 }
 
-async function invert(entry: Entry, destination: Destination): Promise<ChangeSet> {
+async function invert(entry: JournalEntry, destination: Destination): Promise<ChangeSet> {
   const { directory, store } = destination;
   if (isElsewhere(entry, destination)) {
     throw new UserError(

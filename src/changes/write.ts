@@ -1,7 +1,7 @@
 import { UserError } from "../support/errors.ts";
 import type { StateStore } from "../terraform/state-store.ts";
 import { type ChangeSet, type Destination, isEmptyChange } from "./change-set.ts";
-import { type Entry, newEntry } from "./entry.ts";
+import { type JournalEntry, newEntry } from "./entry.ts";
 import { type ResolvedFile, resolveFiles, writeFile } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
@@ -9,7 +9,7 @@ import { finishEntry, reverseFiles, stateOutcome, stateReplaced, unsettled } fro
 import { applyStateChanges } from "./state-edits.ts";
 
 interface StateWrite {
-  readonly base: Entry["base"];
+  readonly base: JournalEntry["base"];
   readonly text: string;
   readonly backup: string | undefined;
 }
@@ -31,7 +31,7 @@ async function prepareState(change: ChangeSet, store: StateStore): Promise<State
 
 /** Pushes and reads back. Gives the reason if the state is known not to hold the change, and throws if nothing is known. */
 async function pushState(
-  entry: Entry,
+  entry: JournalEntry,
   text: string,
   store: StateStore,
   holdFor: (pid: number) => void,

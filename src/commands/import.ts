@@ -35,8 +35,7 @@ import {
   printUnmanaged,
   skippedAsJson,
 } from "./shared/import-report.ts";
-import { progressBar } from "./shared/progress.ts";
-import { Terminal } from "./shared/terminal.ts";
+import { progressBar, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 
 const [SELECTING, NEW, EXISTING] = ["Selecting guests:", "Writing new blocks:", "Attaching to blocks that exist:"];

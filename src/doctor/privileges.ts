@@ -11,7 +11,7 @@ import { listed } from "../support/text.ts";
 import { type AccessControl, AUDITOR, granting, grantingAuditor, userOf } from "./grants.ts";
 import { ok, warn } from "./section.ts";
 
-interface Need {
+interface PrivilegeSet {
   readonly commands: string;
   readonly privileges: Readonly<Record<string, "/" | "/vms" | "/storage">>;
   /** A role that has them. All but PVEAuditor must be made first. */
@@ -20,7 +20,7 @@ interface Need {
 }
 
 /** Each is on top of those before it. */
-const NEEDS: readonly Need[] = [
+const NEEDS: readonly PrivilegeSet[] = [
   {
     commands: "status, sync-nodes, check, nodes, external, import, apply, exec",
     privileges: { "Sys.Audit": "/", "VM.Audit": "/vms", "Datastore.Audit": "/storage" },
@@ -94,7 +94,7 @@ export async function checkPrivileges(
   }
 
   async function adviceOn(
-    { role, privileges }: Need,
+    { role, privileges }: PrivilegeSet,
     lacking: readonly (readonly [string, string])[],
   ): Promise<Advice> {
     if (!access && role === AUDITOR) return grantingAuditor(holder, Object.keys(await on("/")).length > 0);
@@ -123,5 +123,5 @@ export async function checkPrivileges(
   const blindSpot = cluster && lines[0]?.severity !== "problem" && (await findBlindSpot(client, cluster));
   if (!blindSpot) return lines;
   const detail = `guests under ${blindSpot} may be hidden from these credentials, so tfpx cannot always tell that a guest does not exist`;
-  return [...lines, warn("privileges", detail, await adviceOn(NEEDS[0] as Need, [["VM.Audit", blindSpot]]))];
+  return [...lines, warn("privileges", detail, await adviceOn(NEEDS[0] as PrivilegeSet, [["VM.Audit", blindSpot]]))];
 }

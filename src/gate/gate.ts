@@ -15,7 +15,7 @@ import { Router } from "./proxy/router.ts";
 import { Upstream } from "./proxy/upstream.ts";
 import type { Run } from "./requests/held-write.ts";
 import { Interceptor } from "./requests/interceptor.ts";
-import { PATIENCE, type Patience } from "./requests/tasks.ts";
+import { PATIENCE, type TaskTimings } from "./requests/tasks.ts";
 import type { CopyLimits } from "./scheduling/copies.ts";
 import { Progress, summaryOf } from "./scheduling/progress.ts";
 import { Queue } from "./scheduling/queue.ts";
@@ -30,7 +30,7 @@ interface GateOptions {
   readonly env: Environment;
   /** Tells a person one thing. */
   readonly say: (message: string) => void;
-  readonly patience?: Patience;
+  readonly patience?: TaskTimings;
 }
 
 /** Opens the gate for as long as `use` runs. `env` is the environment that puts a child behind it. */

@@ -1,5 +1,6 @@
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { fromPlain } from "../hcl/values.ts";
+import { withoutType } from "../providers/planned.ts";
 import { evaluateDeployment } from "../rewrite/context.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { JsonObject } from "../terraform/state.ts";
@@ -9,9 +10,7 @@ import type { Project } from "./project.ts";
 export function withAttributes(deployment: Deployment, known: ReadonlyMap<string, JsonObject>): Deployment {
   const stored: Deployment["stored"] = (address, path) => {
     const value = valueAt(known.get(address), path);
-    // An attribute of any type is stored with its type beside it.
-    const isWrapped = typeof value === "object" && value && Object.keys(value).sort().join() === "type,value";
-    return value === undefined ? undefined : fromPlain(isWrapped ? Reflect.get(value, "value") : value);
+    return value === undefined ? undefined : fromPlain(withoutType(value));
   };
   return { ...deployment, stored };
 }

@@ -13,9 +13,9 @@ import { append, fill, overwrite } from "./place-edits.ts";
 import { reaches } from "./proof.ts";
 import { isWritten, rank } from "./ranking.ts";
 import type { Candidate, Option } from "./search.ts";
-import { placeOf, type Spot, spotsOf, traced, Users } from "./users.ts";
+import { type PlaceOrKey, placeOf, placesAndKeysOf, traced, Users } from "./users.ts";
 
-function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[] | undefined {
+function editsAt(spot: PlaceOrKey, old: Value, { value, sensitive }: Goal): SpanEdit[] | undefined {
   const byItem = traced(old) !== old;
   const wanted = toPlain(byItem ? traced(value) : value);
   if (wanted === undefined) return undefined;
@@ -25,7 +25,7 @@ function editsAt(spot: Spot, old: Value, { value, sensitive }: Goal): SpanEdit[]
   return overwrite(spot, wanted, sensitive && spot.kind !== "literal");
 }
 
-function kindOf(spot: Spot): Candidate["kind"] {
+function kindOf(spot: PlaceOrKey): Candidate["kind"] {
   if (spot.kind === "unset-key") return "key";
   return isWritten(spot) ? "value" : "expression";
 }
@@ -46,7 +46,7 @@ export class Candidates {
     const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
     this.users = new Users(
       context.unpinned,
-      goals.flatMap((goal) => spotsOf(traced(this.underneath(goal)))),
+      goals.flatMap((goal) => placesAndKeysOf(traced(this.underneath(goal)))),
       followers,
     );
   }
@@ -93,7 +93,7 @@ export class Candidates {
     return argumentOf(this.context.unpinned.instances, goal) ?? NULL;
   }
 
-  private optionAt(spot: Spot, goal: Goal): Option {
+  private optionAt(spot: PlaceOrKey, goal: Goal): Option {
     const users = this.users.of(spot);
     return remember(this.options, users, () => {
       const target = spot.kind === "unset-key" ? spot : whereWritten(spot);

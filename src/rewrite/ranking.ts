@@ -7,18 +7,18 @@ import { namesIn, pathOf } from "../hcl/syntax/walk.ts";
 import type { Value } from "../hcl/values.ts";
 import { isInside } from "./context.ts";
 import { pinLookupOf, VALUES_FILE } from "./pins/wrapper.ts";
-import { placeOf, type Spot } from "./users.ts";
+import { type PlaceOrKey, placeOf } from "./users.ts";
 
 /** The spots behind a value, by what editing them means to the owner. */
 export interface Ranking {
   /** The literal that the value comes from, if the owner would change it. */
   readonly source?: Place | undefined;
   /** Keys and arguments that exist to override the source for this instance. */
-  readonly overrides: readonly Spot[];
+  readonly overrides: readonly PlaceOrKey[];
   /** Settings that are private to the deployment, and then references that a literal could replace. */
-  readonly detours: readonly Spot[];
+  readonly detours: readonly PlaceOrKey[];
   /** References inside a called module. Its next caller would inherit a literal written there. */
-  readonly lastResorts: readonly Spot[];
+  readonly lastResorts: readonly PlaceOrKey[];
 }
 
 /** Any other name is an iterator or a resource, and a literal in its place would be wrong for the next instance. */
@@ -73,7 +73,7 @@ export function rank(instance: Instance, value: Value, unitDirectory: string | u
     (spot) => spot.kind === "unset-key" || (isWritten(spot) && !isModuleDefault(spot)),
   );
   // A whole variable file, unlike an entry or a module call, speaks for every instance.
-  const isGeneral = (spot: Spot): boolean =>
+  const isGeneral = (spot: PlaceOrKey): boolean =>
     spot.kind === "unset-key" && spot.container.kind === "body" && spot.container.start === 0;
   const isSecondChoice = !!source && isParentOfUnit(source);
   return {

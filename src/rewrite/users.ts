@@ -5,14 +5,14 @@ import type { Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
 import { keyOf, type Subject } from "./goal.ts";
 
-export type Spot = Place | UnsetKey;
+export type PlaceOrKey = Place | UnsetKey;
 
 /** A list of one, such as `[var.host]`, is changed through its item. */
 export function traced(value: Value): Value {
   return (value.kind === "list" && value.items.length === 1 && value.items[0]) || value;
 }
 
-export function spotsOf(value: Value): Spot[] {
+export function placesAndKeysOf(value: Value): PlaceOrKey[] {
   return [...placesOn(value.trail), ...(value.bypassed ?? [])];
 }
 
@@ -26,12 +26,12 @@ export class Users {
   private readonly instances: Configuration["instances"];
 
   /** @param followers The keys of arguments that are allowed to change along, and so do not count. */
-  constructor({ instances }: Configuration, spots: Iterable<Spot>, followers: ReadonlySet<string>) {
+  constructor({ instances }: Configuration, spots: Iterable<PlaceOrKey>, followers: ReadonlySet<string>) {
     this.instances = instances;
     for (const spot of spots) remember(this.bySpot, placeOf(spot), () => new Map()).set(nameOf(spot), []);
     for (const [address, instance] of instances) {
       for (const [argument, value] of instance.child() ? [] : instance.arguments()) {
-        const lists = spotsOf(traced(value)).map((spot) => this.listOf(spot));
+        const lists = placesAndKeysOf(traced(value)).map((spot) => this.listOf(spot));
         if (!lists.some(Boolean) || followers.has(keyOf({ address, argument }))) continue;
         for (const list of new Set(lists)) list?.push({ address, argument });
       }
@@ -39,7 +39,7 @@ export class Users {
   }
 
   /** The users of a spot inside one instance of a module call. */
-  within(spot: Spot, call: Instance): readonly Subject[] {
+  within(spot: PlaceOrKey, call: Instance): readonly Subject[] {
     const users = this.of(spot);
     const groups = remember(this.byCall, users, () => {
       const byCall = new Map<Instance, Subject[]>();
@@ -53,19 +53,19 @@ export class Users {
   }
 
   /** The same list for the same spot, so it also serves as the spot's identity. */
-  of(spot: Spot): readonly Subject[] {
+  of(spot: PlaceOrKey): readonly Subject[] {
     return this.listOf(spot) ?? [];
   }
 
-  private listOf(spot: Spot): Subject[] | undefined {
+  private listOf(spot: PlaceOrKey): Subject[] | undefined {
     return this.bySpot.get(placeOf(spot))?.get(nameOf(spot));
   }
 }
 
-export function placeOf(spot: Spot): UnsetKey["container"] {
+export function placeOf(spot: PlaceOrKey): UnsetKey["container"] {
   return spot.kind === "unset-key" ? spot.container : spot;
 }
 
-function nameOf(spot: Spot): string {
+function nameOf(spot: PlaceOrKey): string {
   return spot.kind === "unset-key" ? `.${spot.key}` : "";
 }

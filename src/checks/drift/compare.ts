@@ -1,16 +1,18 @@
 import { observe } from "../../drift/engine.ts";
 import type { Drift } from "../../drift/nodes/assess.ts";
 import { nodeStatus } from "../../drift/nodes/compare.ts";
+import { configuredNode } from "../../drift/nodes/configured.ts";
 import { describeForecast, whereConfigured } from "../../drift/nodes/explain.ts";
-import { findAbsent } from "../../project/absent.ts";
+import { absentInstances, clusterOf, findAbsent } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, note, problem, warning } from "../../support/diagnostic.ts";
-import { UserError } from "../../support/errors.ts";
+import { attempt, UserError } from "../../support/errors.ts";
+import { listed } from "../../support/text.ts";
 import { findingsFrom } from "../findings.ts";
+import { sourceOf } from "../lint/subject.ts";
 import type { Report } from "../report/report.ts";
-import { checkNewNodes } from "./new-guests.ts";
 
 /** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
 const ABOUT_THE_TEXT = new Set([
@@ -61,10 +63,34 @@ async function compare(options: ProjectOptions, clusters: Clusters, isRequired: 
 }
 
 /** One root module's nodes against its cluster. Unless that is required, failing to compare them is only noted. */
-export function compareNodes(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
+export function checkNodes(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
   return compare(options, clusters, isRequired).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     const skipped = note("not-compared", undefined, `nodes were not compared: ${error.message}`, error.cures);
     return [{ ...skipped, root: options.directory, severity: isRequired ? "error" : "note" }];
   });
+}
+
+/** The guests that the plan would create on a node that the cluster lacks, or that is down. */
+async function checkNewNodes(project: Project, clusters: Clusters): Promise<Diagnostic[]> {
+  const found: Diagnostic[] = [];
+  for (const absent of absentInstances(project)) {
+    const { instance, provider, importBlock } = absent;
+    const isKeyed = project.providers.some((block) => block.provider === provider && block.instance.key !== undefined);
+    // The matching of blocks to guests says so where the cluster is not known.
+    if (importBlock || isKeyed || attempt(() => project.connectionFor(provider, instance)) instanceof UserError)
+      continue;
+    const { nodes } = (await clusterOf(project, clusters, absent)).cluster;
+    const { argument, configured } = configuredNode(absent, project.configuration);
+    if (configured.kind !== "known" || configured.nodes.some((node) => nodes.get(node)?.online)) continue;
+    const online = [...nodes.values()].flatMap(({ name, online }) => (online ? name : []));
+    const isDown = configured.nodes.some((node) => nodes.has(node));
+    const why = isDown ? "is down" : "is not a node of this cluster";
+    const message = `it is to be created on ${listed(configured.nodes)}, which ${why}, so the apply fails`;
+    const advice = `Set its ${argument} to a node that is up: ${online.join(", ")}.`;
+    found.push(
+      problem(isDown ? "node-down" : "no-such-node", instance.address, message, advice, sourceOf(instance, argument)),
+    );
+  }
+  return found;
 }

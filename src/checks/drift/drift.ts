@@ -54,8 +54,8 @@ export async function checkDrift(
 ): Promise<Report[]> {
   const [first] = roots;
   if (!isRequired || !first) return probe(roots, seconds);
-  const [{ compareNodes }, clusters] = [await import("./compare.ts"), new Clusters(first)];
+  const [{ checkNodes }, clusters] = [await import("./compare.ts"), new Clusters(first)];
   const reports: Report[] = [];
-  for (const options of roots) reports.push(await compareNodes(options, clusters, true));
+  for (const options of roots) reports.push(await checkNodes(options, clusters, true));
   return reports;
 }

@@ -29,15 +29,12 @@ export const PROBE_FLAG = "--serve-probe";
 /** Reads root modules from standard input, then prints an empty line, and a line for each as soon as it is compared. */
 export async function serveProbe(io: Io): Promise<number> {
   // A line and not the input's end, which a parent that is busy with the rules would not signal yet.
-  const [[line], { compareNodes }] = await Promise.all([
-    once(createInterface(io.stdin), "line"),
-    import("./compare.ts"),
-  ]);
+  const [[line], { checkNodes }] = await Promise.all([once(createInterface(io.stdin), "line"), import("./compare.ts")]);
   io.stdout.write("\n");
   const clusters = new Clusters(io);
   await mapConcurrently(JSON.parse(line) as ProjectOptions[], ROOTS_AT_ONCE, async (sent) => {
     const options = { ...sent, env: io.env };
-    io.stdout.write(`${JSON.stringify([options.directory, await compareNodes(options, clusters, false)])}\n`);
+    io.stdout.write(`${JSON.stringify([options.directory, await checkNodes(options, clusters, false)])}\n`);
   });
   return EXIT.done;
 }

@@ -23,7 +23,7 @@ export interface ConfiguredGuest extends GuestBlock {
 }
 
 /** What a rule looks at. */
-export interface Subject {
+export interface LintInput {
   readonly project: Project;
   readonly resources: readonly Instance[];
   readonly guests: readonly ConfiguredGuest[];
@@ -31,7 +31,7 @@ export interface Subject {
   variants(): readonly Project[];
 }
 
-export type Rule = (subject: Subject) => Diagnostic[];
+export type LintRule = (subject: LintInput) => Diagnostic[];
 
 export function configuredGuests(project: Project): ConfiguredGuest[] {
   return guestBlocks(project.configuration).map((block) => {

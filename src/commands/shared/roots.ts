@@ -6,9 +6,8 @@ import { UserError } from "../../support/errors.ts";
 import type { Io } from "../../support/io.ts";
 import { EXIT } from "../../support/io.ts";
 import { type CommonFlags, projectOptions } from "./flags.ts";
-import { progressBar } from "./progress.ts";
 import { describeFailure } from "./report-error.ts";
-import { Terminal } from "./terminal.ts";
+import { progressBar, Terminal } from "./terminal.ts";
 
 export const SURVEY_FLAGS = {
   recursive: {

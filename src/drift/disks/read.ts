@@ -72,13 +72,13 @@ async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<GuestDrives 
   return { ...each, live, disks };
 }
 
-interface VolumeUse {
+interface AttachedVolume {
   readonly guest: GuestDrives;
   readonly volume: string;
   readonly storage: string;
 }
 
-function usesOf(guest: GuestDrives): VolumeUse[] {
+function usesOf(guest: GuestDrives): AttachedVolume[] {
   return [...guest.disks.slots.values()].flatMap(({ drive }) =>
     drive && kindOf(drive) === "volume"
       ? [{ guest, volume: drive.volume, storage: storageOf(drive.volume) ?? "" }]
@@ -87,18 +87,18 @@ function usesOf(guest: GuestDrives): VolumeUse[] {
 }
 
 /** A shared storage is the same from every node. */
-function storageKeyOf({ guest: { cluster, client, live }, storage }: VolumeUse): string {
+function storageKeyOf({ guest: { cluster, client, live }, storage }: AttachedVolume): string {
   const isShared = cluster.storages.get(live.node)?.get(storage)?.shared;
   return [cluster.name, client.endpoint, storage, isShared ? "" : live.node].join(" ");
 }
 
 /** Fills in `sizes`, and says what kept any from being known. */
 async function measure(
-  uses: readonly VolumeUse[],
+  uses: readonly AttachedVolume[],
   nodes: Nodes,
   sizes: Map<GuestDrives, Map<string, number>>,
 ): Promise<Diagnostic[]> {
-  const { guest, storage } = uses[0] as VolumeUse;
+  const { guest, storage } = uses[0] as AttachedVolume;
   const kinds = unique(
     uses.map((use) => (use.guest.live.type === "lxc" ? "rootdir" : "images") as "rootdir" | "images"),
   );

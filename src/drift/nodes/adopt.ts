@@ -25,7 +25,7 @@ import { explainLeft } from "./explain.ts";
 import { explainFile, type FileDrift } from "./files.ts";
 
 /** What one guest or file needs. */
-interface Move {
+interface NodeMove {
   readonly address: string;
   readonly from: string;
   readonly to: string;
@@ -42,7 +42,7 @@ function goalFor({ sensitive }: StateInstance, subject: Subject, value: Value): 
   return { ...subject, value, sensitive: sensitive.includes(subject.argument) };
 }
 
-function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster = false): (Move | Diagnostic)[] {
+function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster = false): (NodeMove | Diagnostic)[] {
   const { guest, live, side, condition, configured, subject, pinning, isIgnored } = drift;
   const follows = followsCluster(side, prefersCluster);
   const isDeclined = side ? side === "conflict" && !follows : !(condition === "removed" && prefersCluster);
@@ -63,7 +63,7 @@ function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster 
   ];
 }
 
-function fileMove(file: FileDrift): Move | Diagnostic[] {
+function fileMove(file: FileDrift): NodeMove | Diagnostic[] {
   const { state, subject, stored, configured, isIgnored, destination: to } = file;
   if (!to) return explainFile(file);
   return {
@@ -78,7 +78,7 @@ function fileMove(file: FileDrift): Move | Diagnostic[] {
 }
 
 /** State does not have the guest yet, so its `import` block says where it was. */
-function importMove({ instance, type, guest, importBlock }: MovedImport, configuration: Configuration): Move {
+function importMove({ instance, type, guest, importBlock }: MovedImport, configuration: Configuration): NodeMove {
   const [{ address }, { node: to }] = [instance, guest];
   const { argument, configured } = configuredNode({ instance, type }, configuration);
   const isRight = configured.kind === "known" ? configured.nodes.includes(to) : configured.kind === "placed";
@@ -88,7 +88,7 @@ function importMove({ instance, type, guest, importBlock }: MovedImport, configu
 }
 
 /** Makes the ids that did not follow the edits so far name their guests' nodes. Gives what could not be edited. */
-function followInIds(revision: Revision, moved: readonly Move[]): Diagnostic[] {
+function followInIds(revision: Revision, moved: readonly NodeMove[]): Diagnostic[] {
   const { context } = revision;
   const blockOf = importBlockFinder(context.configuration);
   const results = moved.flatMap(({ address, to: node }): (SpanEdit | Diagnostic)[] => {
@@ -112,7 +112,7 @@ const EDITS = {
   unpin: "pin removed",
 };
 
-function fixOf({ address, from, to, repairs, isImport }: Move, edit: Candidate | undefined): Fix {
+function fixOf({ address, from, to, repairs, isImport }: NodeMove, edit: Candidate | undefined): Fix {
   const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : isImport ? "import id" : "state only";
   const text = `${address}: ${from === to ? `stays on ${to}` : `${from} -> ${to}`} (${how})`;
   return { address, text, at: edit?.at, details: { from, to, edit: edit?.kind ?? null, state: repairs.length > 0 } };
@@ -127,7 +127,7 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   const { root, imports, addresses = [] } = compared.observed;
   const needs = [
     ...compared.drifts.flatMap((drift) => guestMove(drift, compared, prefersCluster)),
-    ...compared.files.flatMap<Move | Diagnostic>(fileMove),
+    ...compared.files.flatMap<NodeMove | Diagnostic>(fileMove),
     ...imports.map((each) => importMove(each, root.configuration)),
   ];
   const moves = needs.filter((need) => "repairs" in need).map((move) => (configOnly ? { ...move, repairs: [] } : move));

@@ -6,7 +6,7 @@ import { duration } from "../scheduling/progress.ts";
 import type { Queue, Work } from "../scheduling/queue.ts";
 import { type Ask, type Reply, read, reasonOf } from "./api.ts";
 import type { Effects } from "./operations.ts";
-import { endOf, FollowedClone, lockIn, type Patience, pause, upidIn } from "./tasks.ts";
+import { endOf, FollowedClone, lockIn, pause, type TaskTimings, upidIn } from "./tasks.ts";
 
 /** One request, between its client and the cluster. */
 export interface Exchange {
@@ -23,7 +23,7 @@ export interface Run {
   readonly queue: Queue;
   /** By the id of their first task. */
   readonly clones: Map<string, FollowedClone>;
-  readonly patience: Patience;
+  readonly patience: TaskTimings;
   readonly closed: AbortSignal;
   readonly say: (message: string) => void;
   repeats: number;

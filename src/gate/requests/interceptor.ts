@@ -37,7 +37,7 @@ const membersSchema = z.array(z.object({ name: optionalText, ip: optionalText })
 const jsonFormSchema = z.record(z.string(), z.coerce.string());
 
 /** One client's request to a cluster. */
-export interface Call {
+export interface ClientRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly upstream: Upstream;
@@ -46,7 +46,7 @@ export interface Call {
   readonly isRerouted: boolean;
 }
 
-interface ParsedCall extends Call {
+interface ParsedRequest extends ClientRequest {
   readonly target: string;
   /** Below `/api2/json`, and empty for anything else. */
   readonly path: string;
@@ -77,7 +77,7 @@ export class Interceptor {
     private readonly report: (error: unknown) => void,
   ) {}
 
-  async serve(given: Call): Promise<void> {
+  async serve(given: ClientRequest): Promise<void> {
     const call = parse(given);
     try {
       const isHandled = await this.#intervene(call).catch((error: unknown) => {
@@ -95,7 +95,7 @@ export class Interceptor {
     }
   }
 
-  async #intervene(call: ParsedCall): Promise<boolean> {
+  async #intervene(call: ParsedRequest): Promise<boolean> {
     const { method = "", headers } = call.request;
     const write = guestWriteOf(method, call.path);
     if (write && !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= FORM_LIMIT) {
@@ -108,7 +108,7 @@ export class Interceptor {
     return reply !== undefined;
   }
 
-  async #hold(call: ParsedCall, write: GuestWrite): Promise<void> {
+  async #hold(call: ParsedRequest, write: GuestWrite): Promise<void> {
     const { request, response, upstream, traits, target, ask, hungUp } = call;
     const since = Date.now();
     call.body = await buffer(request);
@@ -127,7 +127,7 @@ export class Interceptor {
     await new HeldWrite(work, effects, { send, answer, ask, hungUp }, this.run).carryOut();
   }
 
-  async #amendedRead(call: ParsedCall): Promise<Reply | undefined> {
+  async #amendedRead(call: ParsedRequest): Promise<Reply | undefined> {
     const { path, query, traits, ask } = call;
     const search = query.size > 0 ? `?${query}` : "";
     if (path === "/cluster/nextid") {
@@ -146,7 +146,7 @@ export class Interceptor {
   }
 
   /** Two endpoints may be nodes of one cluster, and then share its locks and its VMIDs. */
-  async #recordsOf({ upstream, ask }: ParsedCall): Promise<ClusterRecords> {
+  async #recordsOf({ upstream, ask }: ParsedRequest): Promise<ClusterRecords> {
     const name = await remember(this.#clusterNames, upstream, async () => {
       const members = (await read(ask, "/cluster/status", membersSchema)) ?? [];
       return JSON.stringify(members.map((member) => `${member.name} ${member.ip}`).sort());
@@ -158,7 +158,7 @@ export class Interceptor {
   }
 }
 
-function parse(call: Call): ParsedCall {
+function parse(call: ClientRequest): ParsedRequest {
   const { request, response, upstream, isRerouted } = call;
   const whole = (request.url ?? "/").replace(/^http:\/\/[^/]*/, "");
   const target = isRerouted ? whole.replace(/^[^?]*?(?=\/api2\/)/, "") : whole;
@@ -175,14 +175,14 @@ function parse(call: Call): ParsedCall {
   };
 }
 
-function parametersOf({ request, query, body }: ParsedCall): Parameters {
+function parametersOf({ request, query, body }: ParsedRequest): Parameters {
   const text = body?.toString() ?? "";
   const isJson = text !== "" && request.headers["content-type"]?.includes("json");
   const form = isJson ? jsonFormSchema.parse(JSON.parse(text)) : Object.fromEntries(new URLSearchParams(text));
   return { ...Object.fromEntries(query), ...form };
 }
 
-async function passOn({ request, response, upstream, target, body, hungUp }: ParsedCall): Promise<void> {
+async function passOn({ request, response, upstream, target, body, hungUp }: ParsedRequest): Promise<void> {
   const outgoing = { method: request.method ?? "", target, headers: headersToSend(request), signal: hungUp };
   await streamReply(
     await upstream.send({ ...outgoing, body: body ?? (hasBody(request) ? request : undefined) }),

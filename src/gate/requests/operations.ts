@@ -1,4 +1,4 @@
-import { holdsDrive, isUnused, type Volume, volumesIn } from "./volumes.ts";
+import { isSlot, kindOf, parseDrive, storageOf } from "../../pve/drives.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
 
@@ -57,9 +57,9 @@ export async function effectsOf(write: GuestWrite, parameters: Parameters, looku
   return { copies: [], locks: [], node: write.node, vmid: write.vmid ?? Number(parameters.vmid), ...effects };
 }
 
-type Rule = (write: GuestWrite, parameters: Parameters, lookups: Lookups) => Promise<Partial<Effects>>;
+type EffectsOf = (write: GuestWrite, parameters: Parameters, lookups: Lookups) => Promise<Partial<Effects>>;
 
-const EFFECTS: Readonly<Record<GuestWrite["action"], Rule>> = {
+const EFFECTS: Readonly<Record<GuestWrite["action"], EffectsOf>> = {
   async clone({ type, vmid = 0 }, { newid, full, storage }, lookups): Promise<Partial<Effects>> {
     const config = await lookups.config();
     const isTemplate = config?.template === "1";
@@ -147,4 +147,35 @@ function mapped(storage: string, mapping: string): string {
   const paired = entries.find(([source, target]) => target && source === storage)?.[1];
   const [rest] = entries.find((entry) => entry.length === 1) ?? [];
   return paired ?? (rest && rest !== "1" ? rest : storage);
+}
+
+/** A guest's own volume, in its config or in a request. */
+interface Volume {
+  readonly slot: string;
+  readonly id: string;
+  readonly storage: string;
+  readonly isCloudInit: boolean;
+  /** Asks PVE to allocate: `ceph:32`, `ceph:cloudinit`. */
+  readonly isRequest: boolean;
+  readonly isImport: boolean;
+}
+
+function isUnused(key: string): boolean {
+  return /^unused\d+$/.test(key);
+}
+
+function holdsDrive(key: string): boolean {
+  return isSlot(key) || isUnused(key);
+}
+
+/** Leaves out ISOs, empty drives and host paths. */
+function volumesIn(settings: Readonly<Record<string, string>>): Volume[] {
+  return Object.entries(settings).flatMap(([slot, text]) => {
+    if (!holdsDrive(slot)) return [];
+    const drive = parseDrive(text);
+    const [id, storage, kind] = [drive.volume, storageOf(drive.volume), kindOf(drive)];
+    if (!storage || kind === "cdrom") return [];
+    const [isRequest, isImport] = [/:([\d.]+|cloudinit)$/.test(id), "import-from" in drive.options];
+    return { slot, id, storage, isCloudInit: kind === "cloudinit", isRequest, isImport };
+  });
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { taskStatusSchema, upidSchema } from "../../pve/tasks.ts";
 import { type Ask, dataOf, type Reply, read, withData } from "./api.ts";
 
-export interface Patience {
+export interface TaskTimings {
   /** Between polls of a task. The providers' own 1 or 2 s would leave a storage idle after each copy. */
   readonly pollMs: number;
   /** A task that cannot be polled for this long has died with its node. */
@@ -13,7 +13,7 @@ export interface Patience {
   readonly repeatPausesMs: readonly number[];
 }
 
-export const PATIENCE: Patience = {
+export const PATIENCE: TaskTimings = {
   pollMs: 200,
   lostAfterMs: 15_000,
   silentAfterMs: 10_000,
@@ -45,7 +45,7 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 export async function endOf(
   upid: string,
   ask: Ask,
-  { pollMs, lostAfterMs }: Patience,
+  { pollMs, lostAfterMs }: TaskTimings,
   closed: AbortSignal,
 ): Promise<string | undefined> {
   let heardAt = Date.now();
@@ -78,7 +78,7 @@ export class FollowedClone {
   }
 
   /** Waits for the next poll. A clone repeated for a client that has left would be a guest outside state. */
-  async isAwaited({ silentAfterMs }: Patience, closed: AbortSignal): Promise<boolean> {
+  async isAwaited({ silentAfterMs }: TaskTimings, closed: AbortSignal): Promise<boolean> {
     const polled = new AbortController();
     this.#polled = polled;
     await pause(silentAfterMs, AbortSignal.any([polled.signal, closed]));

@@ -1,7 +1,7 @@
 import { UserError } from "../../support/errors.ts";
 import { asBool, asNumber, asString } from "../convert.ts";
+import { anyElementOf, type Element, elementsOf } from "../evaluate/access.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
-import { anyElementOf, type Element, elementsOf } from "../evaluate/iteration.ts";
 import { withNames } from "../evaluate/scope.ts";
 import type { Attribute, Block } from "../syntax/ast.ts";
 import { inLifecycle } from "../syntax/walk.ts";

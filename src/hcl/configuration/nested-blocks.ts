@@ -1,5 +1,5 @@
+import { anyElementOf, elementsOf } from "../evaluate/access.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
-import { anyElementOf, elementsOf } from "../evaluate/iteration.ts";
 import { type Scope, withNames } from "../evaluate/scope.ts";
 import type { Block, Body } from "../syntax/ast.ts";
 import { blocksOfType, pathOf } from "../syntax/walk.ts";

@@ -1,7 +1,7 @@
 import type { Datum } from "../origins.ts";
 import type { SpanEdit } from "../source.ts";
 import type { Plain } from "../values.ts";
-import { appendToCsv, replaceCsv } from "./csv-edit.ts";
+import { appendToCsv, replaceCsv } from "./csv.ts";
 import { appendToJson, insertIntoJson, replaceJson } from "./json-edit.ts";
 import { isYaml } from "./yaml.ts";
 import { appendToYaml, insertIntoYaml, replaceYaml } from "./yaml-edit.ts";

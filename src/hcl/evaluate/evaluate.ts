@@ -19,8 +19,7 @@ import {
   unknown,
   type Value,
 } from "../values.ts";
-import { select, splat } from "./access.ts";
-import { anyElementOf, type Element, elementsOf } from "./iteration.ts";
+import { anyElementOf, type Element, elementsOf, select, splat } from "./access.ts";
 import { applyBinary, applyUnary } from "./operators.ts";
 import { emptyScope, type Scope, withNames } from "./scope.ts";
 

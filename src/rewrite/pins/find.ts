@@ -2,7 +2,7 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { type Place, placesOn } from "../../hcl/origins.ts";
 import { keyOf } from "../goal.ts";
-import { existingHomes, type Pin, type PinEntry } from "./pin.ts";
+import { existingTables, type Pin, type PinEntry } from "./pin.ts";
 import { routesTo } from "./routes.ts";
 import { entriesOf } from "./table.ts";
 
@@ -18,7 +18,7 @@ export interface FoundPins {
 export function findPins(configuration: Configuration): FoundPins {
   const { root, instances, modules, deployment } = configuration;
   const unmatched = new Map<Place, PinEntry>();
-  for (const home of existingHomes(configuration)) {
+  for (const home of existingTables(configuration)) {
     for (const { keys, entry, replaces } of home.table ? entriesOf(home.table) : []) {
       unmatched.set(entry.value, { home, keys, replaces, value: evaluate(entry.value, root.scope) });
     }

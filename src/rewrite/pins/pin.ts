@@ -15,7 +15,7 @@ import { encloses } from "../ranking.ts";
 import { DECLARATIONS_FILE, PINS, type TableKind, VALUES_FILE } from "./wrapper.ts";
 
 /** One lookup on the way from the table to a subject. */
-export interface Step {
+export interface PinStep {
   readonly instance: Instance;
   /** The key that this instance looks up, and the HCL that gives it for any instance of the block. */
   readonly key: string;
@@ -28,7 +28,7 @@ export interface Step {
 
 /** An entry of a table, without the lookups that make it count. */
 export interface PinEntry {
-  readonly home: Home;
+  readonly home: TableLocation;
   /** One for each level of the table. */
   readonly keys: readonly string[];
   readonly value: Value;
@@ -39,7 +39,7 @@ export interface PinEntry {
 
 /** An entry that holds a subject at a value. */
 export interface Pin extends Subject, PinEntry {
-  readonly steps: readonly Step[];
+  readonly steps: readonly PinStep[];
 }
 
 export function renderKnown(value: Value): string | undefined {
@@ -59,24 +59,24 @@ export function isHiding(pin: Pin, underneath: Value): boolean {
 }
 
 /** Where a deployment's table of pins is written, or would be. */
-export interface Home {
+export interface TableLocation {
   readonly kind: TableKind;
   readonly table?: ObjectExpression;
   /** What a new table is added to: a variable file, a unit's `inputs`, or the path of a file of tfpx's own. */
   readonly container?: Body | Expression | string | undefined;
 }
 
-export function existingHomes({ root }: Configuration): Home[] {
+export function existingTables({ root }: Configuration): TableLocation[] {
   const local = root.definition.locals.get(PINS)?.value;
   const declaration = root.definition.blocks.get(`var.${PINS}`);
   const [given] = declaration ? placesOn(root.named(`var.${PINS}`).trail) : [];
-  const homes: Home[] = local?.kind === "object" ? [{ kind: "local", table: local }] : [];
+  const homes: TableLocation[] = local?.kind === "object" ? [{ kind: "local", table: local }] : [];
   if (declaration && given?.kind === "object" && !encloses(declaration, given))
     homes.push({ kind: "var", table: given });
   return homes;
 }
 
-function variableHomes({ files, configuration, deployment }: EditContext): Home[] {
+function variableTables({ files, configuration, deployment }: EditContext): TableLocation[] {
   const { unit } = configuration.working;
   if (unit) {
     const bare = bodyWithoutInputs(unit);
@@ -91,18 +91,18 @@ function variableHomes({ files, configuration, deployment }: EditContext): Home[
   return [...given.reverse(), join(deployment.directory, VALUES_FILE)].map((container) => ({ kind: "var", container }));
 }
 
-const possible = new WeakMap<EditContext, Home[]>();
+const possible = new WeakMap<EditContext, TableLocation[]>();
 
 /** Best first. A local is the plainest, but other variable files and units would share it. */
-export function possibleHomes(context: EditContext): Home[] {
+export function possibleTables(context: EditContext): TableLocation[] {
   return remember(possible, context, () => {
     const { configuration, deployment, surroundings } = context;
-    const existing = existingHomes(configuration);
-    const ofKind = (kind: TableKind, fresh: Home[]): Home[] =>
+    const existing = existingTables(configuration);
+    const ofKind = (kind: TableKind, fresh: TableLocation[]): TableLocation[] =>
       existing.filter((home) => home.kind === kind).concat(existing.some((home) => home.kind === kind) ? [] : fresh);
     const { directory } = configuration.root.definition;
     const local = ofKind("local", [{ kind: "local", container: join(directory, DECLARATIONS_FILE) }]);
-    const variable = ofKind("var", variableHomes(context));
+    const variable = ofKind("var", variableTables(context));
     if (directory !== deployment.directory) return variable;
     const hasOtherVariables = surroundings.neighbours.some(
       ({ deployment: other, isTwin }) =>

@@ -13,13 +13,13 @@ import { type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
 import { encloses } from "../ranking.ts";
 import type { Candidate } from "../search.ts";
 import type { Users } from "../users.ts";
-import { possibleHomes, renderKnown, type Step } from "./pin.ts";
+import { type PinStep, possibleTables, renderKnown } from "./pin.ts";
 import { PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
-export type Route = readonly Step[];
+export type PinRoute = readonly PinStep[];
 
 /** A lookup that is there already says what its key is, even if its block has been renamed since. */
-function stepAt(instance: Instance, wraps?: Expression, suffix = ""): Step {
+function stepAt(instance: Instance, wraps?: Expression, suffix = ""): PinStep {
   const repetition = repetitionOf(instance.block)?.name;
   const index = repetition === "count" ? "[${count.index}]" : "[${each.key}]";
   const step = {
@@ -34,12 +34,12 @@ function stepAt(instance: Instance, wraps?: Expression, suffix = ""): Step {
 }
 
 /** The lookup that a step already has. */
-export function wrapperAt({ instance, wraps, adds }: Step): Wrapper | undefined {
+export function wrapperAt({ instance, wraps, adds }: PinStep): Wrapper | undefined {
   return adds ? undefined : pinLookupOf(wraps ?? instance.body.attributes.get(PINS)?.value);
 }
 
 /** The step at the place where a value passes through an argument of a module call. */
-function stepThrough(call: Instance, value: Value): Step | undefined {
+function stepThrough(call: Instance, value: Value): PinStep | undefined {
   for (const place of placesOn(value.trail)) {
     const attribute = [...call.body.attributes.values()].find((each) => encloses(each.value, place));
     if (attribute && attribute.name !== PINS && place.kind !== "datum")
@@ -52,7 +52,7 @@ function stepThrough(call: Instance, value: Value): Step | undefined {
  * The ways from the root module to an argument. Wrapping the argument of a module call leaves the module untouched,
  * so the outermost call comes first; wrapping the instance's own expression always isolates it.
  */
-export function routesTo(instance: Instance, argument: string, value: Value): Route[] {
+export function routesTo(instance: Instance, argument: string, value: Value): PinRoute[] {
   const own = instance.body.attributes.get(argument)?.value;
   const calls = callsTo(instance.module);
   const handingDown = calls.map((call) => stepAt(call));
@@ -65,7 +65,7 @@ export function routesTo(instance: Instance, argument: string, value: Value): Ro
 }
 
 /** Workspaces share all text, so there the first key starts with the workspace's name. */
-function scopedTo(workspace: string, [first, ...rest]: Route): Route {
+function scopedTo(workspace: string, [first, ...rest]: PinRoute): PinRoute {
   return first
     ? [{ ...first, key: `${workspace}/${first.key}`, keyText: `\${terraform.workspace}/${first.keyText}` }, ...rest]
     : [];
@@ -87,7 +87,7 @@ function usesWorkspaces(context: EditContext): boolean {
   );
 }
 
-function obstacleOn(context: EditContext, route: Route): Obstacle | undefined {
+function obstacleOn(context: EditContext, route: PinRoute): Obstacle | undefined {
   for (const { instance, wraps } of route) {
     const at = wraps ?? instance.block;
     const protection = isJson(at.file) ? "it is in JSON syntax" : context.protects(at.file);
@@ -97,8 +97,8 @@ function obstacleOn(context: EditContext, route: Route): Obstacle | undefined {
 }
 
 /** A pin on a call's argument would move all that takes the argument. */
-function sharedInCall(route: Route, subject: Instance, users: Users): Obstacle | undefined {
-  const { instance: call, wraps } = route.at(-1) as Step;
+function sharedInCall(route: PinRoute, subject: Instance, users: Users): Obstacle | undefined {
+  const { instance: call, wraps } = route.at(-1) as PinStep;
   const sharers = wraps && call !== subject ? users.within(wraps, call) : [];
   if (!wraps || sharers.length < 2) return undefined;
   return obstacle(
@@ -109,7 +109,7 @@ function sharedInCall(route: Route, subject: Instance, users: Users): Obstacle |
 }
 
 /** For a module that cannot be edited: the argument that its call leaves to the default is added, as a lookup. */
-function routesByNewArgument(instance: Instance, value: Value): Route[] {
+function routesByNewArgument(instance: Instance, value: Value): PinRoute[] {
   const [calls, fallback] = [callsTo(instance.module), renderKnown(value)];
   return calls.flatMap((call, depth) =>
     (value.bypassed ?? []).flatMap((spot) => {
@@ -139,7 +139,7 @@ export function* newPins(
     const existing = route[0] && wrapperAt(route[0]);
     const steps = !existing && usesWorkspaces(context) ? scopedTo(context.deployment.workspace, route) : route;
     const keys = steps.map(({ key }) => key);
-    for (const home of possibleHomes(context).filter(({ kind }) => !existing || kind === existing.table)) {
+    for (const home of possibleTables(context).filter(({ kind }) => !existing || kind === existing.table)) {
       const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };
       yield {
         kind: "pin",

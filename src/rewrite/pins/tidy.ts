@@ -9,7 +9,7 @@ import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
 import { ifPossible } from "../../support/errors.ts";
 import type { EditContext } from "../context.ts";
 import type { Declarations } from "./own-files.ts";
-import { existingHomes, type Home, type Pin, type PinEntry } from "./pin.ts";
+import { existingTables, type Pin, type PinEntry, type TableLocation } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
 import { entriesOf, updateTable } from "./table.ts";
 import { couldLookUp, PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
@@ -54,7 +54,7 @@ function tablesIn({ attributes, blocks }: Body): Holder[] {
 
 /** The keys in the tables of all other deployments. Their modules may be ours too. */
 function keysElsewhere({ files, surroundings, configuration }: EditContext): string[] {
-  const own = new Set(existingHomes(configuration).map(({ table }) => table));
+  const own = new Set(existingTables(configuration).map(({ table }) => table));
   return surroundings.paths.flatMap((path) => {
     const tables = ifPossible(() => {
       const file = files.read(path);
@@ -102,7 +102,7 @@ function removeTable(table: ObjectExpression, declarations: Declarations): SpanE
 /** Removes the lookups that no entry in the repository needs, and then the variables and tables that no lookup reads. */
 export function removeUnused(
   context: EditContext,
-  { pins, others, emptied }: { pins: readonly Pin[]; others: readonly PinEntry[]; emptied: readonly Home[] },
+  { pins, others, emptied }: { pins: readonly Pin[]; others: readonly PinEntry[]; emptied: readonly TableLocation[] },
   declarations: Declarations,
 ): SpanEdit[] {
   const steps = pins.flatMap((pin) => pin.steps);

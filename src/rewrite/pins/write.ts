@@ -9,7 +9,7 @@ import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { EditContext } from "../context.ts";
 import { Declarations } from "./own-files.ts";
-import { existingHomes, type Home, type Pin, type PinEntry, type Step } from "./pin.ts";
+import { existingTables, type Pin, type PinEntry, type PinStep, type TableLocation } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
 import { renderTable, tableAsData, updateTable } from "./table.ts";
 import { removeUnused } from "./tidy.ts";
@@ -23,7 +23,7 @@ const VARIABLE = [
   "}",
 ];
 
-function addLookup({ instance, wraps, adds, keyText }: Step, table: TableKind, sensitive: boolean): SpanEdit[] {
+function addLookup({ instance, wraps, adds, keyText }: PinStep, table: TableKind, sensitive: boolean): SpanEdit[] {
   const opening = `lookup(${table}.${PINS}, "${keyText}", `;
   if (!wraps) return addToBody(instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
   const [before, after] = sensitive ? [`sensitive(${opening}`, "))"] : [opening, ")"];
@@ -60,7 +60,7 @@ function addSetting(container: Body | Expression, lines: readonly string[]): Spa
 }
 
 function createTable(
-  { kind, container }: Home,
+  { kind, container }: TableLocation,
   entries: readonly PinEntry[],
   declarations: Declarations,
   like: SourceFile,
@@ -88,7 +88,7 @@ export function pinEdits(
   const declarations = new Declarations(context.files);
   const edits = addLookups(pins, declarations);
   const byHome = groupBy<PinEntry, unknown>([...others, ...pins], ({ home }) => home.table ?? home.container);
-  const emptied = existingHomes(context.configuration).filter(({ table }) => !byHome.has(table));
+  const emptied = existingTables(context.configuration).filter(({ table }) => !byHome.has(table));
   const like = pins[0]?.steps[0]?.instance.block.file;
   for (const entries of byHome.values()) {
     const { home } = entries[0] as PinEntry;

@@ -1,9 +1,9 @@
 import { missingSourceNode } from "../../../providers/pitfalls.ts";
 import { problem } from "../../../support/diagnostic.ts";
 import { parsePath } from "../../../terraform/attribute-path.ts";
-import { placeOf, type Rule } from "../subject.ts";
+import { type LintRule, placeOf } from "../subject.ts";
 
-export const cloneSourceNode: Rule = ({ guests }) =>
+export const cloneSourceNode: LintRule = ({ guests }) =>
   guests.flatMap(({ instance, type, version, attributes }) => {
     const argument = missingSourceNode(instance.resourceType, attributes);
     if (!argument) return [];

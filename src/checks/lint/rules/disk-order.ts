@@ -6,7 +6,7 @@ import { diskOrderFault } from "../../../providers/pitfalls.ts";
 import { unique } from "../../../support/collections.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
-import { type ConfiguredGuest, placeOf, type Rule } from "../subject.ts";
+import { type ConfiguredGuest, type LintRule, placeOf } from "../subject.ts";
 
 /** There is no edit unless each disk is a block that is written out. */
 function reordering({ instance, attributes }: ConfiguredGuest, type: string, order: readonly string[]): SpanEdit[] {
@@ -19,7 +19,7 @@ function reordering({ instance, attributes }: ConfiguredGuest, type: string, ord
   return blocks.map((block, index) => replace(block, textOf(sorted[index] ?? block)));
 }
 
-export const diskOrder: Rule = ({ guests }) =>
+export const diskOrder: LintRule = ({ guests }) =>
   guests.flatMap((guest) => {
     const { instance, attributes, version } = guest;
     const fault = diskOrderFault(instance.resourceType, attributes, version);

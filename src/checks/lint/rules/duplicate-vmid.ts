@@ -4,7 +4,7 @@ import { providerInConfiguration } from "../../../project/provider-blocks.ts";
 import { connectionArguments } from "../../../providers/connection/layers.ts";
 import { groupBy } from "../../../support/collections.ts";
 import { problem } from "../../../support/diagnostic.ts";
-import { type ConfiguredGuest, type Rule, sourceOf, surelyExists } from "../subject.ts";
+import { type ConfiguredGuest, type LintRule, sourceOf, surelyExists } from "../subject.ts";
 
 /** Lower numbers ask the provider to choose. */
 const LOWEST_VMID = 100;
@@ -22,7 +22,7 @@ function clusterOf(project: Project, { instance, provider }: ConfiguredGuest): s
   return url === null || !block ? provider.name : block.address;
 }
 
-export const duplicateVmid: Rule = ({ project, guests }) => {
+export const duplicateVmid: LintRule = ({ project, guests }) => {
   const numbered = guests.filter((guest) => surelyExists(guest.instance) && vmidOf(guest) >= LOWEST_VMID);
   const groups = groupBy(numbered, (guest) => `${vmidOf(guest)} ${clusterOf(project, guest)}`);
   return [...groups.values()].flatMap(([first, ...others]) =>

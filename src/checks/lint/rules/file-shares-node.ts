@@ -8,7 +8,7 @@ import { declaresTemplate } from "../../../providers/pitfalls.ts";
 import { providerOf } from "../../../providers/registry.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
-import { type ConfiguredGuest, placeOf, type Rule } from "../subject.ts";
+import { type ConfiguredGuest, type LintRule, placeOf } from "../subject.ts";
 
 interface PlacedFile {
   readonly instance: Instance;
@@ -63,7 +63,7 @@ function faultsOf(
     );
 }
 
-export const fileSharesNode: Rule = ({ resources, guests }) => {
+export const fileSharesNode: LintRule = ({ resources, guests }) => {
   const files = placedFiles(resources);
   return files.size === 0
     ? []

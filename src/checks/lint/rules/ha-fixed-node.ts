@@ -7,7 +7,7 @@ import { lineEndingOf } from "../../../hcl/source.ts";
 import { enrollingArgument, isUnderHa, NOT_KNOWN } from "../../../providers/pitfalls.ts";
 import { type Advice, cure, editing, mention, tfpx } from "../../../support/cure.ts";
 import { warning } from "../../../support/diagnostic.ts";
-import { type ConfiguredGuest, forecastAfterMove, placeOf, type Rule } from "../subject.ts";
+import { type ConfiguredGuest, forecastAfterMove, type LintRule, placeOf } from "../subject.ts";
 
 /** Tells the guests that are under HA, by their own block or by a resource that has their VMID or refers to them. */
 function haTest(resources: readonly Instance[]): (guest: ConfiguredGuest) => boolean {
@@ -46,7 +46,7 @@ function curesFor(guest: ConfiguredGuest): Advice {
 }
 
 /** A warning, since a fixed node is sound for whoever follows each failover, and it must not stop the commit that does. */
-export const haFixedNode: Rule = ({ resources, guests }) => {
+export const haFixedNode: LintRule = ({ resources, guests }) => {
   const isHa = haTest(resources);
   return guests
     .filter((guest) => isHa(guest) && isFixed(guest))

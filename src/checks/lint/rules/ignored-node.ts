@@ -2,12 +2,12 @@ import { describeForecast } from "../../../drift/nodes/explain.ts";
 import { removeIgnored } from "../../../hcl/edit/ignore-changes.ts";
 import { cure, editing, mention, tfpx } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
-import { forecastAfterMove, placeOf, type Rule } from "../subject.ts";
+import { forecastAfterMove, type LintRule, placeOf } from "../subject.ts";
 
 /** Only `ignore_changes = all` covers this. */
 const ANY_OTHER_ARGUMENT = "*";
 
-export const ignoredNode: Rule = ({ guests }) =>
+export const ignoredNode: LintRule = ({ guests }) =>
   guests.flatMap((guest) => {
     const { instance, nodeArgument } = guest;
     // Whoever ignores everything has other reasons than a move.

@@ -5,7 +5,7 @@ import type { SpanEdit } from "../../../hcl/source.ts";
 import { scsiController, scsiDisksWithIothread } from "../../../providers/pitfalls.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
-import { placeOf, type Rule } from "../subject.ts";
+import { type LintRule, placeOf } from "../subject.ts";
 
 /** The name that PVE gives the controller, which both providers pass on as it is. */
 const NEEDED = "virtio-scsi-single";
@@ -17,7 +17,7 @@ function settingController({ body }: Instance, argument: string): SpanEdit[] {
   return written.kind === "literal" ? [replace(written, quote(NEEDED))] : [];
 }
 
-export const iothreadController: Rule = ({ guests }) =>
+export const iothreadController: LintRule = ({ guests }) =>
   guests.flatMap(({ instance, attributes, provider, version }) => {
     const controller = scsiController(instance.resourceType, attributes);
     const [disk] = scsiDisksWithIothread(instance.resourceType, attributes);

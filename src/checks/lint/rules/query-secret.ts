@@ -7,7 +7,7 @@ import { toPlain, type Value } from "../../../hcl/values.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
 import { isSecretEntry, looksSecret } from "../../../terraform/secrets.ts";
-import { placeOf, type Rule } from "../subject.ts";
+import { type LintRule, placeOf } from "../subject.ts";
 
 function runsTfpx(instance: Instance): boolean {
   const program = instance.name.startsWith("data.external.") ? instance.argument("program") : undefined;
@@ -22,7 +22,7 @@ function holdsSecret(key: string, value: Value): boolean {
   return isNamedSo || isSecretEntry(key, value.kind === "string" ? value.value : undefined);
 }
 
-export const querySecret: Rule = ({ project }) =>
+export const querySecret: LintRule = ({ project }) =>
   [...project.configuration.instances.values()].filter(runsTfpx).flatMap((instance) => {
     const query = instance.argument("query");
     const written = instance.body.attributes.get("query")?.value;

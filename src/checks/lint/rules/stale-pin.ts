@@ -3,13 +3,13 @@ import { findPins } from "../../../rewrite/pins/find.ts";
 import type { PinEntry } from "../../../rewrite/pins/pin.ts";
 import { problem } from "../../../support/diagnostic.ts";
 import { locationOf } from "../../../support/location.ts";
-import type { Rule } from "../subject.ts";
+import type { LintRule } from "../subject.ts";
 
 function identityOf({ keys, home }: PinEntry): string {
   return JSON.stringify([home.table && locationOf(home.table), keys]);
 }
 
-export const stalePin: Rule = ({ project, variants }) => {
+export const stalePin: LintRule = ({ project, variants }) => {
   const { idle } = findPins(project.configuration);
   if (idle.length === 0) return [];
   // The guest may exist only with a variable file that this run was not given.
