@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Fields } from "../hcl/block.ts";
 import { blockLines } from "../hcl/block.ts";
+import { isBlank } from "../providers/attributes.ts";
 import { handOver } from "../providers/connection/layers.ts";
 import { providerOf } from "../providers/registry.ts";
 import type { Provider } from "../providers/schema.ts";
@@ -15,7 +16,7 @@ import { parseAddress } from "../terraform/address.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { withPrivateDirectory } from "../terraform/child.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
-import { type Json, type JsonObject, jsonObject } from "../terraform/state.ts";
+import { type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
 import { requirementLines, resourceLines } from "./new-files.ts";
@@ -49,10 +50,6 @@ export interface PlanSetup {
 const ROOT_SPECIFIC = /^TF_(CLI_ARGS.*|WORKSPACE|DATA_DIR|ENCRYPTION|PLUGIN_CACHE_DIR)$/;
 /** Past this many failures with no success, the fault is taken to be the run's and not a guest's. */
 const MOST_FIRST_FAILURES = 3;
-
-function isBlank(value: Json | undefined): boolean {
-  return !value || (typeof value === "object" && Object.keys(value).length === 0);
-}
 
 /** The top-level arguments that a plan would change. */
 export function changedArguments({ before = {}, after = {}, afterUnknown }: ResourceChange): string[] {

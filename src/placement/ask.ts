@@ -2,19 +2,14 @@
 
 import type { PveClient } from "../pve/client.ts";
 import { type Cluster, type Guest, readCluster } from "../pve/cluster.ts";
-import { vmidExists } from "../pve/guests.ts";
+import { hiddenVmids } from "../pve/guests.ts";
 import { readHaGroups, withMaintenance } from "../pve/ha.ts";
 import { findBlindSpot, withNames } from "../pve/visibility.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
 import { UserError } from "../support/errors.ts";
 import { type Capacity, type Filters, judgeNodes, type Verdict } from "./eligibility.ts";
 import { findExisting, hiddenGuest } from "./existing.ts";
 import { locateGuest, type Search } from "./locate.ts";
 import { placeGuests, type WantedGuest } from "./place.ts";
-
-/** Another connection costs a handshake, which only many requests repay. */
-const VMIDS_PER_CONNECTION = 25;
-const MOST_CONNECTIONS = 4;
 
 export async function askNodes(
   client: PveClient,
@@ -30,7 +25,7 @@ export async function askPlace(client: PveClient, wanted: readonly WantedGuest[]
   const cluster = goesByName ? await withNames(client, snapshot) : snapshot;
   const existing = findExisting(wanted, cluster, {
     path: goesByName ? await findBlindSpot(client, cluster) : undefined,
-    vmids: await hiddenAmong(
+    vmids: await hiddenVmids(
       client,
       cluster,
       wanted.map(({ vmid }) => vmid),
@@ -42,7 +37,7 @@ export async function askPlace(client: PveClient, wanted: readonly WantedGuest[]
 
 export async function askLocate(client: PveClient, search: Search): Promise<Guest> {
   const cluster = await withNames(client, await readQuorate(client));
-  const [hidden] = await hiddenAmong(client, cluster, [search.vmid]);
+  const [hidden] = await hiddenVmids(client, cluster, [search.vmid]);
   if (hidden !== undefined) throw hiddenGuest("vmid", hidden);
   return locateGuest(search, cluster);
 }
@@ -61,15 +56,4 @@ async function readCapacity(client: PveClient, cluster: Cluster, filters: readon
     cluster: await withMaintenance(client, cluster),
     groups: filters.some(({ group }) => group !== undefined) ? await readHaGroups(client) : [],
   };
-}
-
-async function hiddenAmong(
-  client: PveClient,
-  cluster: Cluster,
-  vmids: readonly (number | undefined)[],
-): Promise<Set<number>> {
-  const absent = vmids.filter((vmid): vmid is number => vmid !== undefined && !cluster.guests.has(vmid));
-  const connections = Math.min(Math.ceil(absent.length / VMIDS_PER_CONNECTION), MOST_CONNECTIONS);
-  const exists = await mapConcurrently(absent, connections, (vmid) => vmidExists(client, vmid));
-  return new Set(absent.filter((_, index) => exists[index]));
 }

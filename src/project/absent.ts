@@ -3,14 +3,13 @@
 import type { SpanEdit } from "../hcl/source.ts";
 import { toPlain } from "../hcl/values.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
-import { vmidExists } from "../pve/guests.ts";
+import { hiddenVmids } from "../pve/guests.ts";
 import { findBlindSpot } from "../pve/visibility.ts";
 import { groupBy, unique } from "../support/collections.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
 import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
-import { type Clusters, identityOf, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
+import { type Clusters, identityOf, type LiveCluster } from "./clusters.ts";
 import { explainAbsent, explainSharedMatch } from "./explain-absent.ts";
 import {
   addressesInState,
@@ -154,10 +153,9 @@ export function explainMissing({ instance, guest }: Match): Diagnostic {
 
 /** The blocks' VMIDs that are taken by guests which the credentials cannot see. */
 async function hiddenAmong(blocks: readonly Absent[], { client, cluster }: LiveCluster): Promise<Set<number>> {
-  const vmids = unique(blocks.flatMap(({ vmid }) => (vmid && vmid >= 100 && !cluster.guests.has(vmid) ? vmid : [])));
-  if (vmids.length === 0 || !(await findBlindSpot(client, cluster).catch(orUserError))) return new Set();
-  const exists = await mapConcurrently(vmids, REQUESTS_AT_ONCE, (vmid) => vmidExists(client, vmid));
-  return new Set(vmids.filter((_, index) => exists[index]));
+  const vmids = blocks.flatMap(({ vmid = 0 }) => (vmid >= 100 && !cluster.guests.has(vmid) ? vmid : []));
+  const mayBeHidden = vmids.length > 0 && (await findBlindSpot(client, cluster).catch(orUserError));
+  return mayBeHidden ? hiddenVmids(client, cluster, vmids) : new Set();
 }
 
 export interface Matching {

@@ -37,7 +37,7 @@ interface Throttle {
   readonly isDefault: boolean;
 }
 
-interface Use {
+interface ProviderUse {
   readonly provider: Provider;
   /** Undefined for a provider that the command may use, in a configuration that was not found. */
   readonly version?: Version;
@@ -57,7 +57,7 @@ export function survey(
 ): Survey {
   const { connection: flags, env, cwd, directory } = options;
   const known = projects.flatMap(usesOf);
-  const uses: Use[] = [...known, ...(isOpenEnded ? PROVIDERS.map((provider) => ({ provider })) : [])];
+  const uses: ProviderUse[] = [...known, ...(isOpenEnded ? PROVIDERS.map((provider) => ({ provider })) : [])];
   const found = uses.map((use) => {
     const version = use.version ?? NEWEST;
     const block = settingsOf(use.provider, version, use.block, directory);
@@ -97,7 +97,7 @@ export function survey(
   };
 }
 
-function usesOf(project: Project): Use[] {
+function usesOf(project: Project): ProviderUse[] {
   const types = project.configuration.modules.flatMap(({ definition }) => [...definition.blocks.keys()]);
   return PROVIDERS.flatMap((provider) => {
     const { version } = project.versionOf(provider);
@@ -112,7 +112,7 @@ function proxyObstacle({ proxy }: Route, { proxyVariable }: ProviderTraits, env:
   const { HTTPS_PROXY, https_proxy } = proxyVariable ? {} : env;
   const fault = attempt(() => proxyFor(new URL("https://cluster"), proxy, { HTTPS_PROXY, https_proxy }));
   return fault instanceof UserError
-    ? warning("not-gated", undefined, fault.message, "Use an HTTP proxy, which the gate can chain.")
+    ? warning("not-gated", undefined, fault.message, "ProviderUse an HTTP proxy, which the gate can chain.")
     : undefined;
 }
 
@@ -130,7 +130,11 @@ function remoteObstacles({ configuration, options }: Project): Diagnostic[] {
   );
 }
 
-function throttleOf({ provider, version, block }: Use, { throttle }: ProviderTraits, location: string): Throttle[] {
+function throttleOf(
+  { provider, version, block }: ProviderUse,
+  { throttle }: ProviderTraits,
+  location: string,
+): Throttle[] {
   if (!throttle || !version) return [];
   const value = block?.instance.argument(throttle.argument);
   if (value?.kind === "unknown") return [];

@@ -51,6 +51,10 @@ export function textIn(value: Json | undefined): string | undefined {
   return (typeof value === "string" || typeof value === "number") && value !== "" ? String(value) : undefined;
 }
 
+export function isBlank(value: Json | undefined): boolean {
+  return !value || (typeof value === "object" && Object.keys(value).length === 0);
+}
+
 export function isSet(value: Json | undefined): boolean {
   return value === true || value === "true" || value === 1 || value === "1";
 }

@@ -6,6 +6,7 @@ import type { Guest } from "../pve/cluster.ts";
 import { isSlot, notedSize } from "../pve/drives.ts";
 import { unique } from "../support/collections.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
+import { isBlank } from "./attributes.ts";
 import { isEmpty } from "./fields.ts";
 import type { Block, Field, ImportContext, Importer, Table } from "./schema.ts";
 import { Settings } from "./settings.ts";
@@ -40,7 +41,7 @@ function argumentFor(field: Field, source: ImportContext): Json | undefined {
   if (field.isSpelled) return value;
   const implied = field.default ?? (field.isComputed ? field.absent : undefined);
   if (implied !== undefined) return isDeepStrictEqual(value, implied) ? undefined : value;
-  return !value || (typeof value === "object" && Object.keys(value).length === 0) ? undefined : value;
+  return isBlank(value) ? undefined : value;
 }
 
 function blocksFor({ fields, keys, isWritten }: Block, source: ImportContext): Blocks | undefined {

@@ -1,5 +1,7 @@
 import * as z from "zod/mini";
-import type { Guest } from "./cluster.ts";
+import { unique } from "../support/collections.ts";
+import { mapConcurrently } from "../support/concurrency.ts";
+import type { Cluster, Guest } from "./cluster.ts";
 import { ifUnavailable, PveError } from "./errors.ts";
 import type { Reader } from "./session.ts";
 
@@ -26,6 +28,22 @@ export async function vmidExists(client: Reader, vmid: number): Promise<boolean>
     if (error instanceof PveError && error.parameters.vmid?.includes("already exists")) return true;
     throw error;
   }
+}
+
+/** Another connection costs a handshake, which only many requests repay. */
+const VMIDS_PER_CONNECTION = 25;
+const MOST_CONNECTIONS = 4;
+
+/** Those that are taken although the snapshot lacks them. PVE refuses the question for an id below 100. */
+export async function hiddenVmids(
+  client: Reader,
+  cluster: Cluster,
+  vmids: readonly (number | undefined)[],
+): Promise<Set<number>> {
+  const absent = unique(vmids).flatMap((vmid = 0) => (vmid >= 100 && !cluster.guests.has(vmid) ? vmid : []));
+  const connections = Math.min(Math.ceil(absent.length / VMIDS_PER_CONNECTION), MOST_CONNECTIONS);
+  const exists = await mapConcurrently(absent, connections, (vmid) => vmidExists(client, vmid));
+  return new Set(absent.filter((_, index) => exists[index]));
 }
 
 /** What tells a guest from a later one with the same VMID. All in lower case. */

@@ -3,7 +3,7 @@ import type { Instance } from "../../hcl/configuration/instance.ts";
 import { asString } from "../../hcl/convert.ts";
 import { unknownsBehind } from "../../hcl/evaluate/fingerprint.ts";
 import { isHclFile } from "../../hcl/syntax/parse.ts";
-import { findUnknown, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
+import { findUnknown, type Plain, toPlain, type Unknown, unknown, type Value } from "../../hcl/values.ts";
 import type { GuestBlock } from "../../project/guests.ts";
 import { groupBy } from "../../support/collections.ts";
 import { formatModule, parseAddress } from "../../terraform/address.ts";
@@ -23,9 +23,14 @@ export function nodeArgumentOf(instance: Instance | undefined, names: readonly s
   return names.find((name) => (instance?.argument(name)?.kind ?? "null") !== "null") ?? names[0] ?? "";
 }
 
-function isPlacer(source: Instance | undefined): boolean {
+/** The command line of a `data "external"`, and nothing for any other block. */
+export function programOf(source: Instance | undefined): (Plain | undefined)[] {
   const program = source?.name.startsWith("data.external.") ? source.argument("program") : undefined;
-  const words = program?.kind === "list" ? program.items.map(toPlain) : [];
+  return program?.kind === "list" ? program.items.map(toPlain) : [];
+}
+
+function isPlacer(source: Instance | undefined): boolean {
+  const words = programOf(source);
   return words.at(-2) === "external" && words.at(-1) === "place";
 }
 

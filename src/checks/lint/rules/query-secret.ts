@@ -1,17 +1,17 @@
+import { programOf } from "../../../drift/nodes/configured.ts";
 import type { Instance } from "../../../hcl/configuration/instance.ts";
 import { removeLines } from "../../../hcl/edit/structure.ts";
 import { placesOn } from "../../../hcl/origins.ts";
 import { textOf } from "../../../hcl/source.ts";
 import { constantOf, pathOf } from "../../../hcl/syntax/walk.ts";
-import { toPlain, type Value } from "../../../hcl/values.ts";
+import type { Value } from "../../../hcl/values.ts";
 import { cure, editing } from "../../../support/cure.ts";
 import { problem } from "../../../support/diagnostic.ts";
 import { isSecretEntry, looksSecret } from "../../../terraform/secrets.ts";
 import { type LintRule, placeOf } from "../subject.ts";
 
 function runsTfpx(instance: Instance): boolean {
-  const program = instance.name.startsWith("data.external.") ? instance.argument("program") : undefined;
-  const words = program?.kind === "list" ? program.items.map(toPlain) : [];
+  const words = programOf(instance);
   return words.some((word, index) => word === "external" && /^(nodes|place|locate)$/.test(String(words[index + 1])));
 }
 
