@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { taskStatusSchema, upidSchema } from "../../pve/tasks.ts";
 import { type Ask, dataOf, type Reply, read, withData } from "./api.ts";
 
@@ -36,9 +35,17 @@ export function taskPath(upid: string): string {
   return `/nodes/${encodeURIComponent(upid.split(":")[1] ?? "")}/tasks/${encodeURIComponent(upid)}`;
 }
 
-/** Ends early when `signal` fires. */
+/** Ends early when `signal` fires. A test cannot advance the clock of node:timers/promises. */
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return sleep(ms, undefined, { signal }).catch(() => {});
+  return new Promise((resolve) => {
+    const end = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", end);
+      resolve();
+    };
+    const timer = setTimeout(end, signal.aborted ? 0 : ms);
+    signal.addEventListener("abort", end);
+  });
 }
 
 /** The task's exit status. Undefined if it was lost, or the gate has closed. */
