@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import type { SourceFile } from "../hcl/source.ts";
 import type { Plain } from "../hcl/values.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 import { lineOf } from "../support/location.ts";
 import { formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
@@ -41,15 +41,10 @@ const SAVED_FORMAT: StoredFormat<Saved> = {
 
 const OFF_LIMITS = /^\.(git|terraform|terragrunt-cache|tfpx)$/i;
 
-function repositoryOf(directory: string): string | undefined {
-  if (existsSync(join(directory, ".git"))) return directory;
-  return dirname(directory) === directory ? undefined : repositoryOf(dirname(directory));
-}
-
 /** A saved change may come from someone else, so it reaches only the repository's own files. */
 function confined(directory: string, path: string): string {
   const module = realPath(directory);
-  const root = repositoryOf(module) ?? module;
+  const root = gitTop(module) ?? module;
   const target = realPath(resolve(module, path));
   const steps = relative(root, target).split(sep);
   if (isAbsolute(path) || steps[0] === ".." || isAbsolute(relative(root, target))) {

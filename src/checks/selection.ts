@@ -5,10 +5,11 @@ import { isAutoLoaded, isVariableFile, readVariableFile } from "../hcl/configura
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { Project, type ProjectOptions } from "../project/project.ts";
-import { gitTop, type Repository, scanRepository } from "../project/repository.ts";
+import { type Repository, scanRepository } from "../project/repository.ts";
 import { isInside } from "../rewrite/context.ts";
 import { unique } from "../support/collections.ts";
 import { attempt, UserError } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 
 /** A root module or unit that is to be checked. */
 export interface Selected {

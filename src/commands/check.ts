@@ -8,8 +8,8 @@ import { type Paths, type Report, type Sections, sectionsOf } from "../checks/re
 import { asSarif } from "../checks/report/sarif.ts";
 import { selectRoots } from "../checks/selection.ts";
 import type { ProjectOptions } from "../project/project.ts";
-import { gitTop } from "../project/repository.ts";
 import { UserError } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 import { EXIT } from "../support/io.ts";
 import { shortenPaths } from "../support/location.ts";
 import { counted } from "../support/text.ts";

@@ -2,11 +2,10 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSyn
 import { dirname, join, relative, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type HookSource, withHook } from "../checks/hook-config.ts";
-import { gitTop } from "../project/repository.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { mention, command as run } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
+import { gitTop, readText } from "../support/files.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, textFlag, WRITER_FLAGS } from "./shared/flags.ts";

@@ -15,7 +15,7 @@ import { providerInConfiguration } from "../project/provider-blocks.ts";
 import { withStoredValues } from "../project/stored-values.ts";
 import { asAttributes } from "../providers/import.ts";
 import { Settings } from "../providers/settings.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { mapConcurrently } from "../support/collections.ts";
 import { type CommandStep, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";

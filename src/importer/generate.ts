@@ -7,7 +7,7 @@ import { Settings } from "../providers/settings.ts";
 import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { type HaMembership, readHaMemberships } from "../pve/guest-config.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { mapConcurrently } from "../support/collections.ts";
 import { nextStepOf } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted, listed } from "../support/text.ts";

@@ -1,8 +1,7 @@
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { isOnline } from "../pve/cluster.ts";
 import { readIdentity } from "../pve/guests.ts";
-import { remember } from "../support/collections.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { mapConcurrently, remember } from "../support/collections.ts";
 import { type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import { type Comparison, compareGuests, descriptionOf, type GuestDescription, guestsNamed } from "./matching.ts";
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Guest } from "../pve/cluster.ts";
 import { isOnline } from "../pve/cluster.ts";
 import { transitOf, vmidExists } from "../pve/guests.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { mapConcurrently } from "../support/collections.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import type { ManagedGuest } from "./guests.ts";

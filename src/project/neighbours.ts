@@ -12,12 +12,13 @@ import { connectionArguments } from "../providers/connection/layers.ts";
 import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
 import { remember } from "../support/collections.ts";
 import { ifPossible } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 import { without } from "../support/io.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
 import { guestBlocks } from "./guests.ts";
 import { configuredProviders } from "./provider-blocks.ts";
-import { gitTop, type Repository, scanRepository } from "./repository.ts";
+import { type Repository, scanRepository } from "./repository.ts";
 
 const NOT_FOR_USE =
   /example|sample|template|changeme|(^|[\\/._-])(old|backups?|bak|archived?|fixtures?)[\\/._-]|(^|[\\/])tests[\\/]/i;

@@ -1,7 +1,6 @@
 import { relative } from "node:path";
 import { guestTypeOf } from "../providers/registry.ts";
-import { groupBy, remember } from "../support/collections.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { groupBy, mapConcurrently, remember } from "../support/collections.ts";
 import { type Diagnostic, warning } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { without } from "../support/io.ts";

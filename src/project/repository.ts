@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { localModulesOf } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
@@ -11,6 +10,7 @@ import { STACK_DIRECTORY } from "../hcl/terragrunt/stack.ts";
 import { isInside } from "../rewrite/context.ts";
 import { groupBy } from "../support/collections.ts";
 import { ifPossible, UserError } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 
 const MOST_DIRECTORIES = 50_000;
@@ -21,11 +21,6 @@ export interface Repository {
   readonly paths: readonly string[];
   /** The directories in which `plan` is run: root modules and Terragrunt units. */
   readonly roots: readonly string[];
-}
-
-export function gitTop(directory: string): string | undefined {
-  if (existsSync(join(directory, ".git"))) return directory;
-  return dirname(directory) === directory ? undefined : gitTop(dirname(directory));
 }
 
 function hclFilesBelow(files: Files, top: string): string[] {

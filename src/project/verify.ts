@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Intent } from "../changes/change-set.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { UserError } from "../support/errors.ts";
+import { orUserError, UserError } from "../support/errors.ts";
 import { valueAt } from "../terraform/attribute-path.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
 import type { Project } from "./project.ts";
@@ -24,7 +24,7 @@ export function planner({ options, configuration, binary }: Project): () => Prom
     );
   }
   const argv = options.stateFile ? [`-state=${options.stateFile}`] : [];
-  return () => binary.plan(argv).catch((error) => (error instanceof UserError ? error : Promise.reject(error)));
+  return () => binary.plan(argv).catch(orUserError);
 }
 
 /** 0 for no change, up to 3 for losing the object. */

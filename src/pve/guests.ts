@@ -1,6 +1,5 @@
 import * as z from "zod/mini";
-import { unique } from "../support/collections.ts";
-import { mapConcurrently } from "../support/concurrency.ts";
+import { mapConcurrently, unique } from "../support/collections.ts";
 import type { Cluster, Guest } from "./cluster.ts";
 import { ifUnavailable, PveError } from "./errors.ts";
 import type { Reader } from "./session.ts";

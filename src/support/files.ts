@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { errorCode, UserError } from "./errors.ts";
 
 export const MIB = 2 ** 20;
@@ -21,4 +22,9 @@ export function readText(path: string, limitMib: number): string | undefined {
     }
     throw code ? new UserError(`${path}: cannot be read (${code})`, "Check its permissions.") : error;
   }
+}
+
+export function gitTop(directory: string): string | undefined {
+  if (existsSync(join(directory, ".git"))) return directory;
+  return dirname(directory) === directory ? undefined : gitTop(dirname(directory));
 }

@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import type { Subprocess } from "execa";
 import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
-import { mapConcurrently } from "../../support/concurrency.ts";
+import { mapConcurrently } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { note } from "../../support/diagnostic.ts";
 import { EXIT, type Io } from "../../support/io.ts";

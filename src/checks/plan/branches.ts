@@ -1,6 +1,6 @@
 // State is shared and a checkout is not. So what looks like the owner's removal may be a commit that this checkout lacks.
-import { join } from "node:path";
 
+import { join } from "node:path";
 import { execaSync } from "execa";
 import { type Configuration, type Deployment, loadConfiguration } from "../../hcl/configuration/configuration.ts";
 import { overlay } from "../../hcl/files.ts";
@@ -9,6 +9,7 @@ import { isInside } from "../../rewrite/context.ts";
 import { remember } from "../../support/collections.ts";
 import { attempt, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import { without } from "../../support/io.ts";
 
 const MOST_BRANCHES = 50;
 const MOST_COMMITS = 50;
@@ -27,8 +28,7 @@ export class Branches {
     private readonly files: Files,
     private readonly deployment: Deployment,
   ) {
-    const inherited = Object.entries(deployment.env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE)$/.test(name));
-    this.env = { ...Object.fromEntries(inherited), GIT_OPTIONAL_LOCKS: "0" };
+    this.env = { ...without(deployment.env, /^GIT_(DIR|WORK_TREE|INDEX_FILE)$/), GIT_OPTIONAL_LOCKS: "0" };
   }
 
   /** A branch whose configuration declares something that this checkout has not declared since the two parted. */

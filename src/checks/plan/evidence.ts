@@ -79,7 +79,3 @@ export function isCreated({ change }: Pick<PlannedGuest, "change">): boolean {
 export function isDestroyed({ change }: Pick<PlannedGuest, "change">): boolean {
   return change.actions.includes("delete");
 }
-
-export function isOnline(cluster: Cluster, node: string): boolean {
-  return cluster.nodes.get(node)?.online ?? false;
-}

@@ -1,4 +1,5 @@
 // What the guard asks of the clusters. It only reads.
+
 import { explainDisks } from "../../drift/disks/explain.ts";
 import { findAbsent } from "../../project/absent.ts";
 import { Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "../../project/clusters.ts";
@@ -12,14 +13,14 @@ import type { ResolvedConnection } from "../../providers/connection/resolve.ts";
 import { cloneSourceOf } from "../../providers/creation.ts";
 import type { PlannedGuest } from "../../providers/planned.ts";
 import type { Provider } from "../../providers/schema.ts";
+import { isOnline } from "../../pve/cluster.ts";
 import { readGuestDisks } from "../../pve/guest-disks.ts";
-import { vmidExists } from "../../pve/guests.ts";
+import { hiddenVmids } from "../../pve/guests.ts";
 import { withNames } from "../../pve/visibility.ts";
-import { remember, unique } from "../../support/collections.ts";
-import { mapConcurrently } from "../../support/concurrency.ts";
+import { mapConcurrently, remember } from "../../support/collections.ts";
 import type { Cure } from "../../support/cure.ts";
 import { instanceAt } from "./causes.ts";
-import { type AffectedGuest, isDestroyed, isOnline } from "./evidence.ts";
+import { type AffectedGuest, isDestroyed } from "./evidence.ts";
 import { isStranger } from "./obstacles/identity.ts";
 
 /** One look at the clusters of one project. */
@@ -68,10 +69,8 @@ export class Observer {
     const identity = live && (await compareWithLive(known, where, live));
 
     const source = stored && cloneSourceOf(change.type, change.after ?? {}, version);
-    const hidden = new Set<number>();
-    for (const vmid of unique([stored?.vmid, planned.vmid, action === "update" ? undefined : source?.vmid])) {
-      if (vmid && vmid >= 100 && !cluster.guests.has(vmid) && (await vmidExists(client, vmid))) hidden.add(vmid);
-    }
+    const vmids = [stored?.vmid, planned.vmid, action === "update" ? undefined : source?.vmid];
+    const hidden = await hiddenVmids(client, cluster, vmids);
     const isLost = !!stored && (live ? isStranger({ identity, stored, live }) : !hidden.has(stored.vmid));
     const restored = isLost ? await findRestored(known, where, isOwned) : [];
     const managed = isLost && (live || restored.length > 0) && this.managedAs(guest);

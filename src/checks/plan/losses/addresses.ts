@@ -1,4 +1,5 @@
 // A guest that leaves one address while the plan gives its VMID or its name to another has not been removed.
+
 import { NULL, toPlain } from "../../../hcl/values.ts";
 import { identityOf } from "../../../project/clusters.ts";
 import { compareGuests } from "../../../project/matching.ts";

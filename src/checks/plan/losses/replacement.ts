@@ -2,6 +2,7 @@ import { toPlain } from "../../../hcl/values.ts";
 import { actionOf, replacedBy } from "../../../providers/planned.ts";
 import { providerOf } from "../../../providers/registry.ts";
 import { entryAt } from "../../../providers/table.ts";
+import { isOnline } from "../../../pve/cluster.ts";
 import { groupBy, unique } from "../../../support/collections.ts";
 import { type Advice, command, cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../../support/diagnostic.ts";
@@ -11,7 +12,7 @@ import { isUnknownAt } from "../../../terraform/plan.ts";
 import type { Declares } from "../branches.ts";
 import { type Cause, describeCauses, differences, instanceAt, isBeforeEdit, isUnset } from "../causes.ts";
 import { addToList, setToFalse } from "../cures.ts";
-import { type AffectedGuest, type Evidence, isDestroyed, isOnline, nameOf, type Objection } from "../evidence.ts";
+import { type AffectedGuest, type Evidence, isDestroyed, nameOf, type Objection } from "../evidence.ts";
 import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 import { explainDiskReplacement } from "./volumes.ts";
 

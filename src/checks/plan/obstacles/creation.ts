@@ -4,12 +4,13 @@ import { cloneSourceOf, storagesOf } from "../../../providers/creation.ts";
 import { actionOf, type ResourceHistory } from "../../../providers/planned.ts";
 import { haTypeOf, providerOf } from "../../../providers/registry.ts";
 import type { Cluster } from "../../../pve/cluster.ts";
+import { isOnline } from "../../../pve/cluster.ts";
 import { cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../../support/diagnostic.ts";
 import { listed } from "../../../support/text.ts";
 import { instanceAt } from "../causes.ts";
 import { addToList } from "../cures.ts";
-import { type AffectedGuest, type Evidence, isCreated, isDestroyed, isOnline, nameOf } from "../evidence.ts";
+import { type AffectedGuest, type Evidence, isCreated, isDestroyed, nameOf } from "../evidence.ts";
 
 type Obstacle = readonly [because: string, advice: string];
 

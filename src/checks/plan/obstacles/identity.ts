@@ -1,7 +1,8 @@
+import { isOnline } from "../../../pve/cluster.ts";
 import { transitOf } from "../../../pve/guests.ts";
 import { type Advice, command, cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem } from "../../../support/diagnostic.ts";
-import { type AffectedGuest, type Evidence, isOnline, nameOf } from "../evidence.ts";
+import { type AffectedGuest, type Evidence, nameOf } from "../evidence.ts";
 
 /** Whether the VMID in state is not, or not surely, the guest that state describes. */
 export function isStranger({ identity, stored, live }: Pick<AffectedGuest, "identity" | "stored" | "live">): boolean {
