@@ -28,6 +28,8 @@ export default defineConfig({
         test: {
           name: "providers",
           include: ["test/providers-live/**/*.test.ts"],
+          // The providers spend most of their time asleep between polls.
+          maxConcurrency: 8,
           testTimeout: 15 * MINUTE,
           hookTimeout: 15 * MINUTE,
         },

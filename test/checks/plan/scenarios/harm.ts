@@ -210,6 +210,8 @@ const FOR_ONE = [
     rules: ["replaced-by-file"],
     says: /download_file.image.* has changed at its source.*overwrite = false/,
     cured: true,
+    // With the second cure the guest is kept, and the image is fetched anew.
+    mayLose: ["nas:vztmpl/debian.tar.zst"],
   },
   {
     name: "H8-disks-shifted",
