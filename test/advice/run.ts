@@ -40,7 +40,7 @@ export function tally(label, results) {
       "stopped for a person",
       having("stopped").map(({ detail }) => detail),
     ),
-    ...FAULTS.map(
+    ...[...new Set([...FAULTS, "duplicate after a warning"])].map(
       (fault) =>
         `${fault}: ${having(fault).length} ${having(fault)
           .map(({ seed }) => `#${seed}`)

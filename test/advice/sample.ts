@@ -67,9 +67,10 @@ async function standIn(world, answer) {
     const call = await json(request);
     const words = call.argv.map((word) => word.replace(/(^|=)\/.*/, "$1FILE")).join(" ");
     const takesPlan = call.argv.at(-1).startsWith("/");
-    // An import plans in a temporary root module, whose state has a random lineage.
-    const texts = Object.entries(call.cwd === world.directory ? world.files() : readTree(call.cwd));
-    const files = texts.map(([path, text]) => [path, text.replace(/"lineage": ?"[^"]*"/, "")]);
+    // An import plans in a temporary root module, whose state has a random lineage and whose lock file `init` rewrites.
+    const files = Object.entries(call.cwd === world.directory ? world.files() : readTree(call.cwd))
+      .filter(([path]) => path !== ".terraform.lock.hcl")
+      .map(([path, text]) => [path, text.replace(/"lineage": ?"[^"]*"/, "")]);
     const given = [world.digest(), files, call.input, call.env.TF_WORKSPACE, takesPlan && lastPlan];
     const key = `${words} ${createHash("sha1").update(JSON.stringify(given)).digest("hex").slice(0, 12)}`;
     if (call.argv[0] === "plan") lastPlan = key;
