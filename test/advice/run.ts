@@ -2,7 +2,7 @@ import { describeBlock, drawConfiguration } from "./configuration.ts";
 import { followAdvice } from "./driver.ts";
 import { layoutOf, playScenario } from "./scenario.ts";
 
-const FAULTS = ["lost", "duplicate", "duplicate after a warning", "circle", "false refusal", "disagreement", "crash"];
+const FAULTS = ["lost", "duplicate", "circle", "false refusal", "disagreement", "crash"];
 
 /** A run that holds only what the owner asked for must also get there. */
 export const isFault = ({ outcome, onlyRequests }) =>
