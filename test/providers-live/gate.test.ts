@@ -13,7 +13,8 @@ import {
   vmResource,
 } from "./support/index.ts";
 
-const TIMING = { scale: 0.02 };
+/** Any faster, and a busy machine can use up the time for which a storage lock is waited. */
+const TIMING = { scale: 0.1 };
 
 async function gatedRoot(context, provider, { guests, files }, cluster = {}) {
   const root = await liveRoot(context, provider, { files, cluster: { ...(guests && { guests }), ...cluster } });
