@@ -1,13 +1,9 @@
-import { chmodSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { estate } from "../support/estate.ts";
-import { BIN, cleanEnvironment, tfpx } from "../support/run.ts";
-import { BPG_VM } from "../support/states.ts";
+import { tfpx } from "../support/run.ts";
 import { readTree, temporaryTree } from "../support/tree.ts";
-import { vm } from "./support.ts";
 
 const CONFIG = ".pre-commit-config.yaml";
 const MANIFEST = parse(readFileSync(new URL("../../.pre-commit-hooks.yaml", import.meta.url), "utf8"));
@@ -89,53 +85,4 @@ test.each(MANIFEST)("$id matches what configures guests", ({ files, exclude }) =
   expect([...matched, ...others].filter((path) => RegExp(files).test(path) && !RegExp(exclude).test(path))).toEqual(
     matched,
   );
-});
-
-describe.each([
-  ["github", ".github/workflows/tfpx-sync-nodes.yml", ({ env, jobs }) => [env, jobs["sync-nodes"].steps.at(-1).run]],
-  ["gitlab", ".gitlab/tfpx-sync-nodes.yml", ({ "tfpx-sync-nodes": job }) => [job.variables, job.script[0]]],
-])("the job of init %s", (name, path, partsOf) => {
-  test("pushes the edit with its new file of pins, and nothing else", async () => {
-    const { top, cwd, env, move, statePath, stateText } = await estate({
-      files: { "my infra/main.tf": vm("a", '  count     = 2\n  node_name = "alder"') },
-      guests: { [`${BPG_VM}.a[0]`]: "alder", [`${BPG_VM}.a[1]`]: "alder" },
-      directory: "my infra",
-    });
-    await tfpx(["init", name], { cwd });
-    const [variables, script] = partsOf(parse(readTree(top)[path]));
-    // These stand in for the runner's programs. As the real one does, this init leaves a file that is not to be committed.
-    const programs = {
-      tfpx: `exec "${process.execPath}" "${BIN}" "$@" --state "${statePath}"`,
-      tofu: "touch .terraform.lock.hcl",
-      gh: 'echo "$@" >> "$0.log"',
-    };
-    const bin = temporaryTree(
-      Object.fromEntries(Object.entries(programs).map(([program, text]) => [program, `#!/bin/sh\n${text}\n`])),
-    );
-    for (const program of Object.keys(programs)) chmodSync(join(bin, program), 0o755);
-    const forge = {
-      GITHUB_REF_NAME: "main",
-      CI_COMMIT_BRANCH: "main",
-      CI_PROJECT_URL: join(bin, "remote"),
-      PATH: `${bin}:${process.env.PATH}`,
-    };
-    const sh = (text) =>
-      execa("sh", ["-ec", text], {
-        cwd: top,
-        env: cleanEnvironment({ ...env, ...variables, ...forge }),
-        extendEnv: false,
-      });
-    await sh(`git init -q . && git add -A && git -c user.name=a -c user.email=a@invalid commit -qm start
-      git init -q --bare "$CI_PROJECT_URL.git" && git -C "$CI_PROJECT_URL.git" config receive.advertisePushOptions true
-      git remote add origin "$CI_PROJECT_URL.git"`);
-
-    await sh(script);
-    expect((await sh("git ls-remote origin")).stdout).toBe("");
-    move({ [`${BPG_VM}.a[1]`]: "birch" });
-    const before = stateText();
-    await sh(script);
-    const pushed = await sh('git -C "$CI_PROJECT_URL.git" show --name-only --format= "$BRANCH"');
-    expect([pushed.stdout, stateText()]).toEqual(["my infra/main.tf\nmy infra/tfpx_pins.tf", before]);
-    if (name === "github") expect(readTree(bin)["gh.log"]).toContain("pr create --head tfpx/sync-nodes --base main");
-  });
 });

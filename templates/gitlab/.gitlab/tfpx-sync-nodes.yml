@@ -1,4 +1,5 @@
-# Proposes the edit that follows guests which have moved. It writes neither to state nor to the cluster.
+# Proposes the edit that follows guests which have moved, in one merge request, and withdraws that when they are back.
+# It writes neither to state nor to the cluster.
 # After the merge, run `tfpx sync-nodes` before the next apply, to bring state along.
 #
 # In .gitlab-ci.yml:
@@ -35,16 +36,39 @@ tfpx-sync-nodes:
       # Status 2 means that a guest needs a person. The others' edits are still proposed.
       status=0
       report=$(tfpx sync-nodes --chdir "$TFPX_ROOT" --config-only --wait 180 --json) || status=$?
+      # Any other failure says nothing about the guests, so the request stays as it is.
+      [ "$status" = 0 ] || [ "$status" = 2 ] || exit "$status"
       # Just what tfpx wrote, which may include a new file such as tfpx_pins.tf.
       files=$(printf %s "$report" | node -p 'JSON.parse(fs.readFileSync(0)).files?.join("\n") ?? ""')
-      [ -n "$files" ] || exit "$status"
 
-      printf %s "$files" | git --literal-pathspecs add --pathspec-from-file=-
-      git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "Follow guests that moved"
-      if ! { git fetch --quiet origin "$BRANCH" && git diff --quiet FETCH_HEAD HEAD; }; then
-        # The token goes through a helper, which keeps it out of the URL and the log.
+      job="$CI_COMMIT_BRANCH $TFPX_ROOT"
+      proposed=$(git ls-remote origin "refs/heads/$BRANCH")
+      if [ -n "$proposed" ]; then
+        git fetch --quiet origin "refs/heads/$BRANCH"
+        owner=$(git log -1 --format=%B FETCH_HEAD | sed -n 's/^Tfpx-Job: //p')
+        if [ "${owner:-$job}" != "$job" ]; then
+          echo "$BRANCH belongs to the job for '$owner', not '$job'. Give this job a BRANCH of its own, or delete that branch." >&2
+          exit 1
+        fi
+      fi
+      # The token goes through a helper, which keeps it out of the URL and the log.
+      push() {
         git -c credential.helper= -c credential.helper='!f() { echo username=tfpx; echo "password=$TFPX_PUSH_TOKEN"; }; f' \
-          push --force -o merge_request.create -o merge_request.target="$CI_COMMIT_BRANCH" \
-          -o merge_request.remove_source_branch "$CI_PROJECT_URL.git" "HEAD:refs/heads/$BRANCH"
+          push "$CI_PROJECT_URL.git" "$@"
+      }
+
+      if [ -z "$files" ]; then
+        # GitLab closes a merge request whose branch is deleted, so the token needs no access to the API.
+        [ -z "$proposed" ] || push ":refs/heads/$BRANCH"
+        exit "$status"
+      fi
+
+      advice="Merge this only while the guests are where it says. Then run tfpx sync-nodes before the next apply, to bring state along."
+      printf %s "$files" | git --literal-pathspecs add --pathspec-from-file=-
+      git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "Follow guests that moved" \
+        --message "$advice" --message "Tfpx-Job: $job"
+      if [ -z "$proposed" ] || ! git diff --quiet FETCH_HEAD HEAD; then
+        push --force -o merge_request.create -o merge_request.target="$CI_COMMIT_BRANCH" \
+          -o merge_request.remove_source_branch "HEAD:refs/heads/$BRANCH"
       fi
       exit "$status"

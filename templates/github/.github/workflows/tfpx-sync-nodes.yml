@@ -1,4 +1,5 @@
-# Proposes the edit that follows guests which have moved. It writes neither to state nor to the cluster.
+# Proposes the edit that follows guests which have moved, in one pull request, and withdraws that when they are back.
+# It writes neither to state nor to the cluster.
 # After the merge, run `tfpx sync-nodes` before the next apply, to bring state along.
 #
 # To fill in, under Settings:
@@ -57,17 +58,37 @@ jobs:
           # Status 2 means that a guest needs a person. The others' edits are still proposed.
           status=0
           report=$(tfpx sync-nodes --chdir "$TFPX_ROOT" --config-only --wait 180 --json) || status=$?
+          # Any other failure says nothing about the guests, so the request stays as it is.
+          [ "$status" = 0 ] || [ "$status" = 2 ] || exit "$status"
           # Just what tfpx wrote, which may include a new file such as tfpx_pins.tf.
           files=$(printf %s "$report" | node -p 'JSON.parse(fs.readFileSync(0)).files?.join("\n") ?? ""')
-          [ -n "$files" ] || exit "$status"
 
+          job="$GITHUB_REF_NAME $TFPX_ROOT"
+          proposed=$(git ls-remote origin "refs/heads/$BRANCH")
+          if [ -n "$proposed" ]; then
+            git fetch --quiet origin "refs/heads/$BRANCH"
+            owner=$(git log -1 --format=%B FETCH_HEAD | sed -n 's/^Tfpx-Job: //p')
+            if [ "${owner:-$job}" != "$job" ]; then
+              echo "$BRANCH belongs to the job for '$owner', not '$job'. Give this job a BRANCH of its own, or delete that branch." >&2
+              exit 1
+            fi
+          fi
+          # A fork may have a branch of the same name.
+          request=$(gh pr list --head "$BRANCH" --base "$GITHUB_REF_NAME" --json number,isCrossRepository \
+            --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+
+          if [ -z "$files" ]; then
+            [ -z "$request" ] || gh pr close "$request" --comment "Withdrawn: tfpx no longer proposes this edit. Merged now, it could replace a guest."
+            [ -z "$proposed" ] || git push origin ":refs/heads/$BRANCH"
+            exit "$status"
+          fi
+
+          advice="Merge this only while the guests are where it says. Then run tfpx sync-nodes before the next apply, to bring state along."
           printf %s "$files" | git --literal-pathspecs add --pathspec-from-file=-
-          git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "Follow guests that moved"
-          if ! { git fetch --quiet origin "$BRANCH" && git diff --quiet FETCH_HEAD HEAD; }; then
+          git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "Follow guests that moved" \
+            --message "$advice" --message "Tfpx-Job: $job"
+          if [ -z "$proposed" ] || ! git diff --quiet FETCH_HEAD HEAD; then
             git push --force origin "HEAD:refs/heads/$BRANCH"
           fi
-          if [ -z "$(gh pr list --head "$BRANCH" --json number --jq '.[].number')" ]; then
-            gh pr create --head "$BRANCH" --base "$GITHUB_REF_NAME" --title "Follow guests that moved" \
-              --body "After the merge, run tfpx sync-nodes before the next apply, to bring state along."
-          fi
+          [ -n "$request" ] || gh pr create --head "$BRANCH" --base "$GITHUB_REF_NAME" --title "Follow guests that moved" --body "$advice"
           exit "$status"
