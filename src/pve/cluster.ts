@@ -41,6 +41,8 @@ export interface Storage {
   readonly content: readonly string[];
   /** Such as `lvmthin` or `rbd`. */
   readonly type?: string;
+  /** In bytes. */
+  readonly free?: number;
 }
 
 /** What one node knew at one moment. Guests and storages that the credentials may not see are missing. */
@@ -121,6 +123,7 @@ function toStorage(entry: StorageEntry): Storage {
     available: entry.status === "available",
     content: splitList(entry.content),
     type: entry.plugintype ?? undefined,
+    free: entry.maxdisk ? entry.maxdisk - (entry.disk ?? 0) : undefined,
   };
 }
 

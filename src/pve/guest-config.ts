@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { groupBy } from "../support/collections.ts";
 import type { Guest } from "./cluster.ts";
 import { ifUnavailable } from "./errors.ts";
-import { optionalText } from "./schemas.ts";
+import { optionalNumber, optionalText } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
 /** A container's raw `lxc.*` lines come as pairs under one key. */
@@ -29,17 +29,21 @@ export async function readGuestConfig(
 export interface HaMembership {
   readonly state: string;
   readonly group?: string | undefined;
+  /** Whether HA takes it back to a node that its rule prefers. PVE 9 has this setting; before, the group has it. */
+  readonly failsBack?: boolean;
 }
 
-const membersSchema = z.array(z.object({ sid: z.string(), state: optionalText, group: optionalText }));
+const membersSchema = z.array(
+  z.object({ sid: z.string(), state: optionalText, group: optionalText, failback: optionalNumber }),
+);
 
 /** By VMID. */
 export async function readHaMemberships(client: Reader): Promise<Map<number, HaMembership>> {
   const members = await client.get(["cluster", "ha", "resources"], membersSchema).catch(ifUnavailable([]));
   return new Map(
-    members.map(({ sid, state, group }) => [
+    members.map(({ sid, state, group, failback }) => [
       Number(sid.replace(/^\w+:/, "")),
-      { state: state ?? "started", group: group ?? undefined },
+      { state: state ?? "started", group: group ?? undefined, failsBack: failback !== 0 },
     ]),
   );
 }

@@ -44,6 +44,8 @@ const storageEntry = z.object({
   shared: optionalNumber,
   content: optionalText,
   plugintype: optionalText,
+  disk: optionalNumber,
+  maxdisk: optionalNumber,
 });
 
 export type GuestEntry = z.infer<typeof guestEntry>;

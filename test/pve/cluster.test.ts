@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readCluster } from "../../src/pve/cluster.ts";
 import { readIdentity, readReplicationJobs, transitOf, vmidExists } from "../../src/pve/guests.ts";
+import { priorityIn, readHaGroups } from "../../src/pve/ha.ts";
 import { clientFor, clusterFor, failureOf } from "./support.ts";
 
 const guests = [
@@ -127,4 +128,13 @@ test("replication jobs, or none where they cannot be asked for", async () => {
     cluster.inject({ status, reason: "no", times: 1 });
     expect(await readReplicationJobs(clientFor(cluster))).toEqual([]);
   }
+});
+
+test("a node-affinity rule with negative affinity has every node but those that it lists", async () => {
+  const rules = [
+    { rule: "off-alder", type: "node-affinity", affinity: "negative", nodes: "alder", resources: "vm:100" },
+  ];
+  const reader = { get: async (path, schema) => schema.parse(path.at(-1) === "rules" ? rules : []) };
+  const [group] = await readHaGroups(reader);
+  expect(["alder", "birch"].map((node) => priorityIn(group, node))).toEqual([undefined, 0]);
 });
