@@ -51,6 +51,11 @@ export class Binary {
     await this.run("state push", { argv: ["-"], input: state, onStart, env });
   }
 
+  /** No command only tests the state's lock. This one takes it, releases it and writes nothing. */
+  async probeLock(): Promise<void> {
+    await this.run("state rm", { argv: ["-dry-run", "tfpx_lock.probe"], env: await this.variablesFor("state rm") });
+  }
+
   async workspaceList(): Promise<string[]> {
     const env = { ...PLAIN_OUTPUT, ...(await this.variablesFor("workspace list")) };
     const output = await this.run("workspace list", { env });

@@ -54,6 +54,7 @@ function binaryBackend(options: StateOptions): StateBackend {
     name: `the state of workspace "${workspace}"`,
     isEncrypted: () =>
       Boolean(env.TF_ENCRYPTION) || isEncryptedState(readText(localStatePath(directory, env), STATE_LIMIT_MIB) ?? ""),
+    assertUnlocked: () => binary.probeLock(),
     ...(isPlain ? withoutNeedlessPulls(transfers, directory, env) : transfers),
   };
 }
@@ -82,13 +83,17 @@ function assertNotInUse(path: string): void {
 
 function fileBackend(path: string, mayCreate: boolean): StateBackend {
   const file = existsSync(path) ? realpathSync(path) : path;
+  const assertUnlocked = async (): Promise<void> => {
+    for (const each of [path, file]) assertNotInUse(each);
+  };
   return {
     location: { file },
     name: path,
     isEncrypted: () => false,
     pull: async () => readStateFile(path, mayCreate),
+    assertUnlocked,
     async push(text): Promise<void> {
-      for (const each of [path, file]) assertNotInUse(each);
+      await assertUnlocked();
       writeAtomically(path, text, 0o600);
     },
   };

@@ -15,6 +15,8 @@ export interface StateBackend {
   pull(): Promise<string>;
   /** `onStart` is told of a child process that could outlive tfpx, before that process can write. */
   push(text: string, onStart: (pid: number) => void): Promise<void>;
+  /** Throws if another run holds the state's lock now. */
+  assertUnlocked(): Promise<void>;
 }
 
 /** One state. It is pulled once, so that a write is checked against the very state that the run decided on. */
