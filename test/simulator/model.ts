@@ -22,6 +22,7 @@ function newNode(spec, index) {
     broadcasting: true,
     cpu: 0.05,
     maxcpu: 16,
+    bridges: ["vmbr0"],
     maxmem: 64 * GIB,
     ...(typeof spec === "string" ? { name: spec } : spec),
   };
@@ -52,6 +53,9 @@ export function createModel(options) {
     pools: new Map(),
     ha: { resources: new Map(), groups: new Map(), rules: new Map() },
     replication: [],
+    /** The nodes of each mapped device. */
+    mappings: new Map(),
+    haRoundMs: options.haRoundMs,
     clock: createClock(timing),
     locks: new Map(),
     tasks: new Map(),

@@ -33,6 +33,10 @@ export function nodeControls(model, servers) {
     },
     setMaintenance: (name, maintenance = true) => update(name, { maintenance }),
     expireBroadcast: (name) => update(name, { broadcasting: false }),
+    addMapping: (name, nodes) => model.mappings.set(name, nodes),
+    duringMigration(action) {
+      model.duringMigration = action;
+    },
     setQuorum(quorate) {
       model.quorate = quorate;
     },

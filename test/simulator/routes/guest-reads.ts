@@ -100,7 +100,10 @@ export const guestReadRoutes = {
   "GET /nodes/{node}/{type}/{vmid}/config": reading(config),
   "GET /nodes/{node}/{type}/{vmid}/pending": reading(pending),
   "GET /nodes/{node}/{type}/{vmid}/status/current": reading(status),
-  "GET /nodes/{node}/{type}/{vmid}/snapshot": reading(() => [{ name: "current", description: "You are here!" }]),
+  "GET /nodes/{node}/{type}/{vmid}/snapshot": reading(({ snapshots = [] }) => [
+    ...snapshots.map((name) => ({ name })),
+    { name: "current", description: "You are here!" },
+  ]),
   "GET /nodes/{node}/{type}/{vmid}/interfaces": reading(containerInterfaces),
   "GET /nodes/{node}/{type}/{vmid}/agent/network-get-interfaces": reading(agentInterfaces),
   "POST /nodes/{node}/{type}/{vmid}/agent/ping": reading((guest) => requireAgent(guest) ?? { result: {} }),

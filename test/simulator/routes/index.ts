@@ -6,6 +6,7 @@ import { fileRoutes } from "./files.ts";
 import { guestReadRoutes } from "./guest-reads.ts";
 import { guestWriteRoutes } from "./guest-writes.ts";
 import { haRoutes } from "./ha.ts";
+import { migrationRoutes } from "./migration.ts";
 import { powerRoutes } from "./power.ts";
 import { storageRoutes } from "./storage.ts";
 import { taskRoutes } from "./tasks.ts";
@@ -20,6 +21,7 @@ export const routes = {
   ...guestWriteRoutes,
   ...cloneRoutes,
   ...powerRoutes,
+  ...migrationRoutes,
   ...diskRoutes,
   ...fileRoutes,
 };
