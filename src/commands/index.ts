@@ -17,6 +17,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./sync-nodes.ts"),
   },
   {
+    usage: "push-nodes [addresses..]",
+    summary: "Migrate guests to the nodes that the configuration names",
+    load: () => import("./push-nodes.ts"),
+  },
+  {
     usage: "disk diff [addresses..]",
     summary: "Show each disk in configuration, state, guest config and storage",
     load: () => import("./disk-diff.ts"),

@@ -21,10 +21,12 @@ function capture(isTTY) {
   return Object.assign(stream, { text: "", isTTY });
 }
 
-/** Runs the CLI in this process. */
+/** Runs the CLI in this process. `stdin` is text, or an async generator that starts when the CLI reads. */
 export async function tfpx(argv, { cwd, env = {}, stdin = "", terminal = false }) {
   const [stdout, stderr] = [capture(terminal), capture(terminal)];
-  const input = Object.assign(Readable.from([Buffer.from(stdin)]), { isTTY: terminal });
+  const input = Object.assign(Readable.from(typeof stdin === "string" ? [Buffer.from(stdin)] : stdin), {
+    isTTY: terminal,
+  });
   const status = await main(argv, { stdin: input, stdout, stderr, env: cleanEnvironment(env), cwd });
   return { status, stdout: stdout.text, stderr: stderr.text, output: stdout.text + stderr.text };
 }

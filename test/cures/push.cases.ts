@@ -1,0 +1,43 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { expect } from "vitest";
+import { A, block, boundForBirch, CT, labelOf, nodeEstate, PUSH } from "../push/support.ts";
+import { AUDITOR } from "../simulator/index.ts";
+
+/** `arrange` may give more of the scene. Afterwards the nodes must agree everywhere. */
+const pushing = (code, build, arrange = () => {}) => ({
+  code,
+  name: "push-nodes",
+  async provoke() {
+    const site = await build();
+    const afterwards = async () => expect(await site.json(["status"])).toMatchObject({ status: 0, problems: [] });
+    return { site, argv: PUSH, afterwards, ...arrange(site) };
+  },
+});
+
+const moveTo = (node) => (site) => site.cluster.move(100, node);
+
+export const cases = [
+  pushing("needs-restart", () => boundForBirch([CT])),
+  pushing("conflict", boundForBirch, moveTo("cedar")),
+  pushing("node-drift", () => nodeEstate(block(A, "alder"), { [A]: "alder" }), moveTo("birch")),
+  pushing("cannot-migrate", boundForBirch, ({ cluster }) => {
+    cluster.node("birch").bridges = [];
+    return { byHand: () => void cluster.node("birch").bridges.push("vmbr0") };
+  }),
+  pushing("bridge-unchecked", boundForBirch, ({ cluster }) => {
+    const withToken = (audit) => ({ TFPX_API_TOKEN: cluster.addToken({ privileges: [...audit, "VM.Migrate"] }) });
+    return {
+      argv: ["push-nodes", "--dry-run"],
+      env: withToken(AUDITOR.filter((each) => each !== "SDN.Audit")),
+      byHand: () => ({ argv: PUSH, env: withToken(AUDITOR) }),
+    };
+  }),
+  pushing("push-failed", boundForBirch, ({ cluster }) => {
+    cluster.inject({ method: "POST", status: 500, reason: "too many migrations", times: 1 });
+    return { byHand() {} };
+  }),
+  pushing("push-unrecorded", boundForBirch, (site) => {
+    site.cluster.duringMigration(() => writeFileSync(labelOf(site), ""));
+    return { byHand: () => rmSync(labelOf(site)) };
+  }),
+];
