@@ -6,30 +6,19 @@ import { observe } from "../drift/engine.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
-import { awaitsRestart, describeStep, type Step } from "../push/disk-steps.ts";
+import { awaitsRestart, describeStep, nameOf, type Step } from "../push/disk-steps.ts";
 import { carryOut, type Patch, type Push, planPush, settle } from "../push/disks.ts";
-import { answersYes } from "../support/answer.ts";
-import { mention, tfpx } from "../support/cure.ts";
+import { explainResult, explainUnrecorded, runAgain, type StepResult } from "../push/outcome.ts";
+import { type Cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
-import { UserError } from "../support/errors.ts";
-import { EXIT, type Io } from "../support/io.ts";
+import { orUserError, UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
-import { diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
+import { DECLINED, isApproved, outcomeOf, PUSH_FLAGS, type PushResult, reportPush } from "./shared/pushing.ts";
 import { ADDRESSES, observeOptions, SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
-
-interface Result {
-  readonly outcome: "nothing" | "dry-run" | "declined" | "pushed";
-  readonly done: readonly Step[];
-  readonly diagnostics: readonly Diagnostic[];
-}
-
-function nameOf({ comparison, slot }: Step): string {
-  return `${comparison.guest.address} ${slot.slot}`;
-}
 
 function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
   const lines = [
@@ -39,12 +28,6 @@ function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
     ),
   ];
   if (lines.length > 0) terminal.print(`${lines.join("\n")}\n`);
-}
-
-/** The end of the input counts as no. */
-async function isApproved(terminal: Terminal, { stdin }: Io, steps: readonly Step[]): Promise<boolean> {
-  terminal.print(`Carry out ${counted(steps.length, "step")} on the cluster? Only "yes" goes ahead.`);
-  return answersYes(stdin);
 }
 
 /** The differences that are left, apart from those in slots that have a refusal of their own. */
@@ -85,24 +68,43 @@ async function verifyPush(
   return faults.map((fault) => problem("verify-failed", undefined, fault, "Read the plan before you apply it."));
 }
 
-async function execute(push: Push, writer: Writer, verifies: boolean): Promise<Result> {
+function explainResults(results: ReadonlyMap<Step, StepResult>): Diagnostic[] {
+  return [...results].flatMap(([{ comparison, slot }, result]) => {
+    const { address } = comparison.guest;
+    return explainResult(address, `the step for ${slot.slot}`, result, runAgain(tfpx("disk", "push", address)));
+  });
+}
+
+async function execute(push: Push, writer: Writer, verifies: boolean, again: Cure): Promise<PushResult<Step>> {
   const { options, destination, terminal } = writer;
   // Written first: with a true note and the old size, a plan would shrink the disk.
-  if (push.preparation.change.files.length > 0) await previewAndWrite(push.preparation.change, writer);
-  const { done, failures } = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
-  const settled = await settle(await Project.open(options, destination), push);
-  const { outcome } = await previewAndWrite(settled.change, writer);
-  if (done.length > 0) terminal.print(`${mention(tfpx("undo"))} does not revert the cluster.`);
+  const written =
+    push.preparation.change.files.length > 0 ? [await previewAndWrite(push.preparation.change, writer)] : [];
+  let results = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
+  const conclude = (diagnostics: readonly Diagnostic[]): PushResult<Step> => ({
+    outcome: outcomeOf([...results.values()], written),
+    results,
+    written,
+    diagnostics: [...explainResults(results), ...diagnostics],
+  });
+  let settled: Patch;
+  try {
+    if (results.size > 0) destination.store.forget();
+    ({ results, ...settled } = await settle(await Project.open(options, destination), push, results));
+    written.push(await previewAndWrite(settled.change, writer));
+  } catch (error) {
+    if (results.size === 0) throw error;
+    return conclude([explainUnrecorded(orUserError(error), [...results.values()], again)]);
+  }
   const faults = verifies ? await verifyPush(options, settled, push) : [];
-  if (verifies && faults.length === 0)
+  const hasEnded =
+    [...results.values()].every(({ status }) => status === "done") &&
+    !settled.diagnostics.some(({ code }) => code === "push-unrecorded");
+  if (verifies && faults.length === 0 && hasEnded)
     terminal.print(
       "Verified with a real plan. It leaves these guests' disks as they are; the rest of it was not judged.",
     );
-  return {
-    outcome: done.length > 0 || outcome === "written" ? "pushed" : "nothing",
-    done,
-    diagnostics: [...failures, ...settled.diagnostics, ...leftOver(push, settled.remaining), ...faults],
-  };
+  return conclude([...settled.diagnostics, ...leftOver(push, settled.remaining), ...faults]);
 }
 
 export const command = defineCommand({
@@ -110,9 +112,8 @@ export const command = defineCommand({
     parser
       .positional("addresses", ADDRESSES)
       .options({
-        yes: { type: "boolean", describe: "Do not ask" },
+        ...PUSH_FLAGS,
         wait: SURVEY_FLAGS.wait,
-        "dry-run": { ...WRITER_FLAGS["dry-run"], describe: "Print the steps and change nothing" },
         verify: { ...WRITER_FLAGS.verify, conflicts: "dry-run" },
         ...COMMON_FLAGS,
       })
@@ -133,34 +134,24 @@ export const command = defineCommand({
     const push = await planPush(compared, new ChangeDraft(project));
     printSteps(terminal, push);
 
-    let result: Result;
+    let result: PushResult<Step>;
     if (flags.dryRun) {
-      const { outcome } = await previewAndWrite(push.preparation.change, writer);
-      if (outcome === "nothing") terminal.print("Dry run: nothing was changed.");
-      result = { outcome: "dry-run", done: [], diagnostics: foreseen(push) };
-    } else if (push.steps.length === 0 || flags.yes || (await isApproved(terminal, io, push.steps))) {
-      result = await execute(push, writer, !!flags.verify);
+      const written = await previewAndWrite(push.preparation.change, writer);
+      if (written.outcome === "nothing") terminal.print("Dry run: nothing was changed.");
+      result = { outcome: "dry-run", written: [written], diagnostics: foreseen(push) };
+    } else if (await isApproved(push.steps.length, writer, io, flags.yes)) {
+      result = await execute(push, writer, !!flags.verify, runAgain(tfpx("disk", "push", ...(flags.addresses ?? []))));
       if (result.outcome === "nothing")
         terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`);
-    } else {
-      const refusal = problem("not-approved", undefined, "nothing was changed", 'Answer "yes", or pass --yes.');
-      result = { outcome: "declined", done: [], diagnostics: [refusal] };
-    }
+    } else result = DECLINED;
 
-    const all = [...observed.unchecked, ...warnings, ...unread, ...push.refusals, ...result.diagnostics];
-    // What was pending before the push is found again after it.
-    const diagnostics = [
-      ...new Map(all.map((diagnostic) => [`${diagnostic.address} ${diagnostic.message}`, diagnostic])).values(),
-    ];
-    printDiagnostics(terminal, diagnostics);
-    const steps = push.steps.map((step) => ({
+    const diagnostics = [...observed.unchecked, ...warnings, ...unread, ...push.refusals, ...result.diagnostics];
+    const describe = (step: Step): object => ({
       address: step.comparison.guest.address,
       slot: step.slot.slot,
       kind: step.kind,
       description: describeStep(step),
-      done: result.done.includes(step),
-    }));
-    terminal.json({ outcome: result.outcome, steps, ...diagnosticsAsJson(terminal, diagnostics) });
-    return diagnostics.some(({ code }) => code === "push-failed") ? EXIT.error : exitStatusOf(diagnostics);
+    });
+    return reportPush(terminal, push.steps, describe, { ...result, diagnostics });
   },
 });

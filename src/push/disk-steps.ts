@@ -15,6 +15,10 @@ export interface Steps {
   readonly refused: ReadonlySet<string>;
 }
 
+export function nameOf({ comparison, slot }: Step): string {
+  return `${comparison.guest.address} ${slot.slot}`;
+}
+
 /** What would make the guests match their configuration. */
 export function planSteps(comparisons: readonly Comparison[]): Steps {
   const [steps, refusals, refused]: [Step[], Diagnostic[], Set<string>] = [[], [], new Set()];

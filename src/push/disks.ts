@@ -5,29 +5,44 @@ import { withOptions } from "../drift/disks/actions.ts";
 import { adoptDisks, type DiskAdoption } from "../drift/disks/adopt.ts";
 import { type Comparison, compare, type DiskComparison, pendingRestarts } from "../drift/disks/compare.ts";
 import { commandFor, type SlotDifference } from "../drift/disks/explain.ts";
-import { readDisks } from "../drift/disks/read.ts";
+import { type Reading, readDisks } from "../drift/disks/read.ts";
 import { managedGuests } from "../project/guests.ts";
 import type { Project } from "../project/project.ts";
+import type { PveClient } from "../pve/client.ts";
+import { type Cluster, readCluster } from "../pve/cluster.ts";
 import { formatDrive, notedSize } from "../pve/drives.ts";
+import { PveError } from "../pve/errors.ts";
 import { type GuestDisks, readGuestDisks } from "../pve/guest-disks.ts";
 import type { ApiParameters } from "../pve/session.ts";
 import { formatSize } from "../pve/sizes.ts";
-import { upidSchema, waitForTask } from "../pve/tasks.ts";
-import { groupBy } from "../support/collections.ts";
-import { cure, mention, tfpx } from "../support/cure.ts";
+import { TaskError, upidSchema, waitForTask } from "../pve/tasks.ts";
+import { groupBy, remember, unique } from "../support/collections.ts";
+import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
-import { UserError } from "../support/errors.ts";
+import { orUserError, UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
-import { planSteps, type Step, type Steps } from "./disk-steps.ts";
+import { nameOf, planSteps, type Step, type Steps } from "./disk-steps.ts";
+import { findAgain, movedMeanwhile, noteIdentity } from "./identity.ts";
+import { isRefusal, runAgain, type StepResult } from "./outcome.ts";
 
 const TASK_TIMEOUT_MS = 600_000;
 
 /** Changes one guest. Each write carries the digest of the config that it was decided on. */
 class GuestWriter {
-  private disks: GuestDisks;
+  /** Undefined after a write, until the next one needs it. */
+  private disks: GuestDisks | undefined;
+  /** What the step at hand comes to if an error ends it now. */
+  private status: StepResult["status"] = "not-started";
+  private hasGrown = false;
+  private isConfirmed = false;
 
   constructor(private readonly comparison: Comparison) {
     this.disks = comparison.disks;
+  }
+
+  private async read(): Promise<GuestDisks> {
+    this.disks ??= await readGuestDisks(this.comparison.client, this.comparison.live);
+    return this.disks;
   }
 
   private async send(action: "config" | "resize", parameters: ApiParameters): Promise<void> {
@@ -35,16 +50,24 @@ class GuestWriter {
     const path = ["nodes", live.node, live.type, live.vmid, action];
     // A VM's POST runs as a task, so a slow storage cannot outlast the request. Containers have only PUT.
     const method = action === "config" && live.type === "qemu" ? "post" : "put";
-    const upid = await client[method](path, upidSchema, { ...parameters, digest: this.disks.digest });
+    const { digest } = await this.read();
+    [this.disks, this.status] = [undefined, "unknown"];
+    const upid = await client[method](path, upidSchema, { ...parameters, digest }).catch((error: unknown) => {
+      // A container's write can answer 500 after it has taken effect.
+      const isDoubtful = live.type === "lxc" && error instanceof PveError && error.status === 500;
+      if (isRefusal(orUserError(error)) && !isDoubtful) this.status = "failed";
+      throw error;
+    });
     await waitForTask(client, upid, TASK_TIMEOUT_MS);
-    this.disks = await readGuestDisks(client, live);
+    this.status = "failed";
   }
 
   private async update(slot: string, step: Step & { kind: "update" }): Promise<void> {
     const { bytes, grows, options } = step;
     if (grows && bytes) await this.send("resize", { disk: slot, size: formatSize(bytes) });
+    this.hasGrown = !!(grows && bytes);
     // The pending drive, if there is one: writing back the one in force would cancel the pending change.
-    const { drive } = this.disks.slots.get(slot) ?? {};
+    const { drive } = (await this.read()).slots.get(slot) ?? {};
     if (!drive || drive.volume !== step.slot.attached?.drive.volume) throw changedMeanwhile(slot);
     const wanted = withOptions(drive, {
       ...options,
@@ -53,13 +76,28 @@ class GuestWriter {
     if (formatDrive(wanted) !== formatDrive(drive)) await this.send("config", { [slot]: formatDrive(wanted) });
   }
 
-  async carryOut(step: Step): Promise<void> {
+  private async confirm(): Promise<void> {
+    const { live } = await findAgain(this.comparison, await readCluster(this.comparison.client));
+    if (live.node !== this.comparison.live.node) throw movedMeanwhile(live.node);
+    this.isConfirmed = true;
+  }
+
+  async carryOut(step: Step): Promise<StepResult> {
     const { slot, live } = step.slot;
-    // An earlier step brought a new digest, which would also cover a change that somebody made just after it.
-    if (!isDeepStrictEqual(this.disks.slots.get(slot), live)) throw changedMeanwhile(slot);
-    if (step.kind === "attach") await this.send("config", { [slot]: formatDrive(step.drive) });
-    else if (step.kind === "detach") await this.send("config", { delete: slot });
-    else await this.update(slot, step);
+    [this.status, this.hasGrown] = ["not-started", false];
+    try {
+      if (!this.isConfirmed) await this.confirm();
+      // An earlier step brought a new digest, which would also cover a change that somebody made just after it.
+      if (!isDeepStrictEqual((await this.read()).slots.get(slot), live)) throw changedMeanwhile(slot);
+      if (step.kind === "attach") await this.send("config", { [slot]: formatDrive(step.drive) });
+      else if (step.kind === "detach") await this.send("config", { delete: slot });
+      else await this.update(slot, step);
+      return { status: "done" };
+    } catch (cause) {
+      const error = orUserError(cause);
+      if (!this.hasGrown) return { status: error instanceof TaskError ? "failed" : this.status, error };
+      return { status: "unknown", error: new UserError(`the disk has grown, but then ${error.message}`, error.cures) };
+    }
   }
 }
 
@@ -83,54 +121,84 @@ export async function planPush(compared: DiskComparison, draft: ChangeDraft): Pr
   const isHiddenGrowth = (each: SlotDifference): boolean => each.kind === "smaller" && commandFor(each) === "push";
   const adoption = await adoptDisks(compared, draft, isHiddenGrowth);
   const change = { ...draft.build("disk push: adopt true sizes"), undoNote: UNDO_NOTE };
-  return { ...planSteps(adoption.comparisons), preparation: { ...adoption, change } };
+  const planned = planSteps(adoption.comparisons);
+  for (const { comparison } of planned.steps) await noteIdentity(comparison);
+  return { ...planned, preparation: { ...adoption, change } };
 }
 
-export interface Outcome {
-  readonly done: readonly Step[];
-  /** A guest's first failure ends its steps, and the other guests go on. */
-  readonly failures: readonly Diagnostic[];
-}
+type Results = ReadonlyMap<Step, StepResult>;
 
-export async function carryOut(steps: readonly Step[], onDone: (step: Step) => void): Promise<Outcome> {
-  const [done, failures]: [Step[], Diagnostic[]] = [[], []];
+/** A guest's first failure ends its steps, and the other guests go on. */
+export async function carryOut(steps: readonly Step[], onDone: (step: Step) => void): Promise<Results> {
+  const results = new Map<Step, StepResult>(steps.map((step) => [step, { status: "not-started" }]));
   for (const [comparison, own] of groupBy(steps, (step) => step.comparison)) {
     const writer = new GuestWriter(comparison);
     for (const step of own) {
-      try {
-        await writer.carryOut(step);
-      } catch (error) {
-        if (!(error instanceof UserError)) throw error;
-        const { address } = comparison.guest;
-        const again = cure`${tfpx("disk", "push", address)} can be run again, and goes on from what the guest has by then.`;
-        failures.push(problem("push-failed", address, `${step.slot.slot}: ${error.message}`, [...error.cures, again]));
-        break;
-      }
-      done.push(step);
+      const result = await writer.carryOut(step);
+      results.set(step, result);
+      if (result.status !== "done") break;
       onDone(step);
     }
   }
-  return { done, failures };
+  return results;
 }
 
-/** Reads the guests that had steps again, and records in state what they have now. */
-export async function settle(project: Project, { preparation, steps }: Push): Promise<Patch> {
-  const stepped = groupBy(steps, ({ comparison }) => comparison.guest.address);
-  const isTouched = ({ guest }: Comparison): boolean => stepped.has(guest.address);
-  const { readings, unread } = await readDisks(preparation.comparisons.filter(isTouched));
+/** The disks of the guests that were written to, wherever those are by now, and why any could not be read. */
+async function readAgain(written: readonly Comparison[]): Promise<{ readings: Reading[]; lost: Diagnostic[] }> {
+  const [found, lost]: [Comparison[], Diagnostic[]] = [[], []];
+  const snapshots = new Map<PveClient, Promise<Cluster>>();
+  for (const each of written) {
+    const snapshot = remember(snapshots, each.client, () => readCluster(each.client));
+    const now = await snapshot.then((cluster) => findAgain(each, cluster)).catch(orUserError);
+    if (now instanceof UserError) lost.push({ ...now.diagnostic, address: each.guest.address });
+    else found.push(now);
+  }
+  const { readings, unread } = await readDisks(found);
+  const explain = ({ address = "", message, cures }: Diagnostic): Diagnostic =>
+    problem("push-unrecorded", address, `state does not record what was done to its disks: ${message}`, [
+      ...cures,
+      runAgain(tfpx("disk", "push", address)),
+    ]);
+  return { readings: [...readings], lost: [...lost, ...unread].map(explain) };
+}
+
+/** What a guest has afterwards settles a step whose reply did not. */
+function resolve(results: Results, reread: readonly Comparison[]): Results {
+  const { steps, refused } = planSteps(reread);
+  const open = new Set([...refused, ...steps.map(nameOf)]);
+  return new Map(
+    [...results].map(([step, result]): [Step, StepResult] => {
+      const isRead = reread.some(({ guest }) => guest.address === step.comparison.guest.address);
+      // One that is still open stays unknown, since its task may yet run.
+      return [step, result.status === "unknown" && isRead && !open.has(nameOf(step)) ? { status: "done" } : result];
+    }),
+  );
+}
+
+/** Reads the guests that were written to again, and records in state what they have now. */
+export async function settle(
+  project: Project,
+  { preparation, steps }: Push,
+  results: Results,
+): Promise<Patch & { readonly results: Results }> {
+  const sent = steps.filter((step) => results.get(step)?.status !== "not-started");
+  const { readings, lost } = await readAgain(unique(sent.map(({ comparison }) => comparison)));
   const guests = new Map(managedGuests(project).map((guest) => [guest.address, guest]));
-  const untouched = preparation.comparisons.filter((each) => !isTouched(each));
-  const comparisons = [...readings, ...untouched].flatMap((reading) => {
+  const compareAnew = (reading: Reading): Comparison | [] => {
     const guest = guests.get(reading.guest.address);
     return (guest && compare(project, { ...reading, guest }, guest.instance)) ?? [];
-  });
+  };
+  const stepped = new Set(steps.map(({ comparison }) => comparison.guest.address));
+  const untouched = preparation.comparisons.filter(({ guest }) => !stepped.has(guest.address));
+  const reread = readings.flatMap(compareAnew);
+  const comparisons = [...reread, ...untouched.flatMap(compareAnew)];
   const draft = new ChangeDraft(project);
   const adoption = await adoptDisks({ root: project, comparisons }, draft, () => false);
-  const isNew = (address: string, slot: string): boolean =>
-    !!stepped.get(address)?.some((step) => step.slot.slot === slot);
+  const isNew = (address: string, slot: string): boolean => sent.some((step) => nameOf(step) === `${address} ${slot}`);
   return {
     ...adoption,
+    results: resolve(results, reread),
     change: { ...draft.build(`disk push: record ${counted(adoption.fixes.length, "disk")}`), undoNote: UNDO_NOTE },
-    diagnostics: [...unread, ...pendingRestarts(comparisons, isNew)],
+    diagnostics: [...lost, ...pendingRestarts(comparisons, isNew)],
   };
 }
