@@ -96,5 +96,10 @@ export async function readMigrationTasks(client: Reader): Promise<MigrationTask[
   const tasks = await client.get(["cluster", "tasks"], tasksSchema).catch(ifUnavailable([]));
   return tasks
     .filter(({ type }) => /^(qm?|vz)migrate$/.test(type))
-    .map(({ upid, node, id, status }) => ({ upid, node, vmid: Number(id), exitStatus: status || undefined }));
+    .map(({ upid, node, id, status }) => ({
+      upid,
+      node,
+      vmid: Number(id),
+      exitStatus: status && status !== "RUNNING" ? status : undefined,
+    }));
 }

@@ -133,3 +133,24 @@ test.for(["tofu", "terraform"])(
     expect(backend.lock).toBe("");
   },
 );
+
+test("bpg: a template file that shares the node follows on shared storage, and on local storage stops the push", async (context) => {
+  const DOWNLOAD = "proxmox_virtual_environment_download_file";
+  const withFile = (label, vmid, storage) =>
+    `variable "${label}" {\n  default = "alder"\n}
+resource "${DOWNLOAD}" "${label}" {
+  node_name    = var.${label}
+  datastore_id = "${storage}"
+  content_type = "vztmpl"
+  url          = "https://images.invalid/debian-12.tar.zst"
+}
+${containerResource(BPG, { label, vmid, node: `var.${label}` }).replace(/"local:vztmpl.*"/, `${DOWNLOAD}.${label}.id`)}`;
+  const root = await applied(context, BPG, withFile("near", 201, "local") + withFile("far", 202, "nas"));
+  root.write({ "terraform.tfvars": 'near = "birch"\n' });
+  const refused = await root.tfpx([...PUSH, "--restart"]);
+  expect([refused.status, refused.stdout]).toEqual([2, expect.stringContaining("destroy and recreate")]);
+  root.write({ "terraform.tfvars": 'far = "birch"\n' });
+  await succeeds(root, [...PUSH, "--restart"]);
+  await isSettled(root);
+  expect([201, 202].map((vmid) => root.cluster.guest(vmid).node)).toEqual(["alder", "birch"]);
+});

@@ -47,6 +47,28 @@ test("a running container needs --restart, and without it nothing moves", async 
   expect([site.cluster.record.restarts, site.stored("ct").node_name]).toEqual([[101], "birch"]);
 });
 
+test("a guest that is written to be beside another goes with it", async () => {
+  const text = block(A, "birch") + block(B, `${A}.node_name`) + block(CT, `${B}.node_name`);
+  const site = await nodeEstate(text, { [A]: "alder", [B]: "alder", [CT]: "alder" });
+  expect(await site.json([...PUSH, "--restart"])).toMatchObject({ status: 0, files: [], warnings: [] });
+  expect([site.nodes(), site.stored("ct").node_name]).toEqual([["birch", "birch", "birch"], "birch"]);
+});
+
+test("the home of a pinned guest that reads another's node is where that one goes", async () => {
+  const text = block(A, "alder") + block(B, `${A}.node_name`);
+  const site = await nodeEstate(text, { [A]: "alder", [B]: "alder" });
+  site.cluster.move(101, "cedar");
+  expect(await site.json(["sync-nodes"])).toMatchObject({ fixes: [{ edit: "pin" }] });
+  site.edit('"alder"', '"birch"');
+  expect(await site.json(HOME)).toMatchObject({ status: 0, unpinned: [B] });
+  expect([site.nodes(), site.files()]).toEqual([["birch", "birch"], { "main.tf": text.replace("alder", "birch") }]);
+});
+
+test("a node that only a plan knows is named, and its guest stays", async () => {
+  const site = await nodeEstate(`data "external" "d" {}\n${block(A, "data.external.d.result.node")}`, { [A]: "alder" });
+  expect(await site.json(PUSH)).toMatchObject({ status: 0, steps: [], warnings: [{ code: "node-unknown" }] });
+});
+
 const withConfig = (config, spec) => (site) => site.remake(100, { config, ...spec });
 const underHa =
   (arrange, ha = true) =>

@@ -1,5 +1,4 @@
-import { type AdoptOptions, type Observation, observe } from "../../drift/engine.ts";
-import { assess, pinningsOf } from "../../drift/nodes/assess.ts";
+import { type AdoptOptions, observe } from "../../drift/engine.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import type { Project } from "../../project/project.ts";
 import { type CommandStep, tfpx } from "../../support/cure.ts";
@@ -8,7 +7,7 @@ import type { FoundGuest } from "../identity.ts";
 import { awaitArrivals, type Watch } from "./migrate.ts";
 import { beforeMoving, planRecording, type Recording } from "./record.ts";
 import { planSteps, type Step, type Steps } from "./steps.ts";
-import { hasArrived, type Selection, type Target, targetOf } from "./targets.ts";
+import { hasArrived, type Selection, type Target, targetsAmong } from "./targets.ts";
 
 export interface PushOptions extends Selection, Pick<AdoptOptions, "allowsSideEffects"> {
   readonly restart?: boolean | undefined;
@@ -27,11 +26,6 @@ export interface NodePush extends Steps {
 export function commandFor({ addresses = [], home, restart, allowsSideEffects }: PushOptions): CommandStep {
   const flags = Object.entries({ home, restart, "allow-side-effects": allowsSideEffects });
   return tfpx("push-nodes", ...addresses, ...flags.flatMap(([name, isSet]) => (isSet ? `--${name}` : [])));
-}
-
-function targetsAmong({ root, guests }: Observation, selection: Selection): { targets: Target[]; left: Diagnostic[] } {
-  const found = assess(root, guests, pinningsOf(root)).flatMap((drift) => targetOf(drift, selection));
-  return { targets: found.filter((each) => "nodes" in each), left: found.filter((each) => "severity" in each) };
 }
 
 /** Looks at the cluster once the migrations under way have ended, and works out all that a push would do. It writes nothing. */

@@ -19,13 +19,16 @@ export interface Recording extends Pick<Adoption, "fixes" | "diagnostics"> {
   readonly unpinned: readonly string[];
 }
 
-/** The drift engine lifts the pin of a guest that the cluster has taken home. A push is such a move, whatever the pin hid. */
-function asMovedHome(drift: Drift): Drift {
-  const { pinning, configured, live } = drift;
-  const isIdle = configured.kind === "known" && configured.nodes.includes(live?.node ?? "");
-  return pinning && !isIdle
-    ? { ...drift, side: "cluster", isIgnored: false, pinning: { ...pinning, isHiding: false } }
-    : drift;
+/**
+ * To the drift engine, a guest that has arrived is one for which state is behind. One that loses its pin is a guest that
+ * the cluster has taken home, whatever the pin hid.
+ */
+function asDrift(target: Target): Drift {
+  const { pinning, configured, live, losesPin } = target;
+  const isAsWritten = configured.kind === "known" && configured.nodes.includes(live.node);
+  return losesPin && pinning && !isAsWritten
+    ? { ...target, side: "cluster", isIgnored: false, pinning: { ...pinning, isHiding: false } }
+    : { ...target, side: "state" };
 }
 
 /** A clone's source node that the owner changed along with the guest's counts only at creation, yet would replace the guest. */
@@ -51,10 +54,9 @@ export async function planRecording(
   const summary = `push-nodes: record ${counted(arrived.length, "guest")}`;
   if (arrived.length === 0) return { change: draft.build(summary), fixes: [], diagnostics: [], unpinned: [] };
   const compared = await NODES.compare({ ...observed, guests: arrived, imports: [] });
-  const homing = new Set(arrived.flatMap(({ guest, losesPin }) => (losesPin ? guest.address : [])));
   const own = {
     ...compared,
-    drifts: compared.drifts.map((drift) => (homing.has(drift.guest.address) ? asMovedHome(drift) : drift)),
+    drifts: arrived.map(asDrift),
     // A file on a node that is down is for sync-nodes, and a pinned one goes home only when the guests do.
     files: compared.files.filter((file) => !file.isDown && (options.home || file.configured !== file.stored.node)),
     diagnostics: compared.diagnostics.filter(({ code }) => !(options.home && code === "pin-hides-value")),

@@ -1,6 +1,13 @@
-import type { Drift } from "../../drift/nodes/assess.ts";
-import { isComputed } from "../../drift/nodes/configured.ts";
+import { isDeepStrictEqual } from "node:util";
+import type { LoadedModule, Observation } from "../../drift/engine.ts";
+import { assess, type Drift, pinningsOf } from "../../drift/nodes/assess.ts";
+import { isComputed, nodeFrom } from "../../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, explainLeft, whereConfigured } from "../../drift/nodes/explain.ts";
+import { changedSide } from "../../drift/three-way.ts";
+import { managedGuests } from "../../project/guests.ts";
+import { withAttributes } from "../../project/stored-values.ts";
+import { evaluateDeployment } from "../../rewrite/context.ts";
+import { argumentOf } from "../../rewrite/goal.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import type { FoundGuest } from "../identity.ts";
@@ -45,7 +52,7 @@ function explainStaying(drift: Drift, node: string): Diagnostic[] {
 }
 
 /** What the owner wants for one guest: a target, a reason why tfpx cannot tell or will not act, or nothing. */
-export function targetOf(drift: Drift, { addresses = [], home = false }: Selection): (Target | Diagnostic)[] {
+function targetOf(drift: Drift, { addresses = [], home = false }: Selection): (Target | Diagnostic)[] {
   const { guest, live, pinning, isIgnored, side } = drift;
   if (drift.problem || !live) return explainLeft(drift);
   const losesPin = home && !!pinning;
@@ -64,4 +71,63 @@ export function targetOf(drift: Drift, { addresses = [], home = false }: Selecti
   const isAskedFor = side === "configuration" || (side === "conflict" && addresses.includes(guest.address));
   // A conflict is the owner's new node and a move by the cluster. Whoever asks for home has settled it.
   return isAskedFor || home ? [target] : explainStaying(drift, live.node);
+}
+
+/** With the nodes of guests whose blocks read another guest's node, supposing that guests are where `bound` says. */
+function assessSupposing(
+  root: LoadedModule,
+  guests: Observation["guests"],
+  bound: ReadonlyMap<string, string>,
+): Drift[] {
+  const nodes = new Map(
+    managedGuests(root).map(({ address, type, state, stored }) => [
+      address,
+      type.attributesOn(bound.get(address) ?? stored.node, state.attributes, []),
+    ]),
+  );
+  const state = root.state && {
+    ...root.state,
+    instances: root.state.instances.map((each) => ({
+      ...each,
+      attributes: { ...each.attributes, ...nodes.get(each.address) },
+    })),
+  };
+  const { files, configuration, instanceOf } = root;
+  const drifts = assess(
+    root,
+    guests,
+    pinningsOf({ files, configuration, state, instanceOf, versionOf: (each) => root.versionOf(each) }),
+  );
+  if (drifts.every(({ configured }) => configured.kind !== "unknown")) return drifts;
+  const supposed = evaluateDeployment(files, withAttributes(configuration.deployment, nodes));
+  return drifts.map((drift) => {
+    const { guest, live, subject, isIgnored } = drift;
+    if (drift.configured.kind !== "unknown" || !guest.instance || !live) return drift;
+    const configured = nodeFrom(argumentOf(supposed.instances, subject), guest.instance, supposed);
+    if (configured.kind !== "known") return drift;
+    const accepts = (node: string): boolean => isIgnored || configured.nodes.includes(node);
+    const side = changedSide({
+      configuredIsLive: accepts(live.node),
+      configuredIsStored: accepts(guest.stored.node),
+      storedIsLive: guest.stored.node === live.node,
+    });
+    return { ...drift, configured, side };
+  });
+}
+
+/** A guest that is written to be beside another goes with it, so this goes round until no more guests join. */
+export function targetsAmong(
+  { root, guests }: Observation,
+  selection: Selection,
+): { targets: Target[]; left: Diagnostic[] } {
+  for (let [bound, round] = [new Map<string, string>(), 0]; ; round++) {
+    const found = assessSupposing(root, guests, bound).flatMap((drift) => targetOf(drift, selection));
+    const targets = found.filter((each) => "nodes" in each);
+    const next = new Map(
+      targets.map((each) => [each.guest.address, hasArrived(each) || !each.nodes[0] ? each.live.node : each.nodes[0]]),
+    );
+    if (isDeepStrictEqual(next, bound) || round > guests.length)
+      return { targets, left: found.filter((each) => "severity" in each) };
+    bound = next;
+  }
 }
