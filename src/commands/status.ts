@@ -1,12 +1,12 @@
 import { observe } from "../drift/engine.ts";
-import type { Drift } from "../drift/nodes/assess.ts";
+import { type Drift, homeOf, isAway, isFloating } from "../drift/nodes/assess.ts";
 import { type NodeStatus, nodeStatus } from "../drift/nodes/compare.ts";
 import type { Configured } from "../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
 import { findAbsent, type Match } from "../project/absent.ts";
 import { Project } from "../project/project.ts";
 import { isOnline } from "../pve/cluster.ts";
-import { cure, tfpx } from "../support/cure.ts";
+import { cure, mention, tfpx } from "../support/cure.ts";
 import { EXIT } from "../support/io.ts";
 import { counted } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
@@ -17,9 +17,10 @@ import { ADDRESSES, forEachRoot, SURVEY_FLAGS } from "./shared/roots.ts";
 import type { Cell, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
 
-function rowOf({ guest, configured, live, cluster, problem, forecast, condition, pinning, isIgnored }: Drift): Cell[] {
+function rowOf(drift: Drift): Cell[] {
+  const { guest, configured, live, cluster, problem, forecast, condition, pinning, isIgnored } = drift;
   const node = (name: string): Cell => (isOnline(cluster, name) ? name : { text: `${name} (down)`, style: "red" });
-  const mark = pinning ? " (pinned)" : isIgnored ? " (ignored)" : "";
+  const mark = pinning ? " (pinned)" : isFloating(drift) ? " (floating)" : isIgnored ? " (ignored)" : "";
   const plan =
     describeForecast(forecast, condition === "deliberate") +
     (guest.state.tainted && forecast === "replace" ? " (tainted)" : "");
@@ -38,7 +39,8 @@ function nodesAsJson(configured: Configured): string | readonly string[] | null 
   return configured.isList ? configured.nodes : (configured.nodes[0] ?? null);
 }
 
-function guestAsJson({ guest, configured, live, problem, condition, forecast, pinning, isIgnored }: Drift): object {
+function guestAsJson(drift: Drift): object {
+  const { guest, configured, live, problem, condition, forecast, pinning, isIgnored } = drift;
   return {
     address: guest.address,
     vmid: guest.stored.vmid,
@@ -49,6 +51,8 @@ function guestAsJson({ guest, configured, live, problem, condition, forecast, pi
     condition: condition ?? problem?.code,
     plan: forecast,
     ignored: isIgnored,
+    home: nodesAsJson(homeOf(drift)),
+    away: isAway(drift),
     pin: pinning ? { underneath: nodesAsJson(pinning.underneath), hidesChange: pinning.isHiding } : null,
   };
 }
@@ -59,6 +63,14 @@ function missingAsJson({ instance, guest }: Match): object {
 
 const SYNC = cure`Run ${tfpx("sync-nodes")} before you apply.`;
 
+function printAway(terminal: Terminal, away: readonly Drift[]): void {
+  if (away.length === 0) return;
+  terminal.print(`\n${counted(away.length, "guest")} away from home:`);
+  for (const drift of away)
+    terminal.print(`  ${drift.guest.address} is on ${drift.live?.node}; its home is ${describeNodes(homeOf(drift))}`);
+  terminal.print(`${mention(tfpx("push-nodes", "--home"))} brings guests back once their homes are up.`);
+}
+
 function print(terminal: Terminal, { drifts, repairable, diagnostics }: NodeStatus, isSurveyed: boolean): void {
   if (drifts.length === 0)
     terminal.print(
@@ -66,6 +78,7 @@ function print(terminal: Terminal, { drifts, repairable, diagnostics }: NodeStat
     );
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
   if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
+  printAway(terminal, drifts.filter(isAway));
   printDiagnostics(terminal, diagnostics);
   if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${terminal.words(SYNC)}`);
 }

@@ -15,6 +15,11 @@ export const command = defineCommand({
           describe: "Follow the cluster even where the configuration names another node",
         },
         "config-only": { type: "boolean", describe: "Leave state alone, for an edit that awaits review" },
+        float: {
+          type: "boolean",
+          describe: "Let the cluster place these guests from now on, so that a move changes no file",
+          conflicts: ["prefer", "unpin"],
+        },
         pins: PINS_FLAG,
         unpin: {
           ...repeatableFlag("Remove this guest's pin, and do nothing else"),
@@ -27,6 +32,7 @@ export const command = defineCommand({
       })
       .example("$0 sync-nodes --dry-run", "Show what would change")
       .example("$0 sync-nodes --wait 180 --verify", "Wait for a failover to end, follow it, and check with a plan")
+      .example("$0 sync-nodes --float module.web", "Let one module's guests move without a commit")
       .example("$0 sync-nodes module.web --out moves.json", "Save the change for one module, for review"),
 
   run(flags, io, argv) {

@@ -33,9 +33,10 @@ function isGuestNode({ instances }: Configuration, { address, argument = "" }: D
   return guestTypeOf(instances.get(address)?.block.labels[0] ?? "")?.nodeArguments.includes(argument) ?? false;
 }
 
-function explainReaders(
+export function explainReaders(
   { configuration }: EditContext,
-  { address, goal: { readers = [] } }: ArgumentRequest,
+  address: string,
+  readers: readonly Difference[],
   options: ArgumentOptions,
 ): Diagnostic | undefined {
   const movesGuest = readers.some((reader) => isGuestNode(configuration, reader));
@@ -86,7 +87,7 @@ export async function setArguments(
   const attempted = new Map<Goal, ArgumentRequest>();
   for (const request of requests) {
     const goal = { ...request.goal, readers: readers.get(keyOf(request.goal)) };
-    const refusal = explainReaders(context, { ...request, goal }, options);
+    const refusal = explainReaders(context, request.address, goal.readers ?? [], options);
     if (refusal) outcomes.set(request.address, refusal);
     else attempted.set(goal, request);
   }

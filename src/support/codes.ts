@@ -136,6 +136,7 @@ export type CautionCode =
   | "proxy"
   | "drift-stored"
   | "first-update"
+  | "floats-too"
   | "id-changes"
   | "ignored"
   | "name-differs"

@@ -142,13 +142,8 @@ resource "${BPG_CONTAINER}" "ct" {\n  node_name = "birch"\n  operating_system {\
 });
 
 const NODE_CASES = [
-  nodes("conflict", on("cedar"), (site) => {
-    site.cluster.move(100, "birch");
-    return { byHand: (_, index) => void (index === 0 && site.cluster.move(100, "cedar")) };
-  }),
-  nodes("deliberate-move", on("cedar"), (site) => ({
-    byHand: (_, index) => void (index === 0 && site.cluster.move(100, "cedar")),
-  })),
+  nodes("conflict", on("cedar"), (site) => site.cluster.move(100, "birch")),
+  nodes("deliberate-move", on("cedar"), () => {}),
   nodes("node-down", on("alder"), (site) => {
     site.cluster.setOffline("alder");
     return { byHand: () => void site.cluster.setOnline("alder") };
@@ -177,7 +172,7 @@ const NODE_CASES = [
       const afterwards = async () => expect((await site.json(["status"])).guests[1].plan).toBe("nothing");
       return { argv: ["sync-nodes", "--unpin", `${VM}[1]`], byHand: () => ({ argv: ["status"] }), afterwards };
     },
-    { ...COUNTED, cures: [1] },
+    COUNTED,
   ),
   withFile("file-replaces-guests", ""),
   withFile("file-node-down", "  lifecycle {\n    ignore_changes = [operating_system]\n  }\n"),

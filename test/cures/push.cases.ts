@@ -18,6 +18,11 @@ const moveTo = (node) => (site) => site.cluster.move(100, node);
 
 export const cases = [
   pushing("needs-restart", () => boundForBirch([CT])),
+  pushing(
+    "deliberate-move",
+    () => boundForBirch([CT]),
+    () => ({ argv: ["status"] }),
+  ),
   pushing("conflict", boundForBirch, moveTo("cedar")),
   pushing("node-drift", () => nodeEstate(block(A, "alder"), { [A]: "alder" }), moveTo("birch")),
   pushing("cannot-migrate", boundForBirch, ({ cluster }) => {

@@ -38,7 +38,10 @@ test.for(BOTH)(
   async (provider, context) => {
     const root = await applied(context, provider, pair(provider));
     const { cluster } = root;
-    await succeeds(root, ["sync-nodes", "--float"]);
+    await root.run("fmt");
+    await succeeds(root, ["sync-nodes", "--float", "--verify"]);
+    await root.run("fmt", "-check");
+    await succeeds(root, ["check", "--require-cluster"]);
     await plansNothing(root);
     const files = root.configuration();
     const moveTo = (node) => [101, 201].map((vmid) => cluster.move(vmid, node));
@@ -52,6 +55,9 @@ test.for(BOTH)(
       await plansNothing(root);
       cluster.setOnline("birch");
     }
+    root.edit("main.tf", /^resource .*\{$/gm, '$&\n  description = "edited"');
+    expect(Object.values((await root.plan()).actions)).toEqual(["update", "update"]);
+    root.write(files);
     await succeeds(root, PUSH);
     expect((await root.tfpx([...PUSH, "--home"])).status).toBe(2);
     expect([nodesOf(root), cluster.record.stops]).toEqual([["cedar", "cedar"], []]);

@@ -2,6 +2,7 @@ import { ChangeDraft } from "../../drift/change.ts";
 import { type AdoptOptions, type FieldKind, type ObserveOptions, observe, planChange } from "../../drift/engine.ts";
 import { NODES } from "../../drift/nodes/adopt.ts";
 import { ONLY_NODES } from "../../drift/nodes/explain.ts";
+import { FLOAT } from "../../drift/nodes/float.ts";
 import { UNPIN } from "../../drift/nodes/unpin.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
@@ -18,6 +19,7 @@ import { previewAndWrite, settleInterrupted, type Writer } from "./writing.ts";
 export type SyncFlags = Writer["flags"] & {
   readonly addresses?: readonly string[] | undefined;
   readonly unpin?: readonly string[] | undefined;
+  readonly float?: boolean | undefined;
   readonly prefer?: string | undefined;
   readonly configOnly?: boolean | undefined;
   readonly pins?: boolean | undefined;
@@ -89,7 +91,7 @@ export function syncRoot(
     clusters,
     { addresses: flags.unpin ?? flags.addresses, waitSeconds: flags.wait },
     {
-      kinds: [flags.unpin ? UNPIN : NODES],
+      kinds: [flags.unpin ? UNPIN : flags.float ? FLOAT : NODES],
       options: { prefersCluster: flags.prefer === "cluster", configOnly, pins, allowsSideEffects },
       key: "fixes",
       nothingToDo: (checked) => `Nothing to do: ${checked} checked. ${ONLY_NODES}`,

@@ -12,6 +12,7 @@ import { ignorePins } from "../../rewrite/pins/wrapper.ts";
 import type { LoadedModule } from "../engine.ts";
 import { type ChangedSide, changedSide } from "../three-way.ts";
 import { type Configured, isComputed, nodeArgumentOf, nodeFrom, withoutInstance } from "./configured.ts";
+import { isMarkedFloating } from "./float-mark.ts";
 
 /** The sides of the three-way rule as `status` names them, and why there is none for a guest that has moved. */
 export type Condition =
@@ -75,6 +76,22 @@ export interface Drift extends LocatedGuest {
   /** Absent also where the configuration cannot say. */
   readonly side?: ChangedSide | undefined;
   readonly forecast: Forecast;
+}
+
+/** The node that the owner's own text gives, underneath any pin. */
+export function homeOf({ pinning, configured }: Drift): Configured {
+  return pinning?.asApplied ?? configured;
+}
+
+/** Whether a floating or pinned guest is on another node than its home. */
+export function isAway(drift: Drift): boolean {
+  const [{ live, problem, isIgnored, pinning }, home] = [drift, homeOf(drift)];
+  return (isIgnored || !!pinning) && !!live && !problem && home.kind === "known" && !home.nodes.includes(live.node);
+}
+
+/** Whether the owner has said with `sync-nodes --float` that the cluster places it. */
+export function isFloating({ isIgnored, guest: { instance } }: Drift): boolean {
+  return isIgnored && !!instance && isMarkedFloating(instance.block);
 }
 
 /** What the next plan does to a guest. A node that is unknown is taken to be the one that was last applied. */

@@ -5,7 +5,7 @@ import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import type { Json, JsonObject, StateInstance } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
-import { assess, type Drift, pinningsOf } from "./assess.ts";
+import { assess, type Drift, isFloating, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
 import { explainAnyway, explainLeft } from "./explain.ts";
 import { assessFiles, explainFile, type FileDrift } from "./files.ts";
@@ -87,7 +87,11 @@ export async function nodeStatus(observed: Observation): Promise<NodeStatus> {
   const costly = new Set(aboutFiles.flatMap(({ code, address }) => (code === "file-replaces-guests" ? address : [])));
   const doomed = new Set(files.flatMap(({ state, dependents }) => (costly.has(state.address) ? dependents : [])));
   const isDoomed = ({ guest, forecast }: Drift): boolean => doomed.has(guest.address) && forecast !== "fail-node-down";
-  const isBehind = (drift: Drift): boolean => drift.side !== "conflict" && repairsFor(drift, []).length > 0;
+  // The plan follows some floating guests by itself, and then their state can wait.
+  const canWait = (drift: Drift, { state }: StateRepair): boolean =>
+    isFloating(drift) && drift.forecast === "nothing" && state === drift.guest.state;
+  const isBehind = (drift: Drift): boolean =>
+    drift.side !== "conflict" && repairsFor(drift, []).some((repair) => !canWait(drift, repair));
   return {
     drifts: drifts.map((drift) => (isDoomed(drift) ? { ...drift, forecast: "replace" } : drift)),
     repairable: drifts.filter((drift) => drift.side === "cluster" || (drift.side && isBehind(drift))),

@@ -1,9 +1,9 @@
 import { placesOn } from "../../hcl/origins.ts";
 import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/schema.ts";
-import type { Cluster } from "../../pve/cluster.ts";
+import type { Cluster, Guest } from "../../pve/cluster.ts";
 import { isOnline } from "../../pve/cluster.ts";
-import { cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
+import { type Cure, cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { Drift } from "./assess.ts";
@@ -46,6 +46,20 @@ export function whereConfigured({ guest: { instance }, subject }: Drift): Span |
   return placesOn(instance?.argument(subject.argument)?.trail).at(-1) ?? instance?.block;
 }
 
+/** "run `tfpx push-nodes ADDRESS`", if PVE could move the guest to one of these nodes now. That command checks the rest. */
+export function pushing(
+  address: string,
+  live: Guest | undefined,
+  cluster: Cluster,
+  nodes: readonly string[],
+): Cure | undefined {
+  const isOpen = (node: string): boolean => isOnline(cluster, node) && !cluster.nodes.get(node)?.maintenance;
+  if (!live || live.lock || !isOnline(cluster, live.node) || !nodes.some(isOpen)) return undefined;
+  return live.type === "lxc" && live.status !== "stopped"
+    ? cure`run ${tfpx("push-nodes", address, "--restart")}, which restarts it`
+    : cure`run ${tfpx("push-nodes", address)}`;
+}
+
 /** Why a guest that tfpx leaves alone needs a person, if it does. */
 export function explainLeft(drift: Drift): Diagnostic[] {
   const { guest, configured, condition, forecast, problem: unlocated, live, cluster } = drift;
@@ -66,9 +80,12 @@ export function explainLeft(drift: Drift): Diagnostic[] {
   const isAtOdds = condition === "conflict" || (condition === "deliberate" && !HARMLESS.has(forecast));
   if (!isAtOdds || configured.kind !== "known") return [];
   const wanted = describeNodes(configured);
-  const migrate = configured.nodes.some((node) => isOnline(cluster, node))
-    ? `If you meant to move it, migrate it to ${wanted} in PVE first.`
-    : `No node of that name is online, so write another.`;
+  const push = pushing(address, live, cluster, configured.nodes);
+  const migrate = push
+    ? cure`If you meant to move it, ${push}.`
+    : configured.nodes.some((node) => isOnline(cluster, node))
+      ? `It cannot move now; ${mention(tfpx("push-nodes", address, "--dry-run"))} says why.`
+      : "No node of that name is online, so write another.";
   const [keep, at] = [cure`Or run ${preferCluster} to keep it where it is.`, whereConfigured(drift)];
   if (condition === "conflict") {
     const message = `the configuration says ${wanted}, state says ${stored} and the cluster says ${live?.node}`;

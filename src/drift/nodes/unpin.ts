@@ -8,7 +8,7 @@ import { setArguments } from "../set-arguments.ts";
 import { NODES } from "./adopt.ts";
 import { type Drift, forecastOf } from "./assess.ts";
 import type { NodeComparison } from "./compare.ts";
-import { describeForecast, describeNodes, HARMLESS } from "./explain.ts";
+import { describeForecast, describeNodes, HARMLESS, pushing } from "./explain.ts";
 
 function explainUnpinned(root: LoadedModule, drift: Drift): Diagnostic {
   const { guest, configured } = drift;
@@ -18,8 +18,9 @@ function explainUnpinned(root: LoadedModule, drift: Drift): Diagnostic {
       ? "without its pin, only a plan can tell what happens to it"
       : `without its pin the configuration says ${describeNodes(configured)}, and the plan would ${describeForecast(forecast, true)}`;
   if (HARMLESS.has(forecast)) return warning("unpinned", guest.address, message, "Apply when you are ready.");
+  const push = configured.kind === "known" && pushing(guest.address, drift.live, drift.cluster, configured.nodes);
   return problem("unpinned", guest.address, message, [
-    "Migrate it in PVE before you apply.",
+    push ? cure`Before you apply, ${push}.` : "Migrate it before you apply.",
     cure`Or bring the pin back with ${tfpx("undo")}.`,
   ]);
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { LoadedModule, Observation } from "../../drift/engine.ts";
-import { assess, type Drift, pinningsOf } from "../../drift/nodes/assess.ts";
+import { assess, type Drift, homeOf, pinningsOf } from "../../drift/nodes/assess.ts";
 import { isComputed, nodeFrom } from "../../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, explainLeft, whereConfigured } from "../../drift/nodes/explain.ts";
 import { changedSide } from "../../drift/three-way.ts";
@@ -33,14 +33,7 @@ export function hasArrived({ nodes, live }: Target): boolean {
 function explainStaying(drift: Drift, node: string): Diagnostic[] {
   const { guest, configured, side, forecast } = drift;
   const [{ address }, written, at] = [guest, describeNodes(configured), whereConfigured(drift)];
-  if (side === "conflict") {
-    const message = `the configuration says ${written}, state says ${guest.stored.node} and the cluster says ${node}`;
-    const advice = [
-      cure`To move it to ${written} all the same, name it: ${tfpx("push-nodes", address)}.`,
-      cure`Or run ${tfpx("sync-nodes", "--prefer", "cluster", address)} to keep it where it is.`,
-    ];
-    return [problem("conflict", address, message, advice, at)];
-  }
+  if (side === "conflict") return explainLeft(drift);
   if (side !== "cluster") return [];
   const message = `the cluster moved it from ${written} to ${node}, so it stays there; the plan would ${describeForecast(forecast)}`;
   const advice = [
@@ -56,7 +49,7 @@ function targetOf(drift: Drift, { addresses = [], home = false }: Selection): (T
   const { guest, live, pinning, isIgnored, side } = drift;
   if (drift.problem || !live) return explainLeft(drift);
   const losesPin = home && !!pinning;
-  const written = losesPin ? pinning.asApplied : drift.configured;
+  const written = home ? homeOf(drift) : drift.configured;
   if (written.kind === "unknown" && (home || !isIgnored)) {
     const message = `tfpx cannot tell which node is written for it, so it stays on ${live.node}: ${written.blocker.reason}`;
     const advice = isComputed(written.blocker)

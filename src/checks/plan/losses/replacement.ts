@@ -1,3 +1,5 @@
+import { configuredNode } from "../../../drift/nodes/configured.ts";
+import { pushing } from "../../../drift/nodes/explain.ts";
 import { toPlain } from "../../../hcl/values.ts";
 import { actionOf, replacedBy } from "../../../providers/planned.ts";
 import { providerOf } from "../../../providers/registry.ts";
@@ -33,7 +35,11 @@ function isNodeArgument({ type, found, planned }: AffectedGuest, path: string): 
   return type.nodeArguments.some((name) => path === name || (planned.node !== found?.node && path.endsWith(name)));
 }
 
-const explainNode: Explain = ({ address, live, found, stored, planned }) => {
+const explainNode: Explain = (
+  { address, live, found, stored, planned, cluster, change, type },
+  _paths,
+  { configuration },
+) => {
   const [code, node, sync] = [
     "replaced-by-node" as const,
     live?.node ?? found?.node ?? "",
@@ -49,9 +55,16 @@ const explainNode: Explain = ({ address, live, found, stored, planned }) => {
   }
   if (stored?.node === planned.node && node !== planned.node)
     return { code, because: `it has moved from ${planned.node} to ${node}`, advice: cure`Run ${sync}.` };
+  // push-nodes finds the guest under its address in state, and reads the node without a plan.
+  const instance = change.previousAddress ? undefined : instanceAt(configuration, address);
+  const written = instance && configuredNode({ instance, type }, configuration).configured;
+  const isWritten = written?.kind === "known" && written.nodes.includes(planned.node);
+  const push = stored && isWritten && pushing(address, live, cluster, [planned.node]);
   const advice = [
     cure`To keep it on ${node}, run ${tfpx("sync-nodes", address, "--prefer", "cluster")}.`,
-    `To move it, migrate it to ${planned.node} in PVE, and plan again.`,
+    push
+      ? cure`To move it, ${push}, and plan again.`
+      : `To move it, migrate it to ${planned.node} in PVE, and plan again.`,
   ];
   return { code, because: `it is on ${node} and the configuration says ${planned.node}`, advice };
 };

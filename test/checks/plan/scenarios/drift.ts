@@ -32,7 +32,7 @@ export const DRIFT = [
     main: vmResource(BPG),
     edit: toBirch,
     rules: ["replaced-by-node"],
-    says: /on alder and the configuration says birch.*--prefer cluster/,
+    says: /on alder and the configuration says birch.*--prefer cluster.*tfpx push-nodes/,
     cured: true,
   },
   {
