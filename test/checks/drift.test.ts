@@ -76,6 +76,22 @@ test("a backend that hangs is ended with its children, and never sees Git's loca
   );
 });
 
+test("O13: a slow state is waited for once the cluster has answered, unless --timeout limits the whole", async () => {
+  const { cwd, env, move, statePath, files } = await open();
+  const tofu = join(temporaryTree({ tofu: `#!/bin/sh\n[ "$1" = state ] && sleep 3 && cat "${statePath}"\n` }), "tofu");
+  chmodSync(tofu, 0o755);
+  writeTree(cwd, { "backend.tf": 'terraform {\n  backend "http" {}\n}\n' });
+  move({ [A]: "birch" });
+  const run = (...argv) => tfpx([...argv, "--binary", tofu], { cwd, env });
+  // On a busy machine the cluster itself may miss the 1.2 s.
+  const checked = await vi.waitUntil(() => run("check").then((each) => !each.stdout.includes("1.2 s") && each), 20_000);
+  expect([checked.status, checked.stdout]).toEqual([2, expect.stringContaining("node-drift")]);
+  const limited = await run("check", "--timeout", "2");
+  expect([limited.status, limited.stdout]).toEqual([0, expect.stringMatching(/not compared: .* 2 s/)]);
+  await vi.waitUntil(async () => (await run("hook", "sync-nodes", "main.tf")).status === 2, 20_000);
+  expect(files()["main.tf"]).toBe(MAIN.replace("alder", "birch"));
+}, 90_000);
+
 test("without state or without guests, no binary is run", async () => {
   const cwd = temporaryTree({ "a/main.tf": MAIN, "b/main.tf": 'terraform {\n  backend "http" {}\n}\n' });
   const { status, stdout } = await tfpx(["check", "--binary", "absent", "--require-cluster"], { cwd });

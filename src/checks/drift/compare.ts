@@ -13,6 +13,7 @@ import { listed } from "../../support/text.ts";
 import { findingsFrom } from "../findings.ts";
 import { sourceOf } from "../lint/subject.ts";
 import type { Report } from "../report/report.ts";
+import { connectionsOf } from "./connections.ts";
 
 /** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
 const ABOUT_THE_TEXT = new Set([
@@ -69,6 +70,14 @@ export function checkNodes(options: ProjectOptions, clusters: Clusters, isRequir
     const skipped = note("not-compared", undefined, `nodes were not compared: ${error.message}`, error.cures);
     return [{ ...skipped, root: options.directory, severity: isRequired ? "error" : "note" }];
   });
+}
+
+/** Whether the clusters that the configuration names answer. It needs no state, and the comparison reuses the answers. */
+export async function isInReach(options: ProjectOptions, clusters: Clusters): Promise<boolean> {
+  const project = attempt(() => new Project(options));
+  if (project instanceof UserError) return false;
+  const answers = await Promise.allSettled(connectionsOf(project).map((connection) => clusters.read(connection)));
+  return answers.length > 0 && answers.every(({ status }) => status === "fulfilled");
 }
 
 /** The guests that the plan would create on a node that the cluster lacks, or that is down. */

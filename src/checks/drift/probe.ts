@@ -10,6 +10,7 @@ import { mapConcurrently } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { note } from "../../support/diagnostic.ts";
 import { EXIT, type Io } from "../../support/io.ts";
+import { parseJson } from "../../support/text.ts";
 import type { Report } from "../report/report.ts";
 
 /** Defined by the build, whose output is nearer to the package's root. */
@@ -26,16 +27,33 @@ const START_SHARE = 1 / 3;
 /** `tfpx check` with this alone is the other process. */
 export const PROBE_FLAG = "--serve-probe";
 
-/** Reads root modules from standard input, then prints an empty line, and a line for each as soon as it is compared. */
+/** What the other process says of a root module: that its clusters have answered, and later its report. */
+type Message = readonly [directory: string, report?: Report];
+
+export interface Deadlines {
+  readonly seconds: number;
+  /** For a root module whose clusters have answered within `seconds`, and whose state is slow. */
+  readonly secondsInReach: number;
+}
+
+/** Reads root modules from standard input, then prints an empty line, and each message on a line as soon as it holds. */
 export async function serveProbe(io: Io): Promise<number> {
   // A line and not the input's end, which a parent that is busy with the rules would not signal yet.
-  const [[line], { checkNodes }] = await Promise.all([once(createInterface(io.stdin), "line"), import("./compare.ts")]);
+  const [[line], { checkNodes, isInReach }] = await Promise.all([
+    once(createInterface(io.stdin), "line"),
+    import("./compare.ts"),
+  ]);
   io.stdout.write("\n");
+  const send = (...message: Message): boolean => io.stdout.write(`${JSON.stringify(message)}\n`);
   const clusters = new Clusters(io);
-  await mapConcurrently(JSON.parse(line) as ProjectOptions[], ROOTS_AT_ONCE, async (sent) => {
-    const options = { ...sent, env: io.env };
-    io.stdout.write(`${JSON.stringify([options.directory, await checkNodes(options, clusters, false)])}\n`);
-  });
+  const roots = (JSON.parse(line) as ProjectOptions[]).map((sent) => ({ ...sent, env: io.env }));
+  const asking = Promise.all(
+    roots.map(async (options) => (await isInReach(options, clusters)) && send(options.directory)),
+  );
+  await mapConcurrently(roots, ROOTS_AT_ONCE, async (options) =>
+    send(options.directory, await checkNodes(options, clusters, false)),
+  );
+  await asking;
   return EXIT.done;
 }
 
@@ -49,16 +67,19 @@ function endWithChildren(child: Subprocess): void {
   }
 }
 
-function gaveUp(root: string, isLate: boolean, seconds: number): Report {
-  const cause = isLate ? `the state or the cluster did not answer within ${seconds} s` : "the comparison failed";
-  const advice = isLate
+function gaveUp(root: string, late: string | undefined): Report {
+  const advice = late
     ? "--timeout SECONDS waits longer, and --offline does not try."
     : `${mention(tfpx("status"))} there says why.`;
-  return [{ ...note("not-compared", undefined, `nodes were not compared: ${cause}`, advice), root }];
+  const message = `nodes were not compared: ${late ?? "the comparison failed"}`;
+  return [{ ...note("not-compared", undefined, message, advice), root }];
 }
 
 /** A report for each root module, in order, within the time. */
-export async function probe(roots: readonly ProjectOptions[], seconds: number): Promise<Report[]> {
+export async function probe(
+  roots: readonly ProjectOptions[],
+  { seconds, secondsInReach }: Deadlines,
+): Promise<Report[]> {
   const [first] = roots;
   if (!first) return [];
   const { launch } = await import("../../support/launch.ts");
@@ -69,20 +90,40 @@ export async function probe(roots: readonly ProjectOptions[], seconds: number): 
     stderr: "ignore",
     detached: HAS_PROCESS_GROUPS,
   });
-  const [started, limitMs] = [performance.now(), seconds * 1000];
-  let [isLate, timer]: [boolean, NodeJS.Timeout?] = [false];
-  child.stdout.once("data", () => {
-    timer = setTimeout(
-      () => {
-        isLate = true;
-        endWithChildren(child);
-      },
-      limitMs - Math.min(performance.now() - started, limitMs * START_SHARE),
-    );
+  const started = performance.now();
+  const [inReach, reports, timers] = [new Set<string>(), new Map<string, Report>(), [] as NodeJS.Timeout[]];
+  let [isDue, isLate] = [false, false];
+  const end = (): void => {
+    isLate = true;
+    endWithChildren(child);
+  };
+  const endUnlessInReach = (): void => {
+    if (isDue && [...inReach].every((directory) => reports.has(directory))) end();
+  };
+  const startTimers = (): void => {
+    const usedMs = Math.min(performance.now() - started, seconds * 1000 * START_SHARE);
+    const due = (): void => {
+      isDue = true;
+      endUnlessInReach();
+    };
+    timers.push(setTimeout(due, seconds * 1000 - usedMs), setTimeout(end, secondsInReach * 1000 - usedMs));
+  };
+  createInterface(child.stdout).on("line", (line) => {
+    if (line === "") return startTimers();
+    // The last line of a process that was ended may be cut short.
+    const [directory, report] = (parseJson(line) ?? []) as Partial<Message>;
+    if (directory === undefined) return;
+    if (report) reports.set(directory, report);
+    else inReach.add(directory);
+    endUnlessInReach();
   });
-  const { stdout = "" } = await child;
-  clearTimeout(timer);
-  const wholeLines = stdout.split("\n").slice(1, -1);
-  const reports = new Map(wholeLines.map((line) => JSON.parse(line) as [string, Report]));
-  return roots.map(({ directory }) => reports.get(directory) ?? gaveUp(directory, isLate, seconds));
+  await child;
+  timers.forEach(clearTimeout);
+  const whyLate = (directory: string): string =>
+    inReach.has(directory)
+      ? `the cluster answered, but reading the state and comparing it took over ${secondsInReach} s`
+      : `the state or the cluster did not answer within ${seconds} s`;
+  return roots.map(
+    ({ directory }) => reports.get(directory) ?? gaveUp(directory, isLate ? whyLate(directory) : undefined),
+  );
 }

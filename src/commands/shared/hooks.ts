@@ -7,8 +7,10 @@ import type { Io } from "../../support/io.ts";
 import { without } from "../../support/io.ts";
 import { type CommonFlags, projectOptions } from "./flags.ts";
 
-/** With tfpx's own start, this keeps a commit within two seconds. */
+/** With tfpx's own start, this keeps a commit within two seconds when the cluster is away. */
 const USUAL_SECONDS = 1.2;
+/** A cluster that answers is worth waiting for the state, which Terragrunt or a distant backend takes seconds to give. */
+const SECONDS_IN_REACH = 30;
 const LONGEST_SECONDS = 3600;
 
 /** Git sets these for a hook. A `git clone` that a child ran for a module would act on the user's repository. */
@@ -24,7 +26,7 @@ export const PATIENCE_FLAGS = {
   timeout: {
     type: "number",
     requiresArg: true,
-    describe: `Give up on the state and the cluster after this many seconds (${USUAL_SECONDS})`,
+    describe: `Give up on the state and the cluster after this many seconds (${USUAL_SECONDS}, or ${SECONDS_IN_REACH} once the cluster has answered)`,
     coerce(seconds: number): number {
       if (!(seconds > 0 && seconds <= LONGEST_SECONDS))
         throw new Error(`--timeout takes a number of seconds, up to ${LONGEST_SECONDS}`);
@@ -34,7 +36,11 @@ export const PATIENCE_FLAGS = {
 } satisfies Record<string, Options>;
 
 export function patienceOf(flags: ArgumentsCamelCase<InferredOptionTypes<typeof PATIENCE_FLAGS>>): Patience {
-  return { isRequired: flags.requireCluster ?? false, seconds: flags.timeout ?? USUAL_SECONDS };
+  return {
+    isRequired: flags.requireCluster ?? false,
+    seconds: flags.timeout ?? USUAL_SECONDS,
+    secondsInReach: flags.timeout ?? SECONDS_IN_REACH,
+  };
 }
 
 export function optionsOutsideGit(flags: CommonFlags, io: Io, argv: readonly string[]): ProjectOptions {
