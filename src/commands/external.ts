@@ -15,7 +15,7 @@ import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
 
 type Connect = (fromQuery: ConnectionFlags) => Promise<PveClient>;
-type Program = (input: string, connect: Connect) => Promise<Record<string, string>>;
+type Program = (input: string, connect: Connect, io: Io) => Promise<Record<string, string>>;
 
 const PROGRAMS: Readonly<Record<string, Program>> = {
   async nodes(input: string, connect: Connect): Promise<Record<string, string>> {
@@ -24,9 +24,11 @@ const PROGRAMS: Readonly<Record<string, Program>> = {
     const names = verdicts.filter(({ objection }) => !objection).map(({ node }) => node.name);
     return { nodes: JSON.stringify(names), best: shortlist(verdicts)[0].node.name, count: String(names.length) };
   },
-  async place(input: string, connect: Connect): Promise<Record<string, string>> {
-    const { connection, question } = parsePlaceQuery(input);
-    return Object.fromEntries(await askPlace(await connect(connection), question));
+  async place(input: string, connect: Connect, io: Io): Promise<Record<string, string>> {
+    const { connection, question, waitSeconds, warningsKey } = parsePlaceQuery(input);
+    const { nodes, warnings } = await askPlace(await connect(connection), question, waitSeconds);
+    for (const warning of warnings) io.stderr.write(`Warning: ${warning}\n`);
+    return Object.fromEntries(warningsKey === undefined ? nodes : [...nodes, [warningsKey, warnings.join("\n")]]);
   },
   async locate(input: string, connect: Connect): Promise<Record<string, string>> {
     const { connection, question } = parseLocateQuery(input);
@@ -46,11 +48,12 @@ async function connectionFor(options: ProjectOptions): Promise<ResolvedConnectio
 }
 
 async function answer(program: Program, options: ProjectOptions, io: Io): Promise<number> {
-  const result = await program(io.stdin.isTTY ? "" : await text(io.stdin), async (fromQuery) => {
+  const connect: Connect = async (fromQuery) => {
     const given = Object.entries(fromQuery).filter(([, value]) => value !== undefined);
     const connection = { ...options.connection, ...Object.fromEntries(given) };
     return new PveClient(await connectionFor({ ...options, connection }), { env: io.env });
-  });
+  };
+  const result = await program(io.stdin.isTTY ? "" : await text(io.stdin), connect, io);
   io.stdout.write(`${JSON.stringify(result)}\n`);
   return EXIT.done;
 }

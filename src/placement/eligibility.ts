@@ -10,6 +10,8 @@ export interface Filters {
   /** Each must be active on the node. */
   readonly storage?: readonly string[];
   readonly minFreeMemoryMb?: number;
+  /** What the guest itself takes, on top of that minimum. */
+  readonly guestMemoryMb?: number;
 }
 
 /** All that a choice of node rests on. */
@@ -62,7 +64,7 @@ function objectionTo(
   filters: Filters,
   cluster: Cluster,
 ): string | undefined {
-  const { candidates, storage = [], minFreeMemoryMb } = filters;
+  const { candidates, storage = [], minFreeMemoryMb, guestMemoryMb = 0 } = filters;
   if (!node.online) return "offline";
   if (node.maintenance) return "in maintenance";
   if (candidates && !candidates.includes(node.name)) return "not among the candidates";
@@ -71,9 +73,11 @@ function objectionTo(
     if (!found) return `has no storage ${name}, or the credentials lack Datastore.Audit on it`;
     if (!found.available) return `storage ${name} is not active`;
   }
-  if (!minFreeMemoryMb) return undefined;
+  if (minFreeMemoryMb === undefined || minFreeMemoryMb + guestMemoryMb === 0) return undefined;
   if (freeMb === undefined) return "does not report its free memory";
-  return freeMb < minFreeMemoryMb ? `has ${freeMb} MiB free, less than ${minFreeMemoryMb}` : undefined;
+  if (freeMb - guestMemoryMb >= minFreeMemoryMb) return undefined;
+  const needed = guestMemoryMb ? `the guest's ${guestMemoryMb} and ${minFreeMemoryMb} to spare` : minFreeMemoryMb;
+  return `has ${freeMb} MiB free, less than ${needed}`;
 }
 
 function checkCandidates({ nodes }: Cluster, candidates: readonly string[]): void {

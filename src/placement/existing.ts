@@ -1,6 +1,5 @@
 import { describeGuests, guestsNamed } from "../project/matching.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
-import { transitOf } from "../pve/guests.ts";
 import { groupBy, unique } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { counted, listed } from "../support/text.ts";
@@ -21,25 +20,25 @@ export interface HiddenGuests {
 }
 
 /**
- * The node of each guest that exists, by key. Any that is left out is certainly new:
+ * Each guest that exists, by key. Any that is left out is certainly new:
  * an uncertain one is an error, since a guest taken for a new one gets another node, and so is replaced.
  */
 export function findExisting(
   wanted: readonly GuestIdentity[],
   cluster: Cluster,
   hidden: HiddenGuests,
-): Map<string, string> {
+): Map<string, Guest> {
   refuseTwins(wanted);
   const claimed = new Set(wanted.map(({ vmid }) => vmid));
-  const nodes = new Map<string, string>();
+  const found = new Map<string, Guest>();
   for (const { key, vmid, name } of wanted) {
     const subject = guestSubject(key);
     const guest =
       vmid === undefined ? findByName(subject, name ?? "", cluster, claimed, hidden) : cluster.guests.get(vmid);
     if (vmid !== undefined && !guest && hidden.vmids.has(vmid)) throw hiddenGuest(subject, vmid);
-    if (guest) nodes.set(key, settledNode(subject, guest));
+    if (guest) found.set(key, guest);
   }
-  return nodes;
+  return found;
 }
 
 export function guestSubject(key: string): string {
@@ -102,12 +101,6 @@ export function hiddenGuest(subject: string, vmid: number): UserError {
     `${subject}: guest ${vmid} exists, but the credentials may not see it`,
     `Grant VM.Audit on /vms/${vmid}, as the role PVEAuditor on / does. If that guest is someone else's, choose another vmid.`,
   );
-}
-
-export function settledNode(subject: string, guest: Guest): string {
-  const transit = transitOf(guest);
-  if (!transit) return guest.node;
-  throw new UserError(`${subject}: guest ${guest.vmid} is between nodes: ${transit}`, "Try again when it has arrived.");
 }
 
 export function namesLost(nameless: readonly Guest[]): string {

@@ -2,7 +2,7 @@ import { describeGuests } from "../project/matching.ts";
 import type { Cluster, Guest } from "../pve/cluster.ts";
 import { isOnline } from "../pve/cluster.ts";
 import { UserError } from "../support/errors.ts";
-import { namesLost, settledNode } from "./existing.ts";
+import { namesLost } from "./existing.ts";
 
 /** A guest must meet every one of these that is set, `preferNode` apart. */
 export interface Search {
@@ -13,7 +13,7 @@ export interface Search {
   readonly preferNode?: string;
 }
 
-/** The one best match. One on a dead node is still an answer, or no plan would work until the node was back. */
+/** The one best match. One on a dead node or between two is still an answer, or no plan would work meanwhile. */
 export function locateGuest(search: Search, cluster: Cluster): Guest {
   const guests = [...cluster.guests.values()];
   const matches = preferring(
@@ -32,7 +32,6 @@ export function locateGuest(search: Search, cluster: Cluster): Guest {
       "Tell them apart with vmid, tag, template or prefer_node.",
     );
   }
-  settledNode(describe(search), match);
   return match;
 }
 

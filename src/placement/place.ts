@@ -1,3 +1,4 @@
+import type { Guest } from "../pve/cluster.ts";
 import { remember } from "../support/collections.ts";
 import { UserError } from "../support/errors.ts";
 import { byteOrder } from "../support/text.ts";
@@ -17,7 +18,7 @@ export interface WantedGuest extends GuestIdentity {
 /** A node for every guest, by key: its own if it is in `existing`, and otherwise the best that is left. */
 export function placeGuests(
   wanted: readonly WantedGuest[],
-  existing: ReadonlyMap<string, string>,
+  existing: ReadonlyMap<string, Guest>,
   capacity: Capacity,
 ): Map<string, string> {
   const placed = new Map<string, string>();
@@ -33,7 +34,7 @@ export function placeGuests(
       );
   };
   for (const guest of wanted) {
-    const node = existing.get(guest.key);
+    const node = existing.get(guest.key)?.node;
     if (node !== undefined) settle(guest, node);
   }
 
@@ -74,9 +75,9 @@ function inOrderOfPlacing(
     );
 }
 
-function choicesFor({ key, filters }: WantedGuest, capacity: Capacity): string[] {
+function choicesFor({ key, filters, memoryMb }: WantedGuest, capacity: Capacity): string[] {
   try {
-    return shortlist(judgeNodes(capacity, filters)).map(({ node }) => node.name);
+    return shortlist(judgeNodes(capacity, { ...filters, guestMemoryMb: memoryMb })).map(({ node }) => node.name);
   } catch (error) {
     throw error instanceof UserError ? new UserError(`${guestSubject(key)}: ${error.message}`, error.cures) : error;
   }

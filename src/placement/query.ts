@@ -39,6 +39,8 @@ const list = field(
 );
 const MEMORY = "must be a number of MiB, 0 or more";
 const memory = field(fromJson, z.number(MEMORY).check(z.gte(0, MEMORY)));
+const SECONDS = "must be a number of seconds from 0 to 3600";
+const seconds = field(fromJson, z.number(SECONDS).check(z.gte(0, SECONDS), z.lte(3600, SECONDS)));
 const VMID = "must be a whole number from 100 to 999999999";
 const vmid = field(fromJson, z.int(VMID).check(z.gte(100, VMID), z.lte(999_999_999, VMID)));
 
@@ -46,7 +48,12 @@ const connectionKeys = { endpoint: list, insecure: flag, ca_file: text, fingerpr
 const nodeKeys = { candidates: list, group: text, storage: list };
 
 const nodesSchema = z.strictObject({ ...nodeKeys, min_free_memory_mb: memory, ...connectionKeys });
-const placeSchema = z.strictObject({ guests: z.optional(z.unknown()), ...nodesSchema.shape });
+const placeSchema = z.strictObject({
+  guests: z.optional(z.unknown()),
+  ...nodesSchema.shape,
+  wait_seconds: seconds,
+  warnings_key: text,
+});
 const guestSchema = z.strictObject({ vmid, name: text, memory_mb: memory, ...nodeKeys, spread: text });
 const locateSchema = z.strictObject({
   vmid,
@@ -67,7 +74,13 @@ export function parseNodesQuery(input: string): Query<Filters> {
   return { connection: connectionOf(query), question: filtersOf(query) };
 }
 
-export function parsePlaceQuery(input: string): Query<WantedGuest[]> {
+export interface PlaceQuery extends Query<WantedGuest[]> {
+  readonly waitSeconds: number | undefined;
+  /** The key of the result that holds the warnings. Terraform drops the standard error of a program that succeeds. */
+  readonly warningsKey: string | undefined;
+}
+
+export function parsePlaceQuery(input: string): PlaceQuery {
   const query = parseQuery(input, placeSchema);
   const guests = fromJson(query.guests);
   if (!isObject(guests)) {
@@ -87,7 +100,10 @@ export function parsePlaceQuery(input: string): Query<WantedGuest[]> {
     const { vmid, name, memory_mb: memoryMb, spread } = guest;
     return { key, vmid, name, memoryMb, spread, filters: filtersOf(query, guest) };
   });
-  return { connection: connectionOf(query), question };
+  const { wait_seconds: waitSeconds, warnings_key: warningsKey } = query;
+  if (warningsKey !== undefined && Object.hasOwn(guests, warningsKey))
+    throw new UserError("warnings_key is also a key of guests", "Give one of them another name.");
+  return { connection: connectionOf(query), question, waitSeconds, warningsKey };
 }
 
 export function parseLocateQuery(input: string): Query<Search> {
@@ -141,7 +157,7 @@ function parseObject<Schema extends z.ZodMiniObject>(value: unknown, schema: Sch
   const unknown = issues.flatMap((issue) => (issue.code === "unrecognized_keys" ? issue.keys : []));
   const secret = unknown.find((key) => isSecretEntry(key, undefined));
   if (secret) throw secretIn(named(secret));
-  const keys = `The keys are ${listed(Object.keys(schema.shape), 10)}.`;
+  const keys = `The keys are ${listed(Object.keys(schema.shape), 12)}.`;
   if (unknown.length > 0) throw new UserError(`unknown key ${listed(unknown.map(named))}`, keys);
   const [key] = issues[0]?.path ?? [];
   if (key === undefined) throw new UserError(`${owner} must be an object`, keys);

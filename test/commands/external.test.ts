@@ -107,6 +107,47 @@ describe("place", () => {
     expect(await place(cluster, { web: { name: "web", vmid: 101 } })).toEqual({ web: "alder" });
   });
 
+  const warned = (cluster, wanted, more) =>
+    external(cluster, "place", { guests: JSON.stringify(wanted), warnings_key: "!", ...more });
+
+  test("O4: a move that ends in time is waited for, and one that lasts holds up no other guest", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    const wanted = { web: { vmid: 101 }, fresh: { vmid: 102 } };
+    cluster.setLock(101, "migrate");
+    let looks = 0;
+    const before = () => {
+      if (++looks !== 2) return;
+      cluster.setLock(101, undefined);
+      cluster.move(101, "cedar");
+    };
+    cluster.inject({ path: "/cluster/status", before });
+    expect(await warned(cluster, wanted)).toEqual({ web: "cedar", fresh: "birch", "!": "" });
+    cluster.setHaState(101, "recovery");
+    expect(await warned(cluster, wanted, { wait_seconds: "0.1" })).toEqual({
+      web: "cedar",
+      fresh: "birch",
+      "!": expect.stringContaining('guests["web"] is between nodes (HA is recovering it'),
+    });
+    expect(await warned(cluster, wanted, { wait_seconds: "-1" })).toContain("wait_seconds must be a number of seconds");
+    expect(await warned(cluster, { "!": { vmid: 101 } })).toContain("warnings_key is also a key of guests");
+  });
+
+  test("O11: warns of a label on one node, be its guests old or new, and of a node in maintenance", async () => {
+    const cluster = await clusterFor({ nodes, guests });
+    const wanted = { a: { vmid: 101, spread: "web" }, b: { vmid: 102, spread: "web" } };
+    const together = expect.stringMatching(/^All 2 guests with spread = "web" have the node alder, .*$/);
+    expect((await warned(cluster, wanted))["!"]).toBe("");
+    expect((await warned(cluster, wanted, { candidates: "alder" }))["!"]).toEqual(together);
+    cluster.addGuest({ vmid: 102, node: "alder" });
+    expect((await warned(cluster, wanted))["!"]).toEqual(together);
+    expect(await place(cluster, wanted)).toEqual({ a: "alder", b: "alder" });
+    cluster.move(102, "birch");
+    cluster.setMaintenance("birch");
+    expect((await warned(cluster, wanted))["!"]).toMatch(
+      /^birch is in maintenance, and a rebuild of guests\["b"\] .*$/,
+    );
+  });
+
   test("a cluster without quorum is not believed", async () => {
     const cluster = await clusterFor({ nodes, guests });
     cluster.setQuorum(false);

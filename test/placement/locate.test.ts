@@ -20,6 +20,7 @@ test.each([
   [{ name: "alpine", preferNode: "alder" }, 904],
   [{ vmid: 900, name: "debian", template: true }, 900],
   [{ tag: "rare", template: true }, 900],
+  [{ vmid: 102 }, 102],
 ])("%j finds %i", (search, vmid) => {
   expect(locateGuest(search, cluster).vmid).toBe(vmid);
 });
@@ -29,7 +30,6 @@ test.each([
   [{ name: "web", template: true }, "not a template: 101 (web) on birch"],
   [{ name: "ubuntu" }, "lost the names of 1 guest on alder (900)"],
   [{ vmid: 901, name: "ubuntu" }, /^no guest matches vmid = 901, name = ubuntu$/],
-  [{ vmid: 102 }, "between nodes"],
 ])("%j is an error", (search, message) => {
   expect(() => locateGuest(search, cluster)).toThrow(message);
 });

@@ -20,6 +20,7 @@ module "place" {
   source  = "./modules/tfpx-place"
   guests  = local.guests
   storage = "ceph"
+  wait_seconds = 0
   cluster = { endpoints = [var.endpoint], ca_file = "ca.pem" }
   ${placeExtra}
 }
@@ -71,7 +72,8 @@ describe.each(["tofu", "terraform"])("the modules under %s", (binary) => {
     expect((await run("plan", "-detailed-exitcode")).exitCode).toBe(0);
 
     cluster.setHaState(101, "migrate", "cedar");
-    expect((await run("plan")).all).toMatch(/guest\s+101\s+is\s+between\s+nodes/);
+    const moving = await run("plan", "-detailed-exitcode");
+    expect([moving.exitCode, moving.all]).toEqual([0, expect.stringMatching(/"web"\]\s+is\s+between\s+nodes/)]);
     cluster.setHaState(101, "started");
 
     writeTree(cwd, {

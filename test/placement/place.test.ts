@@ -56,12 +56,15 @@ describe("existing guests", () => {
       {},
       "101 (web) on alder and 102 (web) on birch",
     ],
-    ["migrating", [{ vmid: 101, lock: "migrate" }], { vmid: 101 }, {}, "guest 101 is between nodes"],
-    ["being recovered", [{ vmid: 101, name: "web", haState: "recovery" }], { name: "web" }, {}, "between nodes"],
   ])("a doubt is an error: %s", (_name, guests, web, hidden, message) => {
     const attempt = () => place(snapshot(nodes, guests), { web }, hidden);
     expect(attempt).toThrow(message);
     expect(attempt).toThrow('guests["web"]');
+  });
+
+  test.each([{ lock: "migrate" }, { haState: "recovery" }])("O4: keep their node under %j", (transit) => {
+    const cluster = snapshot(nodes, [{ vmid: 101, name: "web", ...transit }]);
+    expect(place(cluster, { web: { name: "web" }, fresh: {} })).toEqual({ web: "alder", fresh: "birch" });
   });
 
   test("a nameless guest that another key claims leaves no doubt", () => {
@@ -95,10 +98,19 @@ describe("new guests", () => {
   });
 
   test("use up the memory that min_free_memory_mb asks for", () => {
-    const guest = { memoryMb: 4096, filters: { minFreeMemoryMb: 4096 } };
+    const guest = { memoryMb: 4096, filters: { minFreeMemoryMb: 2048 } };
     expect(() => place(snapshot({ alder: { freeGb: 6 } }), { a: guest, b: guest })).toThrow(
       'guests["b"]: no node is eligible\n  alder: has 2048 MiB free',
     );
+  });
+
+  test("O10: must fit, with min_free_memory_mb to spare", () => {
+    const sized = (memoryMb, minFreeMemoryMb) => () =>
+      place(snapshot({ alder: { freeGb: 60 } }), { a: { memoryMb, filters: { minFreeMemoryMb } } }).a;
+    expect(sized(400_000, 1024)).toThrow("alder: has 61440 MiB free, less than the guest's 400000 and 1024 to spare");
+    expect(sized(60_417, 1024)).toThrow("no node is eligible");
+    expect(sized(61_441, 0)).toThrow("no node is eligible");
+    expect([sized(60_416, 1024)(), sized(undefined, 61_440)(), sized(400_000)()]).toEqual(["alder", "alder", "alder"]);
   });
 
   test("keep away from existing guests of their label, and then share out evenly", () => {

@@ -60,6 +60,45 @@ describe.for([BPG, TELMATE])("$name $version", (provider) => {
     expect(cluster.record.destroyed).toEqual([]);
   });
 
+  test("O4, O10, O11: plans go on while a guest is between nodes, and say what is amiss", async (context) => {
+    const example = exampleFor(provider);
+    const main = example["main.tf"].replace("guests  = var.vms", "$&\n  wait_seconds = 1\n  min_free_memory_mb = 1024");
+    const web = (vmid) => ({ vmid, memory_mb: 2048, spread: "web" });
+    const variables = (more) => ({
+      "terraform.tfvars.json": JSON.stringify({ vms: { a: web(101), b: web(102), ...more } }),
+    });
+    const files = { ...example, "main.tf": main, ...variables() };
+    const root = await liveRoot(context, provider, { files, env: { PATH: pathWithTfpx() } });
+    const { cluster } = root;
+    const plan = async (...args) => {
+      const { actions, text } = await root.plan(...args);
+      return [actions, text.replace(/\s+/g, " ")];
+    };
+    await root.apply();
+    expect(await plan()).toEqual([{}, expect.not.stringContaining("Check block")]);
+
+    for (const vmid of [101, 102]) cluster.move(vmid, "birch");
+    cluster.setMaintenance("birch");
+    const both = /birch is in maintenance, and a rebuild .* All 2 guests with spread = "web" have the node birch/;
+    expect(await plan()).toEqual([{}, expect.stringMatching(both)]);
+    cluster.setMaintenance("birch", false);
+
+    root.write(variables({ c: { vmid: 103, memory_mb: 400_000 } }));
+    await expect(root.plan()).rejects.toThrow(/less\s+than\s+the\s+guest's\s+400000/);
+
+    root.write(variables({ c: { vmid: 103, memory_mb: 2048 } }));
+    const fresh = `${vmAddress(provider)}["c"]`;
+    cluster.setLock(101, "migrate");
+    expect(await plan()).toEqual([{ [fresh]: "create" }, expect.stringContaining('guests["a"] is between nodes')]);
+    cluster.setLock(101, undefined);
+
+    cluster.move(102, "cedar");
+    cluster.setOffline("birch");
+    cluster.setHaState(101, "recovery");
+    const others = await root.plan(`-target=${fresh}`, `-target=${vmAddress(provider)}["b"]`);
+    expect(others.actions).toEqual({ [fresh]: "create" });
+  });
+
   test("containers need only sync-nodes, which edits no file", async (context) => {
     const container = containerResource(provider, {
       name: "each.key",

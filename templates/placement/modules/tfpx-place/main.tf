@@ -1,7 +1,7 @@
 # Gives each existing guest the node that it is on, and each new one a node that is up. Needs tfpx on PATH.
 
 terraform {
-  required_version = ">= 1.4"
+  required_version = ">= 1.5"
   required_providers {
     external = {
       source  = "hashicorp/external"
@@ -18,6 +18,8 @@ data "external" "place" {
     group              = var.group
     storage            = var.storage
     min_free_memory_mb = var.min_free_memory_mb
+    wait_seconds       = var.wait_seconds
+    warnings_key       = "tfpx:warnings"
 
     endpoint    = var.cluster.endpoints == null ? null : jsonencode(var.cluster.endpoints)
     insecure    = var.cluster.insecure
@@ -33,13 +35,21 @@ resource "terraform_data" "nodes_must_be_known_at_plan" {
 }
 
 locals {
-  remove_depends_on_and_unknown_inputs_from_this_module = {
-    for key, node in data.external.place.result : key => node if node == ""
+  nodes = { for key, node in data.external.place.result : key => node if key != "tfpx:warnings" }
+
+  remove_depends_on_and_unknown_inputs_from_this_module = { for key, node in local.nodes : key => node if node == "" }
+}
+
+# A check only warns. It stops no plan.
+check "placement" {
+  assert {
+    condition     = length(data.external.place.result["tfpx:warnings"]) == 0
+    error_message = data.external.place.result["tfpx:warnings"]
   }
 }
 
 output "nodes" {
   description = "The node of each guest, by its key."
-  value       = data.external.place.result
+  value       = tomap(local.nodes)
   depends_on  = [terraform_data.nodes_must_be_known_at_plan]
 }

@@ -36,7 +36,13 @@ variable "storage" {
 }
 
 variable "min_free_memory_mb" {
-  description = "A node with less free memory than this gets no new guest."
+  description = "What a node must still have free once it has a new guest and its memory_mb."
+  type        = number
+  default     = null
+}
+
+variable "wait_seconds" {
+  description = "How long a plan waits for a guest that is between nodes, before it takes the node where it is listed. 12 by default."
   type        = number
   default     = null
 }
