@@ -1,5 +1,5 @@
 import type { Cluster, ClusterNode } from "../pve/cluster.ts";
-import type { HaGroup } from "../pve/ha.ts";
+import { type HaGroup, priorityIn } from "../pve/ha.ts";
 import { UserError } from "../support/errors.ts";
 import { MIB } from "../support/files.ts";
 import { byteOrder, listed } from "../support/text.ts";
@@ -43,7 +43,7 @@ export function judgeNodes(capacity: Capacity, filters: Filters): Verdict[] {
     return {
       node,
       freeMb,
-      priority: group?.priorities.get(node.name),
+      priority: group && priorityIn(group, node.name),
       objection: objectionTo(node, freeMb, filters, cluster),
     };
   });
@@ -54,7 +54,7 @@ export function judgeNodes(capacity: Capacity, filters: Filters): Verdict[] {
   return verdicts.map((verdict) =>
     verdict.objection || verdict.priority !== undefined
       ? verdict
-      : { ...verdict, objection: `not in group ${group.name}` },
+      : { ...verdict, objection: `${group.avoided ? "avoided by rule" : "not in group"} ${group.name}` },
   );
 }
 

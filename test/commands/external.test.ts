@@ -57,6 +57,24 @@ describe("nodes", () => {
     cluster.setMaintenance("birch");
     expect(await external(cluster, "nodes", { group: "fast" })).toMatch(/cedar: not in group \S*fast/);
   });
+
+  test.each([true, false])(
+    "O3: avoids the nodes of a negative rule, and strict = %s says whether always",
+    async (strict) => {
+      const cluster = await clusterFor({ version: 9, nodes, guests: [{ vmid: 100 }] });
+      cluster.addHaRule({ rule: "away", nodes: "birch", affinity: "negative", resources: [100], strict });
+      const wanted = { web: { vmid: 101, group: "away" } };
+      expect(await external(cluster, "nodes", { group: "away" })).toMatchObject({ nodes: '["alder","cedar"]' });
+      expect(await place(cluster, wanted)).toEqual({ web: "cedar" });
+      const env = { TFPX_ENDPOINT: cluster.endpoint, TFPX_API_TOKEN: cluster.token, TFPX_INSECURE: "true" };
+      const { stdout } = await tfpx(["nodes", "--group", "away"], { cwd: temporaryTree(), env });
+      expect(stdout).toMatch(/birch .* no: avoided by rule away\ncedar .* yes, best/);
+      for (const node of ["alder", "cedar"]) cluster.setMaintenance(node);
+      expect(await place(cluster, wanted)).toEqual(
+        strict ? expect.stringContaining("birch: avoided") : { web: "birch" },
+      );
+    },
+  );
 });
 
 describe("place", () => {
