@@ -34,10 +34,20 @@ interface Checked {
 async function checkRoots(options: ProjectOptions, paths: readonly string[], patience?: Patience): Promise<Checked> {
   const selected = selectRoots(options, paths);
   // The comparison is under way while the rules run.
-  const drift = patience ? checkDrift(comparable(selected, patience.isRequired), patience) : [];
+  const asked = patience ? comparable(selected, patience.isRequired) : [];
+  const drift = patience ? checkDrift(asked, patience) : [];
   const [offline, comparisons] = [checkOffline(selected), await drift];
   const roots = selected.map((root) => root.options.directory);
   const compared = comparisons.filter((each) => !each.some(({ code }) => code === "not-compared")).length;
+  // The stale pin of a renamed guest moves it back, and the comparison finds that. That of a removed guest can wait.
+  const isSound = (report: Report): boolean =>
+    report.every(({ code }) => code === "state-behind" || code === "not-configured");
+  const sound = new Set(
+    asked.filter((_, index) => isSound(comparisons[index] as Report)).map(({ directory }) => directory),
+  );
+  const rules = offline.map((each) =>
+    each.code === "stale-pin" && sound.has(each.root) ? { ...each, severity: "warning" as const } : each,
+  );
   const nodes = (count: number): string[] =>
     count === 0
       ? []
@@ -45,7 +55,7 @@ async function checkRoots(options: ProjectOptions, paths: readonly string[], pat
           `the guests' nodes and VMIDs on the cluster${count < roots.length ? ` for ${counted(count, "root module")}` : ""}`,
         ];
   return {
-    report: [...offline, ...comparisons.flat()],
+    report: [...rules, ...comparisons.flat()],
     roots,
     subject: counted(roots.length, "root module"),
     checked: ["the configuration's rules", ...nodes(compared)],

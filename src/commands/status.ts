@@ -1,3 +1,4 @@
+import { existsElsewhere } from "../checks/drift/elsewhere.ts";
 import { observe } from "../drift/engine.ts";
 import { type Drift, homeOf, isAway, isFloating } from "../drift/nodes/assess.ts";
 import { type NodeStatus, nodeStatus } from "../drift/nodes/compare.ts";
@@ -98,7 +99,11 @@ export const command = defineCommand({
       const missing = await findAbsent(project, clusters, flags.addresses ?? []);
       const addresses = missing.addressesInState;
       const found =
-        addresses && (await nodeStatus(await observe(project, clusters, { addresses, waitSeconds: flags.wait })));
+        addresses &&
+        (await nodeStatus(
+          await observe(project, clusters, { addresses, waitSeconds: flags.wait }),
+          existsElsewhere(project),
+        ));
       const status = {
         drifts: [],
         repairable: [],

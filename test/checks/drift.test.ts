@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect, test, vi } from "vitest";
 import { estate } from "../support/estate.ts";
 import { tfpx } from "../support/run.ts";
-import { BPG_VM } from "../support/states.ts";
+import { BPG_CONTAINER, BPG_VM } from "../support/states.ts";
 import { temporaryTree, writeTree } from "../support/tree.ts";
 import { block, vm } from "./support.ts";
 
@@ -143,4 +143,55 @@ test("H16: a guest that moves between its import and the apply is a finding", as
   expect(await json(["check", "--require-cluster"])).toMatchObject({ status: 0, findings: [] });
   cluster.move(200, "birch");
   expect(await json(["check", ...PATIENT])).toMatchObject({ status: 2, findings: [{ rule: "moved-before-import" }] });
+});
+
+const statusesOf = async ({ run }) => [
+  (await run(["status"])).status,
+  (await run(["check", "--require-cluster"])).status,
+];
+
+test.each([
+  [BPG_VM, 0],
+  [BPG_CONTAINER, 2],
+])("O12: a placed %s that moved makes both status and check exit %i", async (type, status) => {
+  const placer = 'data "external" "place" {\n  program = ["tfpx", "external", "place"]\n}\n';
+  const main = placer + block(type, "a", '  node_name = data.external.place.result["a"]');
+  const site = await estate({ files: { "main.tf": main }, guests: { [`${type}.a`]: "alder" } });
+  site.move({ [`${type}.a`]: "birch" });
+  expect(await statusesOf(site)).toEqual([status, status]);
+  expect((await site.run(["check", ...PATIENT])).status).toBe(0);
+});
+
+async function withMovedY(type) {
+  const main = `variable "keys" {}\n${block(type, "a", '  for_each = toset(var.keys)\n  node_name = "alder"')}`;
+  const site = await estate({
+    files: { "main.tf": main, "terraform.tfvars": 'keys = ["x", "y"]\n' },
+    guests: { [`${type}.a["x"]`]: "alder", [`${type}.a["y"]`]: "alder" },
+  });
+  site.move({ [`${type}.a["y"]`]: "birch" });
+  return site;
+}
+const WITHOUT_Y = { "terraform.tfvars": 'keys = ["x"]\n' };
+
+test.each([
+  ["a VM, which the plan destroys", BPG_VM, {}, 0],
+  ["a container, which the plan would lose", BPG_CONTAINER, {}, 2],
+  ["a VM that a variable file still has", BPG_VM, { "prod.tfvars": 'keys = ["x", "y"]\n' }, 2],
+])("O12: status and check agree on a moved guest that left its map: %s", async (_name, type, files, status) => {
+  const site = await withMovedY(type);
+  writeTree(site.top, { ...WITHOUT_Y, ...files });
+  expect(await statusesOf(site)).toEqual([status, status]);
+});
+
+test("O12: the pin of a removed guest is a warning, and that of a renamed one a finding", async () => {
+  const site = await withMovedY(BPG_VM);
+  await site.run(["sync-nodes"]);
+  writeTree(site.top, WITHOUT_Y);
+  expect(await statusesOf(site)).toEqual([0, 0]);
+  expect((await site.json(["check", ...PATIENT])).findings).toMatchObject([{ rule: "stale-pin", severity: "warning" }]);
+  writeTree(site.top, {
+    "terraform.tfvars": 'keys = ["x", "z"]\n',
+    "moved.tf": `moved {\n  from = ${A}["y"]\n  to = ${A}["z"]\n}\n`,
+  });
+  expect(await statusesOf(site)).toEqual([2, 2]);
 });

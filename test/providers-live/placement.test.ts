@@ -20,6 +20,10 @@ function variablesFor(count) {
   return { "terraform.tfvars.json": JSON.stringify({ vms: Object.fromEntries(vms) }) };
 }
 
+async function statusesOf(root) {
+  return [(await root.tfpx(["status"])).status, (await root.tfpx(["check", "--require-cluster"])).status];
+}
+
 async function expectEmptyPlan(root) {
   const plan = await root.plan();
   expect(plan.actions, plan.text).toEqual({});
@@ -60,7 +64,7 @@ describe.for([BPG, TELMATE])("$name $version", (provider) => {
     expect(cluster.record.destroyed).toEqual([]);
   });
 
-  test("O4, O10, O11: plans go on while a guest is between nodes, and say what is amiss", async (context) => {
+  test("O4, O10, O11, O12: plans go on while a guest is between nodes, and say what is amiss", async (context) => {
     const example = exampleFor(provider);
     const main = example["main.tf"].replace("guests  = var.vms", "$&\n  wait_seconds = 1\n  min_free_memory_mb = 1024");
     const web = (vmid) => ({ vmid, memory_mb: 2048, spread: "web" });
@@ -82,6 +86,12 @@ describe.for([BPG, TELMATE])("$name $version", (provider) => {
     const both = /birch is in maintenance, and a rebuild .* All 2 guests with spread = "web" have the node birch/;
     expect(await plan()).toEqual([{}, expect.stringMatching(both)]);
     cluster.setMaintenance("birch", false);
+    expect(await statusesOf(root)).toEqual([0, 0]);
+    root.write(variables({ b: undefined }));
+    expect([(await root.plan()).actions, await statusesOf(root)]).toEqual([
+      { [`${vmAddress(provider)}["b"]`]: "delete" },
+      [0, 0],
+    ]);
 
     root.write(variables({ c: { vmid: 103, memory_mb: 400_000 } }));
     await expect(root.plan()).rejects.toThrow(/less\s+than\s+the\s+guest's\s+400000/);
@@ -128,9 +138,32 @@ ${container}`;
     const configuration = root.configuration();
     cluster.setOnline("birch");
     cluster.failOver("alder", { to: "birch" });
+    const status = provider === BPG ? 2 : 0;
+    expect(await statusesOf(root)).toEqual([status, status]);
+    if (status === 0) await expectEmptyPlan(root);
     const synced = await root.tfpx(["sync-nodes"]);
     expect(synced.status, synced.output).toBe(0);
     expect(root.configuration()).toEqual(configuration);
     await expectEmptyPlan(root);
   });
+});
+
+test("O4: tfpx apply refuses the plan of a guest that arrives between place and the provider", async (context) => {
+  const example = exampleFor(BPG);
+  const main = example["main.tf"].replace("guests  = var.vms", "$&\n  wait_seconds = 0");
+  const files = { ...example, "main.tf": main, ...variablesFor(1) };
+  const root = await liveRoot(context, BPG, { files, env: { PATH: pathWithTfpx() } });
+  const { cluster } = root;
+  await root.apply();
+  cluster.move(101, "birch");
+  cluster.setLock(101, "migrate");
+  const arrive = () => {
+    cluster.setLock(101, undefined);
+    cluster.move(101, "cedar");
+  };
+  // Only the provider asks for the guests alone.
+  cluster.inject({ path: "/cluster/resources", when: ({ params }) => params.type === "vm", times: 1, before: arrive });
+  const { status, output } = await root.tfpx(["apply", "-auto-approve"]);
+  expect([status, cluster.guest(101).node, cluster.record.destroyed], output).toEqual([2, "cedar", []]);
+  await expectEmptyPlan(root);
 });

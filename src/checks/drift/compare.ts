@@ -2,7 +2,7 @@ import { observe } from "../../drift/engine.ts";
 import type { Drift } from "../../drift/nodes/assess.ts";
 import { nodeStatus } from "../../drift/nodes/compare.ts";
 import { configuredNode } from "../../drift/nodes/configured.ts";
-import { describeForecast, whereConfigured } from "../../drift/nodes/explain.ts";
+import { describeForecast, HARMLESS, whereConfigured } from "../../drift/nodes/explain.ts";
 import { absentInstances, clusterOf, findAbsent } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
@@ -14,6 +14,7 @@ import { findingsFrom } from "../findings.ts";
 import { sourceOf } from "../lint/subject.ts";
 import type { Report } from "../report/report.ts";
 import { connectionsOf } from "./connections.ts";
+import { existsElsewhere } from "./elsewhere.ts";
 
 /** The problems that a commit can cause or cure. A node that is down, say, must not stop one. */
 const ABOUT_THE_TEXT = new Set([
@@ -27,16 +28,20 @@ const ABOUT_THE_TEXT = new Set([
   "moved-before-import",
 ]);
 
-/** Once the configuration is right, all that is left is state, which has to wait for the merge. */
+/**
+ * Once the configuration is right, all that is left is state, which has to wait for the merge.
+ * A move of a placed or floating guest has no merge to wait for.
+ */
 function explainMove(drift: Drift): Diagnostic {
-  const { guest, live, forecast, side } = drift;
+  const { guest, live, forecast, side, configured, isIgnored } = drift;
+  const isDue = (configured.kind === "placed" || isIgnored) && !HARMLESS.has(forecast);
   const moved =
     guest.stored.node === live?.node ? "state is out of date" : `it moved from ${guest.stored.node} to ${live?.node}`;
   const message = `${moved}, and the plan would ${describeForecast(forecast)}`;
   const at = whereConfigured(drift);
   return side === "cluster"
     ? problem("node-drift", guest.address, message, cure`Run ${tfpx("sync-nodes")}.`, at)
-    : warning(
+    : (isDue ? problem : warning)(
         "state-behind",
         guest.address,
         message,
@@ -47,7 +52,7 @@ function explainMove(drift: Drift): Diagnostic {
 
 async function compare(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
   const project = await Project.open(options);
-  const { repairable, diagnostics } = await nodeStatus(await observe(project, clusters));
+  const { repairable, diagnostics } = await nodeStatus(await observe(project, clusters), existsElsewhere(project));
   const ranked = [
     ...repairable.map(explainMove),
     ...diagnostics,

@@ -5,9 +5,9 @@ import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import type { Json, JsonObject, StateInstance } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
-import { assess, type Drift, isFloating, pinningsOf } from "./assess.ts";
+import { assess, type Drift, forecastOf, isFloating, pinningsOf } from "./assess.ts";
 import { consequencesOf } from "./consequences.ts";
-import { explainAnyway, explainLeft } from "./explain.ts";
+import { explainAnyway, explainLeft, HARMLESS } from "./explain.ts";
 import { assessFiles, explainFile, type FileDrift } from "./files.ts";
 
 /** An attribute in state that has to change. */
@@ -78,8 +78,19 @@ export interface NodeStatus {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-/** The comparison as a report, for the commands that change nothing. */
-export async function nodeStatus(observed: Observation): Promise<NodeStatus> {
+/** Whether the provider finds a moved guest whose block is gone, and so destroys it as it would any other. */
+function isFoundToDestroy(root: LoadedModule, drift: Drift): boolean {
+  return drift.condition === "removed" && HARMLESS.has(forecastOf(root, { ...drift, configured: { kind: "placed" } }));
+}
+
+/**
+ * The comparison as a report, for the commands that change nothing.
+ * @param isElsewhere Whether an address exists with a variable file that this run lacks, and so was not removed.
+ */
+export async function nodeStatus(
+  observed: Observation,
+  isElsewhere: (address: string) => boolean,
+): Promise<NodeStatus> {
   const { drifts, files, diagnostics, repairsFor } = await compareNodes(observed);
   const aboutFiles = files.flatMap((file) =>
     explainFile(file, file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`),
@@ -87,14 +98,20 @@ export async function nodeStatus(observed: Observation): Promise<NodeStatus> {
   const costly = new Set(aboutFiles.flatMap(({ code, address }) => (code === "file-replaces-guests" ? address : [])));
   const doomed = new Set(files.flatMap(({ state, dependents }) => (costly.has(state.address) ? dependents : [])));
   const isDoomed = ({ guest, forecast }: Drift): boolean => doomed.has(guest.address) && forecast !== "fail-node-down";
-  // The plan follows some floating guests by itself, and then their state can wait.
+  // The plan follows some floating and placed guests by itself, and then their state can wait.
   const canWait = (drift: Drift, { state }: StateRepair): boolean =>
-    isFloating(drift) && drift.forecast === "nothing" && state === drift.guest.state;
+    (isFloating(drift) || drift.configured.kind === "placed") &&
+    drift.forecast === "nothing" &&
+    state === drift.guest.state;
   const isBehind = (drift: Drift): boolean =>
     drift.side !== "conflict" && repairsFor(drift, []).some((repair) => !canWait(drift, repair));
+  const explain = (drift: Drift): Diagnostic[] =>
+    isFoundToDestroy(observed.root, drift) && !isElsewhere(drift.guest.address)
+      ? explainLeft(drift).map((each) => ({ ...each, severity: "warning" }))
+      : explainLeft(drift);
   return {
     drifts: drifts.map((drift) => (isDoomed(drift) ? { ...drift, forecast: "replace" } : drift)),
     repairable: drifts.filter((drift) => drift.side === "cluster" || (drift.side && isBehind(drift))),
-    diagnostics: [...drifts.flatMap(explainLeft), ...aboutFiles, ...observed.unchecked, ...diagnostics],
+    diagnostics: [...drifts.flatMap(explain), ...aboutFiles, ...observed.unchecked, ...diagnostics],
   };
 }
