@@ -14,6 +14,7 @@ import { defineCommand } from "./command.ts";
 import { conclude, exitStatusOf } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { Terminal } from "./shared/terminal.ts";
+import { assertUndoIsSafe } from "./shared/undo-proof.ts";
 import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 /** The files that a change edits are as it expects by now, but any other may have changed, and so may the cluster. */
@@ -39,6 +40,7 @@ export const command = defineCommand({
     const writer = { flags, options, terminal, destination: destinationOf(options) };
     await settleInterrupted(writer);
     const change = await loadChange(resolve(options.directory, flags.file), writer.destination);
+    if (change.undoes) await assertUndoIsSafe(change, options);
     const objections = await objectionsTo(change, await Project.open(options, writer.destination), new Clusters(io));
     const isRefused = exitStatusOf(objections) !== EXIT.done;
     const delivery = await previewAndWrite(isRefused ? { ...change, files: [], state: [] } : change, writer);

@@ -7,6 +7,7 @@ import { defineCommand } from "./command.ts";
 import { conclude } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
 import { Terminal } from "./shared/terminal.ts";
+import { assertUndoIsSafe } from "./shared/undo-proof.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 
 function list(directory: string, terminal: Terminal): number {
@@ -52,6 +53,7 @@ export const command = defineCommand({
         `${mention(tfpx("undo", "--list"))} shows the numbers.`,
       );
     }
+    if (undo) await assertUndoIsSafe(undo.change, options);
     const { outcome, diagnostics, json } = await previewAndWrite(
       undo?.change ?? { summary: "", files: [], state: [], intents: [] },
       writer,

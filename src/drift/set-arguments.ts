@@ -1,11 +1,11 @@
-import type { Configuration } from "../hcl/configuration/configuration.ts";
-import { type Difference, subjectOf } from "../hcl/configuration/snapshot.ts";
+import type { Intent } from "../changes/change-set.ts";
+import { subjectOf } from "../hcl/configuration/snapshot.ts";
 import { NULL, toPlain } from "../hcl/values.ts";
 import { guestTypeOf } from "../providers/registry.ts";
 import type { EditContext } from "../rewrite/context.ts";
-import { argumentOf, type Goal, keyOf, type Obstacle } from "../rewrite/goal.ts";
+import { argumentOf, type Goal, isHere, keyOf, type Obstacle, type Reader, type Subject } from "../rewrite/goal.ts";
 import { findPins } from "../rewrite/pins/find.ts";
-import { readersOf } from "../rewrite/proof.ts";
+import { OUTPUTS_FOLLOW, readersOf } from "../rewrite/proof.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
 import type { Candidate } from "../rewrite/search.ts";
 import { type CommandStep, mention } from "../support/cure.ts";
@@ -29,24 +29,51 @@ export interface ArgumentOptions {
   readonly rerun: CommandStep;
 }
 
-function isGuestNode({ instances }: Configuration, { address, argument = "" }: Difference): boolean {
-  return guestTypeOf(instances.get(address)?.block.labels[0] ?? "")?.nodeArguments.includes(argument) ?? false;
+function isGuestNode({ instance, argument = "" }: Reader): boolean {
+  return guestTypeOf(instance?.resourceType ?? "")?.nodeArguments.includes(argument) ?? false;
 }
 
 export function explainReaders(
-  { configuration }: EditContext,
   address: string,
-  readers: readonly Difference[],
+  readers: readonly Reader[],
   options: ArgumentOptions,
 ): Diagnostic | undefined {
-  const movesGuest = readers.some((reader) => isGuestNode(configuration, reader));
+  const movesGuest = readers.some(isGuestNode);
   if (readers.length === 0 || (options.allowsSideEffects && !movesGuest)) return undefined;
-  const message = `its ${options.field} is read by ${listed(readers.map(subjectOf))}, which would change with it`;
+  const names = readers.map((reader) => subjectOf(reader) + (isHere(reader) ? "" : ` in ${reader.label}`));
+  const message = `its ${options.field} is read by ${listed(names)}, which would change with it`;
   const advice = movesGuest
     ? `That would move another guest. Give that guest a node of its own, and run ${mention(options.rerun)} again.`
     : "Pass --allow-side-effects if that is harmless.";
-  const at = configuration.instances.get(readers[0]?.address ?? "")?.block;
-  return problem("side-effects", address, message, advice, at);
+  return problem("side-effects", address, message, advice, readers[0]?.instance?.block);
+}
+
+/**
+ * An argument that its block ignores has the value in state, so what reads it changes with a repair of state alone.
+ * @param edited The subjects that get values of their own in the same run.
+ * @returns By address, why such a repair is declined.
+ */
+export async function explainStateReaders(
+  change: ChangeDraft,
+  ignored: ReadonlyMap<string, Subject>,
+  edited: readonly Subject[],
+  options: ArgumentOptions,
+): Promise<Map<string, Diagnostic>> {
+  if (ignored.size === 0) return new Map();
+  const readers = readersOf((await change.files()).context, [...ignored.values(), ...edited]);
+  return new Map(
+    [...ignored].flatMap(([address, subject]) => {
+      const own = readers.get(keyOf(subject))?.filter(({ instance, argument = "" }) => !instance?.ignores(argument));
+      const refusal = explainReaders(address, own ?? [], options);
+      if (!refusal) change.intents.push(...intentsOfReaders(own));
+      return refusal ? [[address, refusal] as const] : [];
+    }),
+  );
+}
+
+function intentsOfReaders(readers: readonly Reader[] = []): Intent[] {
+  const here = readers.filter(isHere).map(({ address, argument }) => ({ address, argument, follows: true }));
+  return readers.every(isHere) ? here : [...here, OUTPUTS_FOLLOW];
 }
 
 /** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
@@ -87,7 +114,7 @@ export async function setArguments(
   const attempted = new Map<Goal, ArgumentRequest>();
   for (const request of requests) {
     const goal = { ...request.goal, readers: readers.get(keyOf(request.goal)) };
-    const refusal = explainReaders(context, request.address, goal.readers ?? [], options);
+    const refusal = explainReaders(request.address, goal.readers ?? [], options);
     if (refusal) outcomes.set(request.address, refusal);
     else attempted.set(goal, request);
   }
@@ -99,7 +126,7 @@ export async function setArguments(
     const expected = toPlain(argumentOf(context.configuration.instances, goal) ?? NULL);
     change.intents.push(
       { address: goal.address, argument: goal.argument, value: toPlain(goal.value), expected },
-      ...(goal.readers ?? []).map(({ address, argument }) => ({ address, argument, follows: true })),
+      ...intentsOfReaders(goal.readers),
     );
   }
   revision.advance(changes);

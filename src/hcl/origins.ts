@@ -30,6 +30,8 @@ export interface Trail {
 }
 
 export interface Origins {
+  /** Terraform's mark. It is followed only to keep it as it is: any value may be a secret, marked or not. */
+  readonly isSensitive?: boolean;
   readonly trail?: Trail | undefined;
   /** What would have won over this value had it been set, such as the `null` that `coalesce` passed over. */
   readonly bypassed?: readonly (Place | UnsetKey)[] | undefined;

@@ -1,4 +1,6 @@
 import { blockLines, expression, formatted } from "../hcl/block.ts";
+import { textOf } from "../hcl/source.ts";
+import { constantOf } from "../hcl/syntax/walk.ts";
 import { type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import { asAttributes, type Description, describeGuest } from "../providers/import.ts";
@@ -11,6 +13,7 @@ import { mapConcurrently } from "../support/collections.ts";
 import { nextStepOf } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted, listed } from "../support/text.ts";
+import { withoutKeys } from "../terraform/address.ts";
 import type { Import } from "./attach.ts";
 import type { ChosenProvider } from "./chosen-provider.ts";
 import { BY_HAND, readSettled } from "./live-config.ts";
@@ -89,13 +92,15 @@ async function blockFor(
   };
 }
 
-function textOf(
+function blockText(
   { address, type, name, fields, ignored, omitted, importId }: NewBlock,
   { reference }: ChosenProvider,
 ): string {
   const provider = reference === undefined ? undefined : expression(reference);
+  // Without it, the import block would ask for hashicorp/proxmox.
+  const renamed = reference?.startsWith("proxmox.") ? undefined : provider;
   return formatted([
-    ...(importId ? [...blockLines("import", { to: expression(address), id: importId }), ""] : []),
+    ...(importId ? [...blockLines("import", { to: expression(address), id: importId, provider: renamed }), ""] : []),
     ...(omitted.length > 0 ? commentLines(`On the guest, but not expressed here: ${omitted.join(", ")}.`) : []),
     ...resourceLines(type, name, { provider, ...fields }, ignored),
   ]);
@@ -103,7 +108,15 @@ function textOf(
 
 function takenAddresses({ configuration, state }: Project): Set<string> {
   const stored = state?.instances.filter(({ module }) => !module).map(({ type, name }) => `${type}.${name}`) ?? [];
-  return new Set([...configuration.root.definition.blocks.keys(), ...stored]);
+  const { blocks, settings } = configuration.root.definition;
+  // A block cannot take a name that was moved or removed, nor one that another import is meant for.
+  const mentioned = settings.flatMap(({ body }) =>
+    ["from", "to"].flatMap((name) => {
+      const written = body.attributes.get(name)?.value;
+      return written ? withoutKeys(String(constantOf(written) ?? textOf(written))) : [];
+    }),
+  );
+  return new Set([...blocks.keys(), ...stored, ...mentioned]);
 }
 
 async function readBlocks(generation: Generation, guests: readonly Guest[]): Promise<(NewBlock | Diagnostic)[]> {
@@ -138,7 +151,7 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
     ...setUp.map(() => ({ address: "provider.proxmox", follows: true })),
     ...blocks.flatMap(({ address, type }) => intentsOf(address, guestTypeOf(type)?.nodeArguments[0], true)),
   ];
-  const additions = [...setUp, ...blocks.map((block) => ({ path: file, text: textOf(block, target) }))];
+  const additions = [...setUp, ...blocks.map((block) => ({ path: file, text: blockText(block, target) }))];
   return {
     change: {
       summary: `import: ${counted(blocks.length, "guest")}`,

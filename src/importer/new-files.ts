@@ -19,7 +19,14 @@ export interface Addition {
   readonly text: string;
 }
 
-export function importFile({ options, configuration, files }: Project, name = "imported.tf"): string {
+/** OpenTofu does not load `x.tf` beside an `x.tofu`, so new blocks go into that one. */
+function asLoaded({ configuration, files }: Project, path: string): string {
+  const twin = path.replace(/\.tf$/, ".tofu");
+  return configuration.deployment.dialect === "tofu" && files.read(twin) ? twin : path;
+}
+
+export function importFile(project: Project, name = "imported.tf"): string {
+  const { options, configuration, files } = project;
   const stack = stackOf(files, options.directory);
   if (stack)
     throw new UserError(
@@ -34,7 +41,7 @@ export function importFile({ options, configuration, files }: Project, name = "i
       `--file ${name}: not a file that the root module would load new blocks from`,
       "Name a .tf file in that directory, other than an override file.",
     );
-  return path;
+  return asLoaded(project, path);
 }
 
 /** For a root module that does not require the provider yet. Credentials are left to the environment. */
@@ -45,7 +52,7 @@ export function requirementsFor(project: Project, { provider, block }: ChosenPro
   const found = project.versionOf(provider);
   const version = found.from === "nothing" ? importer.recommended.constraint : found.text;
   return {
-    path: join(project.options.directory, REQUIREMENTS_FILE),
+    path: asLoaded(project, join(project.options.directory, REQUIREMENTS_FILE)),
     text: formatted([...requirementLines(importer.source, version), ...settings]),
   };
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, relative, resolve } from "node:path";
+import { basename, dirname, extname, relative, resolve } from "node:path";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
-import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
+import { isConfigurationFile, type ModuleDefinition, readDefinition } from "../hcl/configuration/definition.ts";
 import { backendBlockOf } from "../hcl/configuration/requirements.ts";
 import { isAutoLoaded, isVariableFile, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { same } from "../hcl/evaluate/fingerprint.ts";
@@ -9,8 +9,9 @@ import { fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
 import { findUnknown, type Value } from "../hcl/values.ts";
 import { connectionArguments } from "../providers/connection/layers.ts";
+import { guestTypeOf } from "../providers/registry.ts";
 import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
-import { remember } from "../support/collections.ts";
+import { remember, unique } from "../support/collections.ts";
 import { ifPossible } from "../support/errors.ts";
 import { gitTop } from "../support/files.ts";
 import { without } from "../support/io.ts";
@@ -18,10 +19,11 @@ import { Binary, type BinaryOptions } from "../terraform/binary.ts";
 import { DEFAULT_WORKSPACE, localWorkspaces } from "../terraform/workspaces.ts";
 import { guestBlocks } from "./guests.ts";
 import { configuredProviders } from "./provider-blocks.ts";
-import { type Repository, scanRepository } from "./repository.ts";
+import { OTHER_VARIABLES, type Repository, scanRepository } from "./repository.ts";
 
-const NOT_FOR_USE =
-  /example|sample|template|changeme|(^|[\\/._-])(old|backups?|bak|archived?|fixtures?)[\\/._-]|(^|[\\/])tests[\\/]/i;
+const NOT_FOR_USE = /example|sample|template|changeme|(^|[\\/._-])(old|bak|fixtures?)[\\/._-]|(^|[\\/])tests[\\/]/i;
+/** Such a file may be a copy, or the deployment of a backup server. It counts unless it has our own guests. */
+const PERHAPS_A_COPY = /(^|[\\/._-])(backups?|archived?)[\\/._-]/i;
 /** Such a file completes a deployment, and does not make one. */
 const SUPPLEMENT = /secret|credential|private|sensitive/i;
 
@@ -29,19 +31,33 @@ function namesSetBy(files: Files, path: string): string[] {
   return [...(ifPossible(() => readVariableFile(files, path))?.attributes.keys() ?? [])];
 }
 
+function isPlainHcl(path: string): boolean {
+  return path.endsWith(".hcl") && !basename(path).startsWith("terragrunt.");
+}
+
+/** `-var-file` takes any name, so the files that lie beside a given one and end like it are of its kind. */
+function filesLike(files: Files, given: string | undefined, { blocks }: ModuleDefinition): string[] {
+  if (!given || isVariableFile(given)) return [];
+  const alike = fileNamesIn(files, dirname(given)).filter((name) => extname(name) === extname(given));
+  return alike
+    .map((name) => resolve(dirname(given), name))
+    .filter(
+      (path) => !NOT_FOR_USE.test(basename(path)) && namesSetBy(files, path).some((name) => blocks.has(`var.${name}`)),
+    );
+}
+
 /** The variable files that someone could pass to a root module: those below or above it, and others that set only its variables. */
 function variableFilesFor(files: Files, repository: Repository, directory: string): string[] {
   const definition = ifPossible(() => readDefinition(files, directory, "tofu"));
   if (!definition) return [];
   return repository.paths.filter((path) => {
-    if (!isVariableFile(path) || NOT_FOR_USE.test(relative(directory, path))) return false;
+    const isNamedSo = isVariableFile(path) || OTHER_VARIABLES.test(path);
+    if (!(isNamedSo || isPlainHcl(path)) || NOT_FOR_USE.test(relative(directory, path))) return false;
     const hasOwner = fileNamesIn(files, dirname(path)).some(isConfigurationFile);
     if (hasOwner && (dirname(path) !== directory || isAutoLoaded(basename(path)))) return false;
     const declared = namesSetBy(files, path).map((name) => definition.blocks.has(`var.${name}`));
-    return (
-      declared.includes(true) &&
-      (isInside(directory, path) || isInside(dirname(path), directory) || !declared.includes(false))
-    );
+    const isNear = isNamedSo && (isInside(directory, path) || isInside(dirname(path), directory));
+    return declared.includes(true) && (isNear || !declared.includes(false));
   });
 }
 
@@ -93,7 +109,8 @@ function otherVariableFiles(
 ): (Neighbour & { path: string })[] {
   const { deployment } = own;
   const given = givenFiles(deployment);
-  return variableFilesFor(files, repository, deployment.directory).flatMap((path) => {
+  const alike = given.flatMap((path) => filesLike(files, path, own.root.definition));
+  return unique([...variableFilesFor(files, repository, deployment.directory), ...alike]).flatMap((path) => {
     const isSupplement = SUPPLEMENT.test(basename(path));
     if (given.includes(path) || (isSupplement && given.some(Boolean))) return [];
     const replaced = given.findLastIndex((each) => setsAnyOf(files, each, namesSetBy(files, path)));
@@ -103,6 +120,7 @@ function otherVariableFiles(
     });
     const other = { ...deployment, knownKeys: undefined, variables };
     const isTwin = replaced < 0 && !describesOtherGuests(files, own, other);
+    if (isTwin && PERHAPS_A_COPY.test(relative(deployment.directory, path))) return [];
     return [
       {
         label: `the deployment that uses ${path}`,
@@ -207,7 +225,9 @@ function topOf({ filesRead, deployment }: Configuration): string {
 }
 
 export function repositoryOf(root: RootModule): Repository {
-  return remember(repositories, root, () => scanRepository(root.files, topOf(root.configuration), root.options.env));
+  return remember(repositories, root, () =>
+    scanRepository(root.files, topOf(root.configuration), root.options.env, true),
+  );
 }
 
 async function otherWorkspaces({ configuration, options }: RootModule): Promise<string[]> {
@@ -223,12 +243,16 @@ async function otherWorkspaces({ configuration, options }: RootModule): Promise<
   return names.filter((name) => name !== deployment.workspace && !(name === DEFAULT_WORKSPACE && isDefaultUnused));
 }
 
+function isUnordered(type: string, argument: string): boolean {
+  return guestTypeOf(type)?.nodeArguments.includes(argument) ?? false;
+}
+
 /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
 export function editContextOf(root: RootModule): Promise<EditContext> {
   return remember(contexts, root, async () => {
     const { files, configuration } = root;
     const [workspaces, repository] = [await otherWorkspaces(root), repositoryOf(root)];
     const neighbours = neighboursOf(files, repository, configuration, workspaces);
-    return new EditContext(files, configuration, { ...repository, neighbours });
+    return new EditContext(files, configuration, { ...repository, neighbours, isUnordered });
   });
 }

@@ -14,6 +14,9 @@ import { gitTop } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 
 const MOST_DIRECTORIES = 50_000;
+const CACHES = /^\.(git|hg|svn|jj|tfpx|terraform.*|.*cache|.*venv|direnv|devenv|tox|npm|yarn|local|cargo|rustup)$/;
+/** `-var-file` takes any name. These are the ones that people use besides `.tfvars`. */
+export const OTHER_VARIABLES = /\.(tfvar|vars?|variables)(\.json)?$/;
 
 export interface Repository {
   readonly top: string;
@@ -23,7 +26,16 @@ export interface Repository {
   readonly roots: readonly string[];
 }
 
-function hclFilesBelow(files: Files, top: string): string[] {
+/** Another checkout, or the modules that `init` fetched into a TF_DATA_DIR. */
+function isCopy(files: Files, directory: string): boolean {
+  return files.list(directory).some(({ name }) => name === ".git" || name === "modules.json");
+}
+
+function isInHidden(top: string, directory: string): boolean {
+  return directory.includes(`${sep}.`, top.length);
+}
+
+function hclFilesBelow(files: Files, top: string, withHidden: boolean): string[] {
   const [directories, paths] = [[top], [] as string[]];
   for (const directory of directories) {
     if (directories.length > MOST_DIRECTORIES) {
@@ -33,9 +45,16 @@ function hclFilesBelow(files: Files, top: string): string[] {
       );
     }
     for (const { name, isDirectory, isLink } of files.list(directory)) {
-      if (!isDirectory && isHclFile(name)) paths.push(join(directory, name));
+      if (!isDirectory && (isHclFile(name) || OTHER_VARIABLES.test(name))) paths.push(join(directory, name));
+      if (!isDirectory || isLink || name === "node_modules") continue;
+      const path = join(directory, name);
       const isHidden = name.startsWith(".") && name !== STACK_DIRECTORY;
-      if (isDirectory && !isLink && !isHidden && name !== "node_modules") directories.push(join(directory, name));
+      if (
+        isHidden
+          ? withHidden && !CACHES.test(name) && !isCopy(files, path)
+          : !(isInHidden(top, directory) && isCopy(files, path))
+      )
+        directories.push(path);
     }
   }
   return paths;
@@ -61,9 +80,12 @@ function hasOwnState(files: Files, directory: string): boolean {
   return !!definition && !!backendBlockOf(definition)?.body.attributes.size;
 }
 
-/** Hidden directories other than a stack's, `node_modules` and linked directories are not searched. */
-export function scanRepository(files: Files, top: string, env: Environment): Repository {
-  const paths = hclFilesBelow(files, top);
+/**
+ * `node_modules` and linked directories are not searched.
+ * @param withHidden Whether to search hidden directories too, apart from caches. A stack's is always searched.
+ */
+export function scanRepository(files: Files, top: string, env: Environment, withHidden = false): Repository {
+  const paths = hclFilesBelow(files, top, withHidden);
   const marks = paths.filter((path) => isConfigurationFile(basename(path)) || basename(path) === UNIT_FILE);
   const directories = [...groupBy(marks, dirname).keys()];
   const parts = new Set(directories.flatMap((directory) => ifPossible(() => partsOf(files, directory, env)) ?? []));

@@ -6,7 +6,7 @@ import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { remember } from "../support/collections.ts";
 import { listed } from "../support/text.ts";
 import type { EditContext } from "./context.ts";
-import { argumentOf, type Goal, keyOf, obstacle } from "./goal.ts";
+import { argumentOf, type Goal, isHere, keyOf, obstacle } from "./goal.ts";
 import { isHiding, type Pin } from "./pins/pin.ts";
 import { newPins } from "./pins/routes.ts";
 import { append, fill, overwrite } from "./place-edits.ts";
@@ -22,7 +22,7 @@ function editsAt(spot: PlaceOrKey, old: Value, { value, sensitive }: Goal): Span
   if (spot.kind === "unset-key") return fill(spot, wanted);
   const widens = !byItem && old.kind === "list" && Array.isArray(wanted) && wanted.length === old.items.length + 1;
   if (widens) return append(spot, wanted.at(-1) as Plain);
-  return overwrite(spot, wanted, sensitive && spot.kind !== "literal");
+  return overwrite(spot, wanted, (sensitive ?? !!old.isSensitive) && spot.kind !== "literal");
 }
 
 function kindOf(spot: PlaceOrKey): Candidate["kind"] {
@@ -43,7 +43,7 @@ export class Candidates {
     private readonly pins: ReadonlyMap<string, Pin>,
   ) {
     this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
-    const followers = new Set(goals.flatMap(({ readers = [] }) => readers.map(subjectOf)));
+    const followers = new Set(goals.flatMap(({ readers = [] }) => readers.filter(isHere).map(subjectOf)));
     this.users = new Users(
       context.unpinned,
       goals.flatMap((goal) => placesAndKeysOf(traced(this.underneath(goal)))),
@@ -58,7 +58,7 @@ export class Candidates {
     const old = this.underneath(goal);
     const pin = this.pins.get(keyOf(goal));
     const at = instance.body.attributes.get(goal.argument) ?? instance.block;
-    if (pin && reaches(old, goal.value)) {
+    if (pin && reaches(context, old, goal)) {
       yield { kind: "unpin", at, goals: [goal], edits: [], claim: pin };
       return;
     }

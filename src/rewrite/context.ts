@@ -30,6 +30,8 @@ export interface Surroundings {
   readonly neighbours: readonly Neighbour[];
   /** The repository's configuration and variable files. */
   readonly paths: readonly string[];
+  /** Whether the provider takes a list argument of a resource type as a set. */
+  readonly isUnordered?: (type: string, argument: string) => boolean;
 }
 
 export interface Baseline {
@@ -51,7 +53,7 @@ export function isInside(directory: string, path: string): boolean {
   return path === directory || path.startsWith(join(directory, sep));
 }
 
-function baselineOf(configuration: Configuration): Baseline {
+export function baselineOf(configuration: Configuration): Baseline {
   return { configuration, snapshot: takeSnapshot(configuration) };
 }
 

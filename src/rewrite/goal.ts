@@ -18,7 +18,18 @@ export interface Goal extends Subject {
   /** State marks the value sensitive, and a plan would show the loss of that mark as a change. */
   readonly sensitive?: boolean;
   /** Arguments that read the subject itself and are allowed to change with it. */
-  readonly readers?: readonly Difference[] | undefined;
+  readonly readers?: readonly Reader[] | undefined;
+}
+
+/** An argument that reads a subject itself. */
+export interface Reader extends Difference {
+  readonly instance?: Instance | undefined;
+  /** The deployment that it is in, if it reads the subject through an output. */
+  readonly label?: string;
+}
+
+export function isHere({ label }: Reader): boolean {
+  return label === undefined;
 }
 
 /** Why an edit that would reach a goal cannot be made. */

@@ -52,7 +52,7 @@ class Trials {
 export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPins = false } = {}): Rewrite {
   const { pins, idle, foreign } = findPins(context.configuration);
   const asked = new Set(goals.map(keyOf));
-  const isRedundant = (pin: Pin): boolean => reaches(argumentOf(context.unpinned.instances, pin) ?? NULL, pin.value);
+  const isRedundant = (pin: Pin): boolean => reaches(context, argumentOf(context.unpinned.instances, pin) ?? NULL, pin);
   const held = new Set<Goal>(
     [...pins.values()].filter((pin) => !keepsPins && !asked.has(keyOf(pin)) && (goals.length > 0 || isRedundant(pin))),
   );

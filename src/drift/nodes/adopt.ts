@@ -16,7 +16,7 @@ import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { ChangeDraft } from "../change.ts";
 import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
-import { setArguments } from "../set-arguments.ts";
+import { explainStateReaders, setArguments } from "../set-arguments.ts";
 import { followsCluster } from "../three-way.ts";
 import type { Drift } from "./assess.ts";
 import { compareNodes, type NodeComparison, repairOf, type StateRepair } from "./compare.ts";
@@ -32,6 +32,8 @@ interface NodeMove {
   /** What the configuration must give, if it does not yet. */
   readonly goal: Goal | undefined;
   readonly repairs: readonly StateRepair[];
+  /** Its node argument, if the block ignores it and the node in state changes. */
+  readonly ignored?: Subject | undefined;
   /** Its `import` block names the old node. */
   readonly isImport?: boolean;
   /** Adds the cost to the reason why the edit was declined. */
@@ -58,7 +60,7 @@ function guestMove(drift: Drift, { repairsFor }: NodeComparison, prefersCluster 
   const value = isBack ? pinning?.value : follows ? fromPlain(isList ? choices : to) : undefined;
   const [goal, repairs] = [value && goalFor(guest.state, subject, value), repairsFor(drift, choices)];
   return [
-    { address: guest.address, from, to, goal, repairs },
+    { address: guest.address, from, to, goal, repairs, ignored: isIgnored && from !== to ? subject : undefined },
     ...(side === "configuration" && !follows ? explainLeft(drift) : []),
   ];
 }
@@ -136,7 +138,13 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
     goal ? { goal: { ...goal, mayPin: pins }, address, shown: to } : [],
   );
   const rerun = tfpx("sync-nodes", ...(prefersCluster ? ["--prefer", "cluster"] : []), ...addresses);
-  const outcomes = await setArguments(change, requests, { ...options, field: "node", rerun });
+  const asked = { ...options, field: "node", rerun };
+  const ignored = new Map(
+    moves.flatMap(({ address, ignored: subject }) => (subject && !configOnly ? [[address, subject]] : [])),
+  );
+  const edited = requests.map(({ goal }) => goal);
+  const declined = await explainStateReaders(change, ignored, edited, asked);
+  const outcomes = new Map([...declined, ...(await setArguments(change, requests, asked))]);
 
   const made = moves.flatMap((move) => {
     const edit = outcomes.get(move.address);

@@ -63,7 +63,7 @@ function floatBlock(
   // With the node ignored, the attribute is wherever the guest is, so each move would change whatever reads it.
   const read = readersOf(context, subjects);
   const readers = subjects.flatMap((subject) => read.get(keyOf(subject)) ?? []);
-  const refusal = explainReaders(context, guest.address, readers, { ...options, field: "node" });
+  const refusal = explainReaders(guest.address, readers, { ...options, field: "node" });
   if (refusal) return refusal;
   const decline = (why: string): Diagnostic =>
     problem(

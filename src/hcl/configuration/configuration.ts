@@ -9,6 +9,7 @@ import { dataPath } from "../../terraform/workspaces.ts";
 import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
 import { constantOf } from "../syntax/walk.ts";
+import type { Loading } from "../terragrunt/file.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
 import type { Instance } from "./instance.ts";
 import { type Evaluation, Module } from "./module.ts";
@@ -25,6 +26,7 @@ export interface Deployment {
   readonly dialect: Dialect;
   readonly knownKeys?: Evaluation["knownKeys"];
   readonly stored?: Evaluation["stored"];
+  readonly dependency?: Loading["dependency"];
 }
 
 export interface Configuration {

@@ -6,6 +6,7 @@ import { convert } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope, lazyObject, type Scope } from "../evaluate/scope.ts";
 import { asFallback, waysToSet } from "../origins.ts";
+import { derivedFrom, sensitive } from "../sensitivity.ts";
 import type { Files, Span } from "../source.ts";
 import type { Block } from "../syntax/ast.ts";
 import { constantOf } from "../syntax/walk.ts";
@@ -38,6 +39,10 @@ export interface Evaluation {
 
 const LONGEST_CHAIN = 150;
 const types = new WeakMap<Block, Type>();
+
+function markedAs({ body }: Block, value: Value): Value {
+  return constantOf(body.attributes.get("sensitive")?.value) === true ? sensitive(value) : value;
+}
 
 /** One instance of a module. Everything in it is evaluated on first use. */
 export class Module {
@@ -111,9 +116,9 @@ export class Module {
     const local = name.startsWith("local.") && this.definition.locals.get(name.slice("local.".length));
     if (local) return evaluate(local.value, this.scope);
     const block = this.definition.blocks.get(name);
-    if (block?.type === "variable") return this.variable(block);
+    if (block?.type === "variable") return markedAs(block, this.variable(block));
     const output = block?.type === "output" && block.body.attributes.get("value");
-    if (output) return evaluate(output.value, this.scope);
+    if (output) return markedAs(block, evaluate(output.value, this.scope));
     if (block) return this.expansion(name, block).value();
     const [file] = this.definition.unreadable;
     return file
@@ -128,7 +133,7 @@ export class Module {
     const type = remember(types, block, () => typeConstraint(attributes.get("type")?.value, constants));
     const given = this.inputs.get(name, block);
     const refusesNull = given?.kind === "null" && constantOf(attributes.get("nullable")?.value) === false;
-    if (given && !refusesNull) return convert(given, type);
+    if (given && !refusesNull) return derivedFrom([given], convert(given, type));
     const fallback = attributes.get("default")?.value;
     if (!fallback) return unknown("missing", `${this.prefix}var.${name} has no value`, [], block);
     return asFallback(

@@ -1,14 +1,21 @@
 import { covers, formatKey } from "../../terraform/address.ts";
+import { evaluate } from "../evaluate/evaluate.ts";
+import type { Scope } from "../evaluate/scope.ts";
 import type { Expression } from "../syntax/ast.ts";
+import { toPlain } from "../values.ts";
 import type { Configuration } from "./configuration.ts";
 import type { Instance } from "./instance.ts";
 
-function addressOf(expression: Expression | undefined): string | undefined {
+/** @param scope Where to evaluate a key that is not a constant. */
+export function addressOf(expression: Expression | undefined, scope?: Scope): string | undefined {
   if (expression?.kind === "name") return expression.name;
-  if (expression?.kind !== "traversal" || expression.key.kind !== "literal") return undefined;
+  if (expression?.kind !== "traversal") return undefined;
   const { key, target } = expression;
-  const isIndex = typeof key.value === "number" || key.file.text[key.start] === '"';
-  return addressOf(target) + (isIndex ? formatKey(key.value as string | number) : `.${key.value}`);
+  const step = key.kind === "literal" ? key.value : scope && toPlain(evaluate(key, scope));
+  const start = addressOf(target, scope);
+  if (!start || (typeof step !== "string" && typeof step !== "number")) return undefined;
+  const isIndex = key.kind !== "literal" || typeof step === "number" || key.file.text[key.start] === '"';
+  return start + (isIndex ? formatKey(step) : `.${step}`);
 }
 
 /** Finds the instance that an address in state belongs to, following `moved` blocks that have not been applied yet. */

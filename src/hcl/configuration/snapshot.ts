@@ -1,12 +1,14 @@
 import { unique } from "../../support/collections.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { same } from "../evaluate/fingerprint.ts";
+import type { Expression } from "../syntax/ast.ts";
 import { isHclFile } from "../syntax/parse.ts";
 import { blocksOfType } from "../syntax/walk.ts";
 import { unknownParts } from "../terragrunt/generated.ts";
 import type { Unit } from "../terragrunt/unit.ts";
 import { bool, findUnknown, list, NULL, type Value } from "../values.ts";
 import type { Configuration } from "./configuration.ts";
+import { IMPORT_ID, pendingImportIds } from "./imports.ts";
 import { type Instance, MODULE_META_ARGUMENTS } from "./instance.ts";
 import type { Module } from "./module.ts";
 
@@ -17,6 +19,18 @@ export interface Difference {
   readonly address: string;
   readonly kind: "appears" | "vanishes" | "changes";
   readonly argument?: string;
+}
+
+/** The keys in `provider = proxmox.each[KEY]`, or in a call's `providers`, which choose among a provider's instances. */
+function providerKeysIn(expression: Expression | undefined): Expression[] {
+  if (expression?.kind === "object") return expression.entries.flatMap(({ value }) => providerKeysIn(value));
+  return expression?.kind === "traversal" && expression.key.kind !== "literal" ? [expression.key] : [];
+}
+
+function withProviderKeys({ block, body, scope }: Instance, values: ReadonlyMap<string, Value>): typeof values {
+  const name = block.type === "module" ? "providers" : "provider";
+  const keys = providerKeysIn(body.attributes.get(name)?.value);
+  return keys.length === 0 ? values : new Map(values).set(name, list(keys.map((key) => evaluate(key, scope))));
 }
 
 /** Arguments that a module accepts show in what it does with them; only those it would reject are kept. */
@@ -68,8 +82,13 @@ function settingsOf({ settings, generated, problem, inputs }: Unit): Map<string,
   return new Map([["settings", settings], ["inputs", problem ? inputs : NULL], ...files]);
 }
 
-export function takeSnapshot({ instances, modules, working }: Configuration): Snapshot {
-  const snapshot = new Map([...instances].map(([address, instance]) => [address, argumentsOf(instance)]));
+export function takeSnapshot(configuration: Configuration): Snapshot {
+  const { instances, modules, working } = configuration;
+  const snapshot = new Map(
+    [...instances].map(([address, instance]) => [address, withProviderKeys(instance, argumentsOf(instance))]),
+  );
+  for (const [address, id] of pendingImportIds(configuration))
+    snapshot.set(address, new Map(snapshot.get(address)).set(IMPORT_ID, id));
   for (const module of modules) snapshot.set(`${module.prefix}(module)`, conditionsOf(module));
   if (working.unit) snapshot.set("terragrunt", settingsOf(working.unit));
   return snapshot;

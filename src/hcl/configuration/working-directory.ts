@@ -1,10 +1,10 @@
 import { join, relative, sep } from "node:path";
 import { UserError } from "../../support/errors.ts";
-import type { Environment } from "../../support/io.ts";
 import { byteOrder } from "../../support/text.ts";
 import type { VariableArgument } from "../../terraform/arguments.ts";
 import { fileNamesIn } from "../files.ts";
 import type { DirectoryEntry, Files } from "../source.ts";
+import type { Loading } from "../terragrunt/file.ts";
 import { generatedSource } from "../terragrunt/generated.ts";
 import { loadUnit, type Unit } from "../terragrunt/unit.ts";
 import { isConfigurationFile } from "./definition.ts";
@@ -52,10 +52,10 @@ function assembled(files: Files, unit: Unit, unitDirectory: string, directory: s
 
 export function workingDirectory(
   files: Files,
-  { directory, env }: { readonly directory: string; readonly env: Environment },
+  { directory, env, dependency }: { readonly directory: string } & Pick<Loading, "env" | "dependency">,
 ): WorkingDirectory {
   if (!fileNamesIn(files, directory).includes(UNIT_FILE)) return { files, directory, variables: [] };
-  const unit = loadUnit(directory, files, env);
+  const unit = loadUnit(directory, files, env, dependency);
   const moduleDirectory = unit.moduleDirectory ?? directory;
   return {
     files: assembled(files, unit, directory, moduleDirectory),

@@ -3,6 +3,7 @@ import { attempt, UserError } from "../../support/errors.ts";
 import { asBool, asString, unifyBranches } from "../convert.ts";
 import { callFunction } from "../functions/index.ts";
 import { asFallback, passThrough, waysToSet } from "../origins.ts";
+import { derivedFrom } from "../sensitivity.ts";
 import type { SourceFile } from "../source.ts";
 import type { Call, Conditional, Expression, For, ObjectExpression, Template } from "../syntax/ast.ts";
 import { parseTemplate } from "../syntax/native.ts";
@@ -64,8 +65,10 @@ function compute(expression: Expression, scope: Scope): Value {
       return evaluateConditional(expression, scope);
     case "unary":
       return applyUnary(expression, evaluate(expression.operand, scope));
-    case "binary":
-      return applyBinary(expression, evaluate(expression.left, scope), evaluate(expression.right, scope));
+    case "binary": {
+      const [left, right] = [evaluate(expression.left, scope), evaluate(expression.right, scope)];
+      return derivedFrom([left, right], applyBinary(expression, left, right));
+    }
     case "parentheses":
       return evaluate(expression.inner, scope);
   }
@@ -79,7 +82,7 @@ function join(values: readonly Value[]): Value {
   const parts = values.map(asString);
   const blocker = findUnknown(list(parts));
   if (blocker) return blockedBy(blocker, "template", parts);
-  return string(parts.map((part) => (part.kind === "string" ? part.value : "")).join(""));
+  return derivedFrom(values, string(parts.map((part) => (part.kind === "string" ? part.value : "")).join("")));
 }
 
 function evaluateTemplate({ parts }: Template, scope: Scope): Value {
@@ -112,7 +115,7 @@ function evaluateConditional(expression: Conditional, scope: Scope): Value {
   // `x != null ? x : fallback` and its relatives: giving x a value would win.
   const isUnset = isPrimitive(other) ? other.value === null || other.value === "" : other.kind === "unknown";
   const isConstant = (condition.value ? expression.whenFalse : expression.whenTrue).kind === "literal";
-  const result = unifyBranches(chosen, other);
+  const result = derivedFrom([condition, chosen, other], unifyBranches(chosen, other));
   if (!isUnset || isConstant || !isPrimitive(result)) return result;
   return asFallback(result, other.kind === "unknown" ? (other.bypassed ?? []) : waysToSet(other));
 }

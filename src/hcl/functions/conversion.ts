@@ -1,12 +1,11 @@
 import { convert } from "../convert.ts";
+import { nonsensitive, sensitive } from "../sensitivity.ts";
 import { ANY, type Type } from "../types.ts";
 import { type Builtin, type Family, fixed, known } from "./builtin.ts";
 
 function converting(type: Type): Builtin {
   return fixed((value) => known(convert(value, type)));
 }
-
-const unchanged = fixed((value) => value);
 
 export const conversionFunctions: Family = {
   tobool: converting({ kind: "bool" }),
@@ -15,7 +14,6 @@ export const conversionFunctions: Family = {
   tonumber: converting({ kind: "number" }),
   toset: converting({ kind: "set", element: ANY }),
   tostring: converting({ kind: "string" }),
-  // Sensitivity is not tracked: every value is treated as if it might be a secret.
-  sensitive: unchanged,
-  nonsensitive: unchanged,
+  sensitive: fixed(sensitive),
+  nonsensitive: fixed(nonsensitive),
 };

@@ -1,3 +1,4 @@
+import { derivedFrom } from "../sensitivity.ts";
 import type { Value } from "../values.ts";
 import { type Builtin, type FunctionContext, invoke, unsure, variadic } from "./builtin.ts";
 import { conversionFunctions } from "./conversion.ts";
@@ -33,5 +34,8 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
 /** Never throws and never guesses: what fails, or is beyond us, is an unknown. */
 export function callFunction(name: string, args: readonly Value[], context: FunctionContext): Value {
   const builtin = BUILTINS.get(name.replace(/^core::/, "")) ?? variadic(0, () => unsure(`${name}()`));
-  return invoke(name, builtin, args, context);
+  const result = invoke(name, builtin, args, context);
+  if (name === "try" || name === "nonsensitive") return result;
+  // A default that is not used leaves no mark.
+  return derivedFrom(name === "lookup" ? args.slice(0, 2) : args, result);
 }

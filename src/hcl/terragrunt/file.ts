@@ -15,14 +15,13 @@ import { type CallingFile, exists, TERRAGRUNT_FUNCTIONS } from "./functions.ts";
 
 const DEEPEST_READING = 20;
 const MODELLED = new Set(["locals", "include", "generate", "remote_state", "terraform", "extra_arguments"]);
-const DEPENDENCY = lazyObject("dependency", (name) =>
-  unknown("deferred", `dependency.${name} is known only to a plan`),
-);
 
 export interface Loading extends Pick<CallingFile, "files" | "env" | "unitDirectory"> {
   /** The results of `read_terragrunt_config`, by path. */
   readonly configs: Map<string, Value>;
   readonly depth: number;
+  /** The outputs of the unit in a directory, where they are assumed. It gets no directory if that is not known. */
+  readonly dependency?: ((directory: string | undefined) => Value | undefined) | undefined;
 }
 
 /** One file of Terragrunt configuration, as seen from the file that includes it, if any. */
@@ -140,13 +139,31 @@ export class TerragruntFile implements CallingFile {
     return body.kind === "unknown" ? body : attributesOf(body, emptyScope(this.files, this.directory));
   }
 
+  private dependencies(): Value {
+    return lazyObject("dependency", (name) => {
+      const outputs = this.loading.dependency?.(this.directoryOfDependency(name));
+      return outputs ? map([["outputs", outputs]]) : unknown("deferred", `dependency.${name} is known only to a plan`);
+    });
+  }
+
+  private directoryOfDependency(name: string): string | undefined {
+    const block = blocksOfType(this.body, "dependency").find(({ labels }) => labels[0] === name);
+    if (!block) return undefined;
+    // Terragrunt finds the dependencies before it has their outputs, so no path can come from one.
+    const bare = new TerragruntFile({ ...this.loading, dependency: undefined }, this.path, this.body, this.includer);
+    const path = bare.attribute(block.body, "config_path");
+    return path.kind === "string" ? resolve(this.directory, path.value.replace(/[^\\/]*\.hcl$/, "")) : undefined;
+  }
+
   private resolve(name: Name): Value {
     if (name.name === "local") return lazyObject("local", (local) => this.local(local));
-    if (name.name === "dependency") return DEPENDENCY;
+    if (name.name === "dependency") return this.dependencies();
     if (name.name === "values") return this.variablesIn("terragrunt.values.hcl");
     if (name.name !== "include") return unknown("unsupported", `tfpx cannot evaluate ${name.name}`);
     const visible = this.includes().filter(({ body }) => body.attributes.has("expose"));
-    const includes = map(visible.map((block) => [block.labels.join(), exposed(this.include(block), DEPENDENCY)]));
+    const includes = map(
+      visible.map((block) => [block.labels.join(), exposed(this.include(block), this.dependencies())]),
+    );
     return this.includes().length === 1 && includes.entries.has("") ? attributeOf(includes, "") : includes;
   }
 
@@ -159,7 +176,10 @@ export class TerragruntFile implements CallingFile {
     return remember(configs, target, () => {
       const body = this.parse(target);
       if (body.kind === "unknown") return stop(body);
-      return exposed(new TerragruntFile({ ...this.loading, depth: depth + 1 }, target, body).config(), DEPENDENCY);
+      return exposed(
+        new TerragruntFile({ ...this.loading, depth: depth + 1 }, target, body).config(),
+        this.dependencies(),
+      );
     });
   }
 

@@ -8,7 +8,7 @@ import { parseFile } from "../syntax/parse.ts";
 import { list, string, toPlain, type Unknown, unknown, type Value } from "../values.ts";
 import { attributeOf, type Config } from "./config.ts";
 import { extraVariables } from "./extra-arguments.ts";
-import { TerragruntFile } from "./file.ts";
+import { type Loading, TerragruntFile } from "./file.ts";
 import { type CallingFile, exists } from "./functions.ts";
 import { locateModule, type ModuleLocation } from "./source.ts";
 
@@ -31,6 +31,7 @@ export interface Unit extends ModuleLocation {
   readonly encrypted: boolean;
   /** From `remote_state`. The path is that of a local state, and empty if it cannot be evaluated. */
   readonly backend: { readonly type: string; readonly path: string | undefined } | undefined;
+  readonly remoteState: Value;
   /** What decides how the unit runs, apart from its inputs: its source, its state, its hooks and its dependencies. */
   readonly settings: Value;
   /** Why there is no `moduleDirectory`, or why `varFiles` and `vars` may be incomplete. */
@@ -78,11 +79,16 @@ function locate(source: Value, directory: string, files: Files): ModuleLocation 
 }
 
 /** Evaluates a unit as `terragrunt plan` would, without running anything. Throws if its own file is unreadable. */
-export function loadUnit(directory: string, files: Files, env: CallingFile["env"]): Unit {
+export function loadUnit(
+  directory: string,
+  files: Files,
+  env: CallingFile["env"],
+  dependency?: Loading["dependency"],
+): Unit {
   const path = join(directory, "terragrunt.hcl");
   const file = files.read(path);
   if (!file) throw new UserError(`${path}: no such file`, "Run tfpx in the directory of a Terragrunt unit.");
-  const loading = { files, env, unitDirectory: directory, configs: new Map(), depth: 0 };
+  const loading = { files, env, dependency, unitDirectory: directory, configs: new Map(), depth: 0 };
   const config = new TerragruntFile(loading, path, parseFile(file)).config();
   const location = locate(env.TG_SOURCE ? string(env.TG_SOURCE) : config.source, directory, files);
   const directories = [directory, location.moduleDirectory ?? directory];
@@ -104,6 +110,7 @@ export function loadUnit(directory: string, files: Files, env: CallingFile["env"
     vars,
     encrypted,
     backend: backendOf(config),
+    remoteState: config.remoteState,
     settings,
     problem: location.problem ?? blocker,
   };

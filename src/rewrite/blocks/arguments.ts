@@ -36,9 +36,9 @@ function evaluateWhereWritten(expression: Expression, instance: Instance, blocks
   return evaluate(expression, scope);
 }
 
-const FURTHEST = 8;
+export const FURTHEST = 8;
 
-function inputsOf(expression: Expression, scope: Scope, module: Module): [Expression, Scope, Module][] {
+export function inputsOf(expression: Expression, scope: Scope, module: Module): [Expression, Scope, Module][] {
   const [kind, name = "", ...rest] = pathOf(expression) ?? [];
   if (!kind) {
     const operands = expression.kind === "for" ? [expression.collection] : operandsOf(expression);

@@ -8,11 +8,12 @@ import { type Datum, type Place, placesOn } from "../../hcl/origins.ts";
 import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
 import type { Block } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
-import { childrenOf, type Plain, toPlain, type Value } from "../../hcl/values.ts";
+import { childrenOf, NULL, type Plain, toPlain, type Value } from "../../hcl/values.ts";
 import { append, type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
 import { encloses, rank } from "../ranking.ts";
 import { collectionsBehind } from "./arguments.ts";
 import { type Element, elementFor } from "./elements.ts";
+import { editsToFlip, isArm, togglesBehind } from "./toggles.ts";
 
 function isCollection(place: Place): boolean {
   return place.kind === "datum" ? /list|map/.test(place.shape) : place.kind === "tuple" || place.kind === "object";
@@ -69,15 +70,18 @@ export function addElement(
 ): CandidateEdit[] {
   const forEach = generator.body.attributes.get("for_each");
   if (!forEach) return [];
-  const collections = collectionsBehind(forEach.value, (outer.at(-1) ?? instance).scope, instance.module);
-  return collections.flatMap((collection) => {
+  const { scope } = outer.at(-1) ?? instance;
+  const toggles = togglesBehind(forEach.value, scope, instance.module);
+  const isOff = (place: Place): boolean => isArm(place, toggles) && membersOf(place, NULL).length === 0;
+  const additions = collectionsBehind(forEach.value, scope, instance.module).flatMap((collection) => {
     const elements = [added.values, added.allValues].map((values) => elementFor(generator, added.key, values));
-    const places = placesOn(collection.trail).filter(isCollection);
+    const places = placesOn(collection.trail).filter((place) => isCollection(place) && !isOff(place));
     return [
       ...elements.flatMap((element) => overrides(instance, collection, element)),
       ...places.flatMap((place) => elements.flatMap((element) => candidateAt(place, addTo(place, element)))),
     ];
   });
+  return [...additions, ...toggles.flatMap((toggle) => editsToFlip(instance, toggle))];
 }
 
 function dataIn(container: Datum, collection: Value): Datum[] {
@@ -135,12 +139,16 @@ export function removeElement(
 
   const origins = (value: Value): Place[] => [...placesOn(value.trail), ...childrenOf(value).flatMap(origins)];
   const used = origins(scope.resolve({ ...block, kind: "name", name: iteratorOf(block) }));
-  return (forEach ? collectionsBehind(forEach, outer.scope, instance.module) : []).flatMap((each) =>
+  if (!forEach) return [];
+  const toggles = togglesBehind(forEach, outer.scope, instance.module);
+  const removals = collectionsBehind(forEach, outer.scope, instance.module).flatMap((each) =>
     placesOn(each.trail).flatMap((place) => {
       const members = membersOf(place, each);
+      if (members.length === 1 && isArm(place, toggles)) return [];
       return members.flatMap((member, index) =>
         used.some((origin) => encloses(member, origin)) ? candidateAt(member, removeMember(place, members, index)) : [],
       );
     }),
   );
+  return [...removals, ...toggles.flatMap((toggle) => editsToFlip(instance, toggle))];
 }
