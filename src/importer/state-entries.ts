@@ -1,15 +1,19 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Intent, StateChange } from "../changes/change-set.ts";
 import { maskValue } from "../changes/redact.ts";
+import type { Instance } from "../hcl/configuration/instance.ts";
+import { addIgnored } from "../hcl/edit/ignore-changes.ts";
 import type { LiveCluster } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import type { ConfiguredProvider } from "../project/provider-blocks.ts";
 import type { Provider } from "../providers/schema.ts";
 import type { Guest } from "../pve/cluster.ts";
 import { groupBy, remember } from "../support/collections.ts";
+import { cure, editing } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
+import { formatPath, parsePath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { JsonObject } from "../terraform/state.ts";
 import { type Plugin, pluginOf, referenceInState } from "./installed.ts";
@@ -48,7 +52,12 @@ function additionOf(address: string, provider: string, all: JsonObject): StateCh
 }
 
 /** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
-function judge(address: string, result: PlanResult | UserError, isOwnBlock: boolean): Diagnostic | undefined {
+function judge(
+  address: string,
+  result: PlanResult | UserError,
+  isOwnBlock: boolean,
+  written?: Instance,
+): Diagnostic | undefined {
   if (result instanceof UserError)
     return problem("unreadable", address, `not imported: ${result.message}`, result.cures);
   const { action, causes } = result;
@@ -62,13 +71,16 @@ function judge(address: string, result: PlanResult | UserError, isOwnBlock: bool
       `Restart it if it has pending changes. Otherwise ${BY_HAND}.`,
     );
   }
+  const paths = causes.map((cause) => formatPath(parsePath(cause))).join(", ");
+  const ignoring =
+    written &&
+    paths &&
+    cure`Or add ${paths} to its ignore_changes${editing(addIgnored(written.block, paths))}, and run tfpx again.`;
   return action === "replace"
-    ? problem(
-        "would-replace",
-        address,
-        `not imported: ${message}`,
-        "Make the block agree with the guest, or add that to ignore_changes, and run tfpx again.",
-      )
+    ? problem("would-replace", address, `not imported: ${message}`, [
+        "Make the block agree with the guest, and run tfpx again.",
+        ignoring || false,
+      ])
     : warning("would-update", address, message, "The block and the guest differ. Read the plan before you apply it.");
 }
 
@@ -103,7 +115,9 @@ export async function stateEntriesFor(
     const results = installed && (await planInTemporaryModule({ ...setup, plugin: { source, installed } }, group));
     for (const entry of group) {
       const result = results?.get(entry);
-      const diagnostic = result ? judge(entry.address, result, areOwnBlocks) : unchecked(entry.address);
+      const diagnostic = result
+        ? judge(entry.address, result, areOwnBlocks, project.instanceOf(entry.address))
+        : unchecked(entry.address);
       if (diagnostic) diagnostics.push(diagnostic);
       if (result instanceof UserError || diagnostic?.severity === "problem") continue;
       state.set(entry, additionOf(entry.address, referenceInState({ source }, block), (result ?? entry).attributes));

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Configuration } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
+import { movesFollower } from "../hcl/configuration/moved.ts";
 import { lineEndingOf, textOf } from "../hcl/source.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
 import { groupBy } from "../support/collections.ts";
@@ -19,8 +20,11 @@ export interface Move {
 }
 
 /** Appends `moved` blocks to moved.tf. No `from` may still be in the configuration, and no `to` in state. */
-export function movedBlocksCure({ deployment, working }: Configuration, moves: readonly Move[]): Cure {
-  const blocks = moves.map(({ from, to }) => `moved {\n  from = ${from}\n  to   = ${to}\n}\n`).join("\n");
+export function movedBlocksCure(configuration: Configuration, moves: readonly Move[]): Cure {
+  const { deployment, working } = configuration;
+  // An address can move only once, so a new block continues from where the earlier ones end.
+  const afterMoves = movesFollower(configuration);
+  const blocks = moves.map(({ from, to }) => `moved {\n  from = ${afterMoves(from)}\n  to   = ${to}\n}\n`).join("\n");
   const [these, shown] = [moves.length === 1 ? "this block" : "these blocks", `\n\n${blocks}`];
   // Terragrunt copies a unit's own files over its module's, but writes a stack's units anew.
   if (stackOf(working.files, deployment.directory)) return cure`Add ${these} to the unit's module:${shown}`;

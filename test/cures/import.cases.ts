@@ -75,7 +75,8 @@ export const cases = [
     async provoke(context) {
       const guests = [{ ...CONTAINER, config: { unprivileged: 0 } }];
       const site = await liveRoot(context, BPG, { files: { "main.tf": containerResource(BPG) }, cluster: { guests } });
-      const byHand = () => site.edit("main.tf", "unprivileged = true", "unprivileged = false");
+      const byHand = ({ steps }) =>
+        steps.length > 0 || site.edit("main.tf", "unprivileged = true", "unprivileged = false");
       return { site, argv: MISSING, byHand, afterwards: hasNoProblem };
     },
   },

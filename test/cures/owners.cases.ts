@@ -57,6 +57,12 @@ export const cases = [
     provoke: () => scene({ "main.tf": `${vm("b")}removed {\n  from = ${A}\n}\n` }, { [A]: "alder" }),
   },
   {
+    code: "address-changed",
+    name: "after a moved block that is not applied yet",
+    provoke: () =>
+      scene({ "main.tf": `${vm("c")}moved {\n  from = ${A}\n  to   = ${A.replace(/a$/, "b")}\n}\n` }, { [A]: "alder" }),
+  },
+  {
     code: "ambiguous",
     async provoke() {
       const twins = [100, 101].map((vmid) => ({ vmid, name: "guest-0" }));

@@ -18,8 +18,8 @@ export function addressOf(expression: Expression | undefined, scope?: Scope): st
   return start + (isIndex ? formatKey(step) : `.${step}`);
 }
 
-/** Finds the instance that an address in state belongs to, following `moved` blocks that have not been applied yet. */
-export function instanceFinder({ modules, instances }: Configuration): (address: string) => Instance | undefined {
+/** Gives the address that one in state has after the `moved` blocks that have not been applied yet. */
+export function movesFollower({ modules, instances }: Configuration): (address: string) => string {
   const moves = modules.flatMap(({ prefix, definition }) =>
     definition.settings.flatMap(({ type, body }) => {
       const [from, to] = ["from", "to"].map((name) => addressOf(body.attributes.get(name)?.value));
@@ -33,6 +33,15 @@ export function instanceFinder({ modules, instances }: Configuration): (address:
       if (!move) break;
       address = move.to + address.slice(move.from.length);
     }
+    return address;
+  };
+}
+
+/** Finds the instance that an address in state belongs to. */
+export function instanceFinder(configuration: Configuration): (address: string) => Instance | undefined {
+  const [{ instances }, afterMoves] = [configuration, movesFollower(configuration)];
+  return (stored) => {
+    const address = afterMoves(stored);
     // Adding or removing `count` moves the first instance without a block.
     return instances.get(address) ?? instances.get(address.endsWith("[0]") ? address.slice(0, -3) : `${address}[0]`);
   };
