@@ -134,10 +134,9 @@ function explainFile(
         (each) => each.get(type.read(stored)?.storage ?? "")?.shared,
       );
       const repoint = cure`Run ${tfpx("sync-nodes")}, which points the file at a node that is up.`;
-      return say(
-        `is on ${node}, which is down, and the provider takes it for deleted`,
-        isShared ? repoint : `Wait for ${node}.`,
-      );
+      // Sparing the guest alone would not help, since the apply would still fail at the file.
+      const advice = isShared ? repoint : `Wait for ${node}.`;
+      return { ...say(`is on ${node}, which is down, and the provider takes it for deleted`), advice };
     }
     if (action === "create") return say(`is no longer on ${node}, and would be made again`);
     if (action !== "replace") continue;
