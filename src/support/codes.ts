@@ -78,6 +78,11 @@ export const CURED_CODES = [
   "restart-needed",
   "sizes-unread",
   "unread",
+  // Settings
+  "setting-conflict",
+  "setting-drift",
+  "setting-not-adopted",
+  "settings-unread",
   // Making a change
   "changed-meanwhile",
   "disks-changed-again",
@@ -85,6 +90,7 @@ export const CURED_CODES = [
   "moved-again",
   "no-safe-edit",
   "proof-failed",
+  "settings-changed-again",
   "side-effects",
   "unfinished-change",
   // Import
@@ -118,6 +124,7 @@ export const CURED_CODES = [
   "replaced-by-node",
   "replaced-by-trigger",
   "replaced-volume",
+  "restarts-guest",
   "shared-volume",
   "stale-plan",
   "variable-file-missing",
