@@ -11,7 +11,7 @@ import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { parseTarget } from "../terraform/address.ts";
 import type { Plan } from "../terraform/plan.ts";
-import { defineCommand } from "./command.ts";
+import { defineApplyCommand, printJsonLines, settleBeforeApply } from "./shared/applying.ts";
 import { printDiagnostics } from "./shared/diagnostics.ts";
 import { projectOptions, repeatableFlag } from "./shared/flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./shared/gate.ts";
@@ -36,7 +36,7 @@ function separated(args: readonly string[]): string[] {
   return [...own, "--", ...foreign, ...last];
 }
 
-export const command = defineCommand({
+export const command = defineApplyCommand({
   flags: (parser) =>
     parser
       .usage(
@@ -60,6 +60,7 @@ export const command = defineCommand({
     // A first apply creates the file that -state names.
     const options = { ...located, mayCreate: true };
     const { terminal, say } = beside(io);
+    await settleBeforeApply(given, options, io);
     if (flags.sync) {
       if (given.savedPlan)
         throw new UserError(
@@ -74,10 +75,9 @@ export const command = defineCommand({
     const guard = async (plan: Plan): Promise<boolean> => {
       const found = await checkPlan(project, plan, { allowed, isRefreshOnly: isSet(given, "refresh-only") });
       // The guard looks twice, and a warning needs saying once.
-      printDiagnostics(
-        terminal,
-        found.filter(({ message }) => !told.has(message)),
-      );
+      const news = found.filter(({ message }) => !told.has(message));
+      printDiagnostics(terminal, news);
+      printJsonLines(news, given, options.directory, io);
       for (const { message } of found) told.add(message);
       const isRefused = found.some(({ severity }) => severity === "problem");
       if (isRefused)
