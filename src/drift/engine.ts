@@ -16,6 +16,7 @@ import { listed } from "../support/text.ts";
 import type { Plan } from "../terraform/plan.ts";
 import type { JsonObject, StateInstance } from "../terraform/state.ts";
 import type { ChangeDraft } from "./change.ts";
+import { type Progress, type ReadGuests, readGuests } from "./read-guests.ts";
 
 /** What the comparing stages need of a loaded root module. None of it reaches a cluster or writes. */
 export type LoadedModule = Pick<Project, "files" | "configuration" | "state" | "instanceOf" | "versionOf">;
@@ -25,7 +26,7 @@ export interface ObserveOptions {
   readonly addresses?: readonly string[] | undefined;
   readonly waitSeconds?: number | undefined;
   /** For a kind of field that asks about each guest. */
-  readonly progress?: ((done: number, total: number) => void) | undefined;
+  readonly progress?: Progress | undefined;
 }
 
 /** A root module's selected guests, as their clusters list them. All kinds of field start from this one look. */
@@ -36,6 +37,8 @@ export interface Observation extends ObserveOptions {
   readonly imports: readonly MovedImport[];
   /** What no comparison covers. */
   readonly unchecked: readonly Diagnostic[];
+  /** Reads the guests' configs, once for all kinds of field. */
+  configs(): Promise<ReadGuests>;
   /** For a resource that is no guest. */
   clusterOf(provider: Provider, instance: Instance, state: StateInstance): Promise<LiveCluster>;
 }
@@ -104,10 +107,13 @@ export async function observe(
   const { addresses = [], waitSeconds } = options;
   const [managed, awaited] = [managedGuests(project), await findAwaited(project, clusters)];
   const [inState, isSelected] = [addressesInState(project, addresses, awaited), selector(addresses)];
+  const guests = await findGuests(project, inState ? selectByAddress(managed, inState) : [], clusters, waitSeconds);
+  let configs: Promise<ReadGuests> | undefined;
   return {
     ...options,
     root: project,
-    guests: await findGuests(project, inState ? selectByAddress(managed, inState) : [], clusters, waitSeconds),
+    guests,
+    configs: () => (configs ??= readGuests(guests, options.progress)),
     // Waiting for the guests may have taken a new look at the cluster.
     imports: movedAmong(awaited.length > 0 ? await findAwaited(project, clusters) : []).filter(({ instance }) =>
       isSelected(instance.address),

@@ -40,12 +40,13 @@ export function block(fields: Table, more?: Partial<Block>): Block {
 
 /** A block for the options of one key, if the guest has that key. */
 export function device(key: string, fields: Table, more?: Partial<Block>): Block {
-  return { fields, keys: ({ config }) => (config.has(key) ? [key] : []), ...more };
+  return { fields, key, keys: ({ config }) => (config.has(key) ? [key] : []), ...more };
 }
 
 /** A block for each key of a family such as `net`, or for each that a function finds. */
 export function devices(keys: string | NonNullable<Block["keys"]>, fields: Table, more?: Partial<Block>): Block {
-  return { fields, keys: typeof keys === "string" ? ({ config }) => config.numbered(keys) : keys, ...more };
+  if (typeof keys !== "string") return { fields, keys, ...more };
+  return { fields, family: keys, keys: ({ config }) => config.numbered(keys), ...more };
 }
 
 export function isEmpty(body: Fields): boolean {

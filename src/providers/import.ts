@@ -25,7 +25,7 @@ export interface Description {
 /** What PVE keeps for itself. */
 const BOOKKEEPING = ["digest", "meta", "vmgenid", "parent", "lock"];
 
-function valueIn(field: Field, source: ImportContext): Json | undefined {
+export function valueIn(field: Field, source: ImportContext): Json | undefined {
   if (field.read) return field.read(source);
   if (!field.fromDrive) return field.key ? fromPve(field, source.settings) : undefined;
   if (field.role === "computed" && !field.isSpelled) return undefined;
@@ -56,7 +56,7 @@ function blocksFor({ fields, keys, isWritten }: Block, source: ImportContext): B
   return items.length > 0 ? new Blocks(items) : undefined;
 }
 
-function bodyFor(table: Table, source: ImportContext, prefix: string): Fields {
+export function bodyFor(table: Table, source: ImportContext, prefix: string): Fields {
   const entries = Object.entries(tableFor(table, source.version)).flatMap(([name, entry]) => {
     const isLacking = isTooNew(entry, source.version);
     const own = { ...source, path: prefix + name, ...(isLacking && { ignored: [] }) };

@@ -87,6 +87,8 @@ export interface GuestSchema {
   readonly fields: Table;
   /** The attributes and blocks that are deliberately not among the fields, as paths without indexes, apart by spaces. */
   readonly leftOut: string;
+  /** The first version whose defaults the fields give. In an older one, only what a block says is compared. */
+  readonly oldest?: string;
   readonly disks?: Disks;
   /** The arguments that can name the node; a block sets one of them. */
   readonly nodeArguments: readonly string[];
@@ -118,6 +120,10 @@ export interface GuestSchema {
   volumes(attributes: JsonObject): VolumeUse[];
   /** The deadline that a planned guest sets for its own creation. */
   deadlineMs?(planned: JsonObject): number | undefined;
+  /** Adds to `ignored` and `omitted` what concerns no single field. */
+  prepare?(source: ImportContext): void;
+  /** Whether the provider reads from this clone only the blocks that state has, and the values that are not defaults. */
+  inherits?(attributes: JsonObject): boolean;
   /** Corrects attributes that were copied from a block into state, where a refresh would trip over them. */
   fit?(attributes: JsonObject, config: Settings): JsonObject;
 }
@@ -198,6 +204,7 @@ export type Table = Readonly<Record<string, Field | Block>>;
  */
 export type Change = "in-place" | "restart" | "replace" | "create-only";
 
+/** What a field and a block have in common. */
 interface Versioned<Self> {
   /** The first version in which it works. An import for an older one says so. */
   readonly since?: string;
@@ -208,6 +215,16 @@ interface Versioned<Self> {
   readonly before?: Readonly<Record<string, Partial<Self>>>;
   /** By default that of the block around it, or else `in-place`. */
   readonly change?: Change;
+  /** For an old name: the entry that took its place. A guest is compared by whichever of the two its block uses. */
+  readonly renamedTo?: string;
+  /** Other ways to write the same, which are not described. It is not compared where one of them is used. */
+  readonly rivals?: readonly string[];
+  /** Left unset, it accepts whatever the guest has. */
+  readonly isComputed?: boolean;
+  /** No refresh reads it while state lacks it, or has its default. */
+  readonly isUnreadIfUnset?: boolean;
+  /** The provider gives it to a clone even at its default, so it never comes from the template. */
+  readonly isSetOnClones?: boolean;
 }
 
 /** How a value is written in PVE and in Terraform. */
@@ -220,20 +237,26 @@ export interface ValueType {
   format(value: Json): string;
   /** For a value that has several spellings. */
   agrees?(one: Json, other: Json): boolean;
+  /** PVE makes one up for each device, so a block that leaves it out loses nothing. */
+  readonly isGenerated?: boolean;
 }
 
 export interface Field extends Versioned<Field> {
   readonly type: ValueType;
   /** PVE's key, such as `cores`, or an option of one, such as `agent.type`. In a block with `keys`, an option of that key. */
   readonly key?: string;
+  /** What PVE calls a field without a `key`, if it is compared with the guest. False keeps any field from that. */
+  readonly setting?: string | false;
   /** The provider's default. */
   readonly default?: Json | undefined;
   /** What the provider reads while PVE lacks the key, where that is not the default. */
   readonly absent?: Json;
   /** It then reads a blank, which no block may say, while applying its default would change the guest. */
   readonly isBlankIfAbsent?: boolean;
-  /** Left unset, it accepts whatever the guest has. */
-  readonly isComputed?: boolean;
+  /** Not every PVE has the key, and the provider then keeps what state says. */
+  readonly isKeptIfAbsent?: boolean;
+  /** The provider refuses its type's `zero`, so a block says null. */
+  readonly rejectsZero?: boolean;
   /** A new block has it even at its default. */
   readonly isSpelled?: boolean;
   /** The provider sends the key even at its default. */
@@ -256,6 +279,21 @@ export interface Block extends Versioned<Block> {
   readonly holdsDisks?: boolean;
   /** The PVE keys that each give one block. Without it there is one, which reads from where its parent does. */
   keys?(source: ImportContext): readonly string[];
+  /** For a block with `keys` that is compared with the guest: its one key, or for a list their family, such as `net`. */
+  readonly key?: string;
+  readonly family?: string;
+  /** Its field that gives a block's number or key. Without one, the position does. */
+  readonly numberedBy?: string;
+  /** Its field that tells which device a block means when the positions have shifted. */
+  readonly namedBy?: string;
+  /** The top-level list whose block in the same position is for the same key. */
+  readonly follows?: string;
+  /** Set to false, this argument makes a block stand for no device. */
+  readonly switchedBy?: string;
+  /** The block is no device, so that only its values count and not whether it is there. */
+  readonly isOnlyOptions?: boolean;
+  /** The provider reads no such block from a guest that has none of its settings. */
+  readonly vanishes?: boolean;
   /** Whether an import writes it. By default, one for a key is written, and any other unless it is empty. */
   isWritten?(source: ImportContext, body: Fields): boolean;
 }
@@ -283,12 +321,10 @@ export interface ImportContext {
 
 /** A resource type for which blocks can be written. */
 export interface WritableType extends GuestSchema {
-  /** The first version for which they are. */
+  /** Also the first version for which they are. */
   readonly oldest: string;
   /** Whether the provider reads the config that is in force, without pending changes. */
   readonly readsCurrent?: boolean;
-  /** Adds to `ignored` and `omitted` what concerns no single field. */
-  prepare?(source: ImportContext): void;
   /** What a guest's first later update does that no plan shows. */
   surprises?(config: Settings): Caveat | undefined;
 }

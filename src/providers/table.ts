@@ -12,15 +12,20 @@ export function isTooNew({ since }: Field | Block, version: Version): boolean {
 
 const resolved = new WeakMap<Table, Map<string, Table>>();
 
+/** As it is in a version, even one in which tfpx uses another name. */
+export function entryFor(entry: Field | Block, version: Version): Field | Block {
+  const older = Object.entries(entry.before ?? {}).filter(([limit]) => isBefore(version, limit));
+  return Object.assign({}, entry, ...older.map(([, differences]) => differences));
+}
+
 /** The entries that tfpx uses with this version, as they are in it. Those that are too new for it stay. */
 export function tableFor(table: Table, version: Version): Table {
   const versions = remember(resolved, table, () => new Map<string, Table>());
   return remember(versions, version.join(), () => {
     const entries = Object.entries(table).flatMap(([name, entry]) => {
-      const older = Object.entries(entry.before ?? {}).filter(([limit]) => isBefore(version, limit));
       const { from = "0", until } = entry;
       if (isBefore(version, from) || (until && !isBefore(version, until))) return [];
-      return [[name, Object.assign({}, entry, ...older.map(([, differences]) => differences))]];
+      return [[name, entryFor(entry, version)]];
     });
     return Object.fromEntries(entries);
   });

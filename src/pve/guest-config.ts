@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { groupBy } from "../support/collections.ts";
 import type { Guest } from "./cluster.ts";
 import { ifUnavailable } from "./errors.ts";
+import { type GuestDisks, type PendingKey, pendingSchema, toGuestDisks } from "./guest-disks.ts";
 import { optionalNumber, optionalText } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
@@ -24,6 +25,36 @@ export async function readGuestConfig(
     lines.map(([, value]) => value).join("\n"),
   ]);
   return Object.fromEntries([...Object.entries(values).map(([key, value]) => [key, String(value)]), ...raw]);
+}
+
+/** A guest's config as it is in force and as it will be after the next start. A container's raw lines are not in it. */
+export interface GuestEntries {
+  readonly current: Readonly<Record<string, string>>;
+  /** The same object as `current` if nothing is pending. */
+  readonly withPending: Readonly<Record<string, string>>;
+  readonly disks: GuestDisks;
+}
+
+function valuesOf(entries: readonly PendingKey[], pick: (entry: PendingKey) => PendingKey["value"]): Record<string, string> {
+  const values: Record<string, string> = {};
+  for (const entry of entries) {
+    const value = pick(entry);
+    if (typeof value === "string") values[entry.key] = value;
+  }
+  return values;
+}
+
+/** One request. The guest's node must be up. */
+export async function readGuestEntries(
+  client: Reader,
+  { node, type, vmid }: Pick<Guest, "node" | "type" | "vmid">,
+): Promise<GuestEntries> {
+  const entries = await client.get(["nodes", node, type, vmid, "pending"], pendingSchema);
+  const current = valuesOf(entries, ({ value }) => value);
+  const withPending = entries.some((entry) => entry.delete || typeof entry.pending === "string")
+    ? valuesOf(entries, (entry) => (entry.delete ? undefined : (entry.pending ?? entry.value)))
+    : current;
+  return { current, withPending, disks: toGuestDisks(entries) };
 }
 
 export interface HaMembership {

@@ -28,11 +28,11 @@ export interface GuestDisks {
   readonly lock: string | undefined;
 }
 
-const pendingSchema = z.array(
+export const pendingSchema = z.array(
   z.object({ key: z.string(), value: optionalText, pending: optionalText, delete: optionalNumber }),
 );
 
-type PendingKey = z.infer<typeof pendingSchema>[number];
+export type PendingKey = z.infer<typeof pendingSchema>[number];
 
 function toSlot({ key: slot, value, pending: next, delete: removal }: PendingKey): LiveSlot {
   const [inForce, pending] = [value, next].map((text) => (text ? parseDrive(text) : undefined));

@@ -2,12 +2,12 @@ import type { Instance } from "../../hcl/configuration/instance.ts";
 import type { Attribute } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { childrenOf, NULL, type Plain, type Value } from "../../hcl/values.ts";
+import { UNKNOWN } from "../../providers/compare.ts";
 import type { DeclaredDisk, DiskField, DiskSchema, LiveDrive } from "../../providers/schema.ts";
 import { type AttributePath, parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 
-/** Stands for an argument that could not be evaluated. */
-export const UNKNOWN: JsonObject = Object.freeze({});
+export { UNKNOWN };
 
 /** Creates the lists and blocks on the way. */
 function put(target: JsonObject, name: string, value: Json): void {

@@ -9,7 +9,7 @@ import { formatPath } from "../../terraform/attribute-path.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
 import { fits, meant, sizeField, UNKNOWN, whyUncounted } from "./attributes.ts";
 import { comparable, type DiskDifference, differencesOf, type SlotValues } from "./differences.ts";
-import { type Reading, readDisks } from "./read.ts";
+import { measureDisks, type Reading } from "./read.ts";
 import { type Shift, shiftedSlots } from "./shifts.ts";
 
 export interface SlotComparison extends SlotValues {
@@ -152,8 +152,8 @@ export interface DiskComparison {
   readonly warnings: readonly Diagnostic[];
 }
 
-export async function compareDisks({ root, guests, progress }: Observation): Promise<DiskComparison> {
-  const { readings, unread, warnings } = await readDisks(guests, progress);
+export async function compareDisks({ root, configs }: Observation): Promise<DiskComparison> {
+  const { readings, unread, warnings } = await measureDisks(await configs());
   const comparisons = readings.flatMap((each) => compare(root, each, each.guest.instance) ?? []);
   return { root, comparisons, unread, warnings: [...warnings, ...pendingRestarts(comparisons)] };
 }

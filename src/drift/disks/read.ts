@@ -1,16 +1,15 @@
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import type { Guest } from "../../pve/cluster.ts";
-import { isOnline } from "../../pve/cluster.ts";
 import { kindOf, storageOf } from "../../pve/drives.ts";
-import { PveError, UnreachableError } from "../../pve/errors.ts";
-import { type GuestDisks, readGuestDisks } from "../../pve/guest-disks.ts";
+import { PveError } from "../../pve/errors.ts";
+import type { GuestDisks } from "../../pve/guest-disks.ts";
 import { readVolumeSizes, volumeKey } from "../../pve/volumes.ts";
 import { groupBy, mapConcurrently, remember, unique } from "../../support/collections.ts";
 import type { Advice } from "../../support/cure.ts";
-import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
-import type { ObserveOptions } from "../engine.ts";
+import { type Nodes, type ReadGuests, readGuests } from "../read-guests.ts";
 
 /** A managed guest's disks, as its cluster has them. */
 export interface Reading extends LocatedGuest {
@@ -27,49 +26,7 @@ export interface Readings {
   readonly warnings: readonly Diagnostic[];
 }
 
-/** Under any other lock, the list of disks may be half made. */
-const HARMLESS_LOCKS = new Set([undefined, "backup", "snapshot", "suspended"]);
-
-/** Asks each node one question before any other, so that a dead one costs one timeout. */
-class Nodes {
-  private readonly first = new Map<string, Promise<unknown>>();
-  private readonly silent = new Set<string>();
-
-  /** Undefined if the node does not answer. */
-  async ask<Answer>(
-    { client, cluster }: LocatedGuest,
-    node: string,
-    send: () => Promise<Answer>,
-  ): Promise<Answer | PveError | undefined> {
-    const key = `${cluster.name ?? client.endpoint} ${node}`;
-    const earlier = this.first.get(key);
-    if (earlier) await earlier;
-    if (this.silent.has(key) || !isOnline(cluster, node)) return undefined;
-    const answer = send().catch((error) => {
-      if (error instanceof PveError && !error.isNodeDown) return error;
-      if (!(error instanceof PveError || error instanceof UnreachableError)) throw error;
-      this.silent.add(key);
-      return undefined;
-    });
-    if (!earlier) this.first.set(key, answer);
-    return answer;
-  }
-}
-
 type GuestDrives = Omit<Reading, "trueSizes">;
-
-async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<GuestDrives | Diagnostic> {
-  const { guest, live, client } = each;
-  if (each.problem || !live) return each.problem as Diagnostic;
-  const unread = (why: string, advice: Advice): Diagnostic =>
-    problem("unread", guest.address, `its disks are unread, because ${why}`, advice);
-  const disks = await nodes.ask(each, live.node, () => readGuestDisks(client, live));
-  if (!disks) return unread(`${live.node} does not answer`, "Run tfpx again once the node is back.");
-  if (disks instanceof PveError) return unread(disks.message, disks.cures);
-  if (!HARMLESS_LOCKS.has(disks.lock))
-    return unread(`it is locked (${disks.lock})`, "Run tfpx again when that has ended.");
-  return { ...each, live, disks };
-}
 
 interface AttachedVolume {
   readonly guest: GuestDrives;
@@ -122,25 +79,18 @@ async function measure(
   );
 }
 
-/** One request for each guest, and one for each storage on each node that has it to itself. */
-export async function readDisks(
-  located: readonly LocatedGuest[],
-  progress?: ObserveOptions["progress"],
-): Promise<Readings> {
-  const nodes = new Nodes();
-  let done = 0;
-  const results = await mapConcurrently(located, REQUESTS_AT_ONCE, async (each) => {
-    const result = await readGuest(each, nodes);
-    progress?.(++done, located.length);
-    return result;
-  });
-  const reached = results.filter((result) => "disks" in result);
+/** One request for each storage on each node that has it to itself. */
+export async function measureDisks({ reached, unread, nodes }: ReadGuests): Promise<Readings> {
   const sizes = new Map<GuestDrives, Map<string, number>>();
   const storages = [...groupBy(reached.flatMap(usesOf), storageKeyOf).values()];
   const warnings = await mapConcurrently(storages, REQUESTS_AT_ONCE, (uses) => measure(uses, nodes, sizes));
   return {
     readings: reached.map((each) => ({ ...each, trueSizes: sizes.get(each) ?? new Map() })),
-    unread: results.filter((result) => "severity" in result),
+    unread,
     warnings: warnings.flat(),
   };
+}
+
+export async function readDisks(located: readonly LocatedGuest[]): Promise<Readings> {
+  return measureDisks(await readGuests(located));
 }

@@ -3,7 +3,7 @@ import { looksSecret } from "../../terraform/secrets.ts";
 import { type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, mountPath, rootStorage, sizeInGib, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
-import { isStarted, node, pool, vmid } from "../guest-fields.ts";
+import { isStarted, node, POWER, pool, vmid } from "../guest-fields.ts";
 import type { DeclaredDisk, Disks, Field, ImportContext, Table, WritableType } from "../schema.ts";
 import { isGapless } from "../settings.ts";
 import { fromPve } from "../table.ts";
@@ -23,6 +23,7 @@ import {
   onlyDisk,
   readOnly,
   startup,
+  VANISHING,
 } from "./guest.ts";
 
 /** From here on the root disk grows in place, and any change of a mount point's volume replaces the container. */
@@ -65,12 +66,12 @@ const fields: Table = {
   node_name: { ...node, ...REPLACE },
   vm_id: vmid,
   description: description("\n"),
-  tags: list("tags", { type: TAGS }),
-  pool_id: { ...pool, ...CREATE_ONLY },
+  tags: list("tags", { type: TAGS, isComputed: true }),
+  pool_id: { ...pool, ...CREATE_ONLY, isUnreadIfUnset: true },
   template,
-  started: derived((source) => (fromPve(template, source.config) ? undefined : isStarted(source)), { default: true }),
-  start_on_boot: flag("onboot", { default: true, absent: false }),
-  protection: flag("protection", { default: false, since: "0.64.0" }),
+  started: derived((source) => (fromPve(template, source.config) ? undefined : isStarted(source)), { ...POWER, default: true, isSetOnClones: true }),
+  start_on_boot: flag("onboot", { default: true, absent: false, isSetOnClones: true }),
+  protection: flag("protection", { default: false, since: "0.64.0", isSetOnClones: true }),
   unprivileged: flag("unprivileged", { default: false, ...REPLACE }),
   hook_script_file_id: text("hookscript"),
   environment_variables: derived(environmentOf, { since: "0.89.0", ...RESTART }),
@@ -87,7 +88,7 @@ const fields: Table = {
     architecture: text("arch", { default: "amd64" }),
     cores: integer("cores", { default: 1 }),
     limit: number("cpulimit", { since: "0.101.0" }),
-    units: integer("cpuunits"),
+    units: integer("cpuunits", { isComputed: true, rejectsZero: true }),
   }),
   memory: block(
     { dedicated: integer("memory", { default: 512, isBlankIfAbsent: true }), swap: integer("swap") },
@@ -133,7 +134,7 @@ const fields: Table = {
     numbered("net"),
     {
       name: text("name"),
-      bridge: text("bridge", { absent: "", isSpelled: true }),
+      bridge: text("bridge", { default: "vmbr0", absent: "", isSpelled: true }),
       mac_address: text("hwaddr", { type: MAC, isComputed: true }),
       vlan_id: integer("tag"),
       firewall: flag("firewall"),
@@ -141,14 +142,14 @@ const fields: Table = {
       mtu: integer("mtu"),
       rate_limit: number("rate"),
     },
-    RESTART,
+    { family: "net", namedBy: "name", switchedBy: "enabled", ...RESTART },
   ),
   initialization: block(
     {
       hostname: text("hostname"),
-      entrypoint: text("entrypoint", { since: "0.98.0" }),
+      entrypoint: text("entrypoint", { since: "0.98.0", rejectsZero: true }),
       dns,
-      ip_config: devices("net", addresses, { isWritten: (_, body) => !isEmpty(body) }),
+      ip_config: devices("net", addresses, { follows: "network_interface", ...VANISHING, isWritten: (_, body) => !isEmpty(body) }),
       user_account: block({ keys: local(), password: local() }, CREATE_ONLY),
     },
     { ...RESTART, isWritten: () => true },
@@ -169,7 +170,7 @@ const fields: Table = {
       mode: text("mode", { default: "0660" }),
       deny_write: flag("deny-write"),
     },
-    { since: "0.70.0", ...RESTART },
+    { family: "dev", namedBy: "path", since: "0.70.0", ...RESTART },
   ),
   idmap: devices(
     ({ config }) => config.text("lxc.idmap")?.split("\n").filter(Boolean) ?? [],
@@ -185,7 +186,7 @@ const fields: Table = {
     // An import reads this block unless `console: 1` is written out, and taking it away restarts the container.
     { ...RESTART, isWritten: ({ config }, body) => !isEmpty(body) || !config.has("console") },
   ),
-  startup,
+  startup: { ...startup, isSetOnClones: true },
   clone: block({ ...cloneFields, full: local(true) }, CREATE_ONLY),
   wait_for_ip: block({ ipv4: local(false), ipv6: local(false) }, { since: "0.88.0" }),
   timeout_clone: local(1800),

@@ -17,7 +17,7 @@ import {
 import { block, derived, device, integer, local, text, words } from "../fields.ts";
 import { paragraphs } from "../guest-fields.ts";
 import type { Caveat, DeclaredDisk, Field, Forecast, GuestSchema, Situation, StoredGuest } from "../schema.ts";
-import { CREATE_ONLY } from "../values.ts";
+import { CREATE_ONLY, LINES } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 
 /** The first version for which tfpx writes blocks and changes disks. */
@@ -81,11 +81,12 @@ export const common = {
   ],
   clone: () => ({ vmid: "clone[0].vm_id", node: "clone[0].node_name", looksOn: "own-node" }),
   deadlineMs,
+  inherits: (attributes) => hasBlock(attributes, "clone"),
 } satisfies Partial<GuestSchema>;
 
 export const cloneFields = { vm_id: local(), node_name: local(""), datastore_id: local("") };
 
-export const fileAtCreation = { ...CREATE_ONLY, isFile: true };
+export const fileAtCreation = { ...CREATE_ONLY, isFile: true, isComputed: true };
 
 /** The provider tidies the description in a block but not the one it reads, so an untidy one can never match. */
 export function description(ending: string): Field {
@@ -94,20 +95,22 @@ export function description(ending: string): Field {
     const tidy = value.trim().replaceAll("\r\n", "\n");
     if (value !== "" && value !== tidy + ending) ignored.push(path);
     return paragraphs(tidy);
-  });
+  }, { setting: "description", type: LINES });
 }
+
+export const VANISHING = { isOnlyOptions: true, vanishes: true };
 
 export const startup = device("startup", {
   order: integer("order", { default: -1 }),
   up_delay: integer("up", { default: -1 }),
   down_delay: integer("down", { default: -1 }),
-});
+}, VANISHING);
 
-export const dns = block({ domain: text("searchdomain"), servers: words("nameserver") });
+export const dns = block({ domain: text("searchdomain"), servers: words("nameserver", { rivals: ["server"], rejectsZero: true }) }, VANISHING);
 
 export const addresses = {
-  ipv4: block({ address: text("ip"), gateway: text("gw") }),
-  ipv6: block({ address: text("ip6"), gateway: text("gw6") }),
+  ipv4: block({ address: text("ip"), gateway: text("gw") }, VANISHING),
+  ipv6: block({ address: text("ip6"), gateway: text("gw6") }, VANISHING),
 };
 
 export function onlyDisk(attributes: JsonObject, name: string, slot: string): DeclaredDisk[] {

@@ -2,11 +2,11 @@ import type { Fields } from "../../hcl/block.ts";
 import { numberOf, storageOf } from "../../pve/drives.ts";
 import { caveat, elementsAt } from "../attributes.ts";
 import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
-import { cardMac, cardModel, isStarted, node, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
+import { cardMac, cardModel, isStarted, node, POWER, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
 import type { Forecast, ImportContext, Table, WritableType } from "../schema.ts";
 import { isGapless, type Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
-import { CREATE_ONLY, REPLACE, RESTART, TAGS, TEXT } from "../values.ts";
+import { CREATE_ONLY, LINES, listOf, OPTIONS, REPLACE, RESTART, TAGS, TEXT } from "../values.ts";
 import { isBefore } from "../version.ts";
 import {
   addresses,
@@ -18,12 +18,15 @@ import {
   fileAtCreation,
   OLDEST,
   startup,
+  VANISHING,
 } from "./guest.ts";
 import { diskFields, disks } from "./vm-disks.ts";
 
 const MIGRATES_SINCE = "0.30.0";
 const MOST_ADDRESSES = 8;
 const BLANK = { isBlankIfAbsent: true };
+const COMPUTED = { isComputed: true };
+const ALWAYS_SET = { isSetOnClones: true };
 
 /** An import reads `cpu` only if another field than these two differs from its default. */
 function isCpuRead({ writesStateDirectly, omitted }: ImportContext, body: Fields): boolean {
@@ -70,16 +73,16 @@ const initialization = block(
       isSpelled: true,
     }),
     interface: derived(cloudInitSlot),
-    type: text("citype", REPLACE),
-    upgrade: flag("ciupgrade", { since: "0.102.0", isComputed: true, absent: true }),
+    type: text("citype", { ...COMPUTED, ...REPLACE }),
+    upgrade: flag("ciupgrade", { since: "0.102.0", ...COMPUTED, absent: true }),
     user_data_file_id: text("cicustom.user", fileAtCreation),
     vendor_data_file_id: text("cicustom.vendor", fileAtCreation),
     network_data_file_id: text("cicustom.network", fileAtCreation),
     meta_data_file_id: text("cicustom.meta", fileAtCreation),
     dns,
-    ip_config: devices(ipConfigs, addresses),
+    ip_config: devices(ipConfigs, addresses, { family: "ipconfig", ...VANISHING }),
     user_account: block(
-      { username: text("ciuser"), keys: derived(sshKeysOf), password: local() },
+      { username: text("ciuser"), keys: derived(sshKeysOf, { setting: "sshkeys", type: { ...LINES, zero: [] } }), password: local() },
       { isWritten: ({ config }) => hasAny(config, "ciuser cipassword sshkeys"), before: { "0.75.0": REPLACE } },
     ),
   },
@@ -95,20 +98,20 @@ const fields: Table = {
   node_name: { ...node, ...REPLACE },
   vm_id: vmid,
   description: description(""),
-  tags: list("tags", { type: TAGS }),
-  pool_id: { ...pool, before: { "0.30.0": REPLACE } },
+  tags: list("tags", { type: TAGS, ...COMPUTED }),
+  pool_id: { ...pool, ...COMPUTED, before: { "0.30.0": REPLACE } },
   template: flag("template", { default: false, before: { "0.100.0": REPLACE } }),
-  started: derived(isStarted, { default: true }),
-  on_boot: flag("onboot", { default: true, absent: false }),
+  started: derived(isStarted, { ...POWER, default: true, ...ALWAYS_SET }),
+  on_boot: flag("onboot", { default: true, absent: false, ...ALWAYS_SET }),
   protection: flag("protection", { default: false }),
   bios: text("bios", { default: "seabios", ...RESTART }),
   machine: text("machine", RESTART),
   scsi_hardware: text("scsihw", { default: "virtio-scsi-pci", absent: "lsi", ...BLANK, ...RESTART }),
   boot_order: derived(
     ({ config }) => (config.peek("boot")?.includes("order=") ? fromPve(list("boot.order"), config) : undefined),
-    RESTART,
+    { setting: "boot", type: listOf(";"), ...COMPUTED, ...RESTART },
   ),
-  hotplug: text("hotplug", { since: "0.93.0" }),
+  hotplug: text("hotplug", { type: OPTIONS, since: "0.93.0", ...COMPUTED, isKeptIfAbsent: true }),
   acpi: flag("acpi", { default: true, ...RESTART }),
   tablet_device: flag("tablet", { default: true, ...RESTART }),
   keyboard_layout: text("keyboard", { default: "en-us", ...RESTART }),
@@ -126,7 +129,7 @@ const fields: Table = {
       timeout: local("15m"),
       wait_for_ip: block({ disabled: local(false), ipv4: local(false), ipv6: local(false) }, { since: "0.88.0" }),
     },
-    RESTART,
+    { ...RESTART, ...VANISHING },
   ),
   cpu: block(
     {
@@ -135,11 +138,12 @@ const fields: Table = {
       sockets: integer("sockets", { default: 1 }),
       hotplugged: integer("vcpus"),
       limit: number("cpulimit"),
-      units: integer("cpuunits"),
-      architecture: text("arch"),
+      units: integer("cpuunits", { ...COMPUTED, rejectsZero: true }),
+      // Only root may set it, so for anyone else the provider keeps it in state alone.
+      architecture: text("arch", { setting: false }),
       flags: list("cpu.flags"),
       numa: flag("numa"),
-      affinity: text("affinity"),
+      affinity: text("affinity", { rejectsZero: true }),
     },
     { ...RESTART, isWritten: isCpuRead },
   ),
@@ -148,7 +152,7 @@ const fields: Table = {
       dedicated: integer("memory.current", { default: 512, ...BLANK }),
       floating: integer("balloon"),
       shared: integer("ivshmem.size"),
-      hugepages: text("hugepages"),
+      hugepages: text("hugepages", { rejectsZero: true }),
       keep_hugepages: flag("keephugepages"),
     },
     {
@@ -158,7 +162,7 @@ const fields: Table = {
   ),
   ...diskFields,
   network_device: devices(cards, {
-    bridge: text("bridge", { absent: "", isSpelled: true }),
+    bridge: text("bridge", { default: "vmbr0", absent: "", isSpelled: true }),
     model: { ...cardModel, default: "virtio" },
     mac_address: cardMac,
     vlan_id: integer("tag"),
@@ -168,7 +172,7 @@ const fields: Table = {
     mtu: integer("mtu"),
     queues: integer("queues"),
     rate_limit: number("rate"),
-  }),
+  }, { family: "net", switchedBy: "enabled", ...COMPUTED, before: { "0.98.1": { isComputed: false } } }),
   initialization,
   numa: devices(
     // The provider reads only the nodes that are bound to nodes of the host.
@@ -180,7 +184,7 @@ const fields: Table = {
       hostnodes: text("hostnodes"),
       policy: text("policy", { default: "preferred", ...BLANK }),
     },
-    RESTART,
+    { family: "numa", numberedBy: "device", ...RESTART },
   ),
   hostpci: devices(
     "hostpci",
@@ -194,12 +198,12 @@ const fields: Table = {
       rom_file: text("romfile"),
       xvga: flag("x-vga"),
     },
-    RESTART,
+    { numberedBy: "device", ...RESTART },
   ),
   usb: devices(
     ({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 4),
     { host: text("host"), mapping: text("mapping"), usb3: flag("usb3") },
-    RESTART,
+    { family: "usb", ...RESTART },
   ),
   virtiofs: devices(
     "virtiofs",
@@ -214,7 +218,7 @@ const fields: Table = {
     },
     { since: "0.76.0", ...RESTART },
   ),
-  serial_device: devices(serialPorts, { device: text("device", { default: "socket" }) }, RESTART),
+  serial_device: devices(serialPorts, { device: text("device", { default: "socket" }) }, { family: "serial", ...RESTART }),
   vga: device(
     "vga",
     {
@@ -222,7 +226,7 @@ const fields: Table = {
       memory: integer("memory", { default: 16 }),
       clipboard: text("clipboard", { since: "0.58.0" }),
     },
-    { ...RESTART, isWritten: (_, body) => !isEmpty(body) },
+    { ...RESTART, ...COMPUTED, isOnlyOptions: true, isWritten: (_, body) => !isEmpty(body) },
   ),
   audio_device: device(
     "audio0",
@@ -231,21 +235,21 @@ const fields: Table = {
       driver: text("driver", { default: "spice", ...BLANK }),
       enabled: local(true),
     },
-    RESTART,
+    { switchedBy: "enabled", ...RESTART },
   ),
   rng: device(
     "rng0",
-    { source: text("source"), max_bytes: integer("max_bytes"), period: integer("period") },
+    { source: text("source"), max_bytes: integer("max_bytes", COMPUTED), period: integer("period", COMPUTED) },
     { since: "0.72.0", ...RESTART },
   ),
   watchdog: device(
     "watchdog",
     {
-      enabled: derived(() => true),
+      enabled: derived(() => true, { default: false }),
       model: text("model", { default: "i6300esb" }),
       action: text("action", { default: "none" }),
     },
-    { since: "0.66.0", ...RESTART },
+    { since: "0.66.0", switchedBy: "enabled", ...RESTART },
   ),
   amd_sev: device(
     "amd-sev",

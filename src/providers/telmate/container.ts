@@ -2,9 +2,9 @@ import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
 import { caveat, elementsAt, hasBlock, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, local, sameNamed, text } from "../fields.ts";
-import { isStarted, node, pool, vmid } from "../guest-fields.ts";
+import { isStarted, node, POWER, pool, vmid } from "../guest-fields.ts";
 import type { Block, Disks, Field, GuestSchema, Table, WritableType } from "../schema.ts";
-import { CREATE_ONLY, MAC, TAGS } from "../values.ts";
+import { CREATE_ONLY, LINES, MAC, OPTIONS, TAGS, WORDS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, declaredDisk, disksBySlot, EFFECTS, haFields, onlyDisk, readOnly, tags, uses } from "./guest.ts";
 
@@ -28,7 +28,8 @@ const mount: Table = {
 const card: Table = {
   ...sameNamed(text, "name bridge hwaddr ip gw ip6 gw6 trunks"),
   hwaddr: text("hwaddr", { type: MAC, isComputed: true }),
-  tag: integer("tag"),
+  trunks: text("trunks", { isComputed: true }),
+  tag: integer("tag", { isComputed: true }),
   firewall: flag("firewall"),
   mtu: integer("mtu"),
   rate: integer("rate"),
@@ -52,25 +53,25 @@ function readable(family: string, table: Table, more?: Partial<Block>): Block {
       ? []
       : all.filter((key) => numberOf(key) < all.length);
   };
-  return devices(keys, table, more);
+  return devices(keys, table, { family, isUnreadIfUnset: true, ...more });
 }
 
 const fields: Table = {
   hostname: text("hostname"),
   target_node: { ...node, before: { [REWRITTEN_IN]: { change: "replace" } } },
   vmid,
-  description: text("description"),
+  description: text("description", { type: LINES }),
   tags,
   pool,
-  start: derived(isStarted, { default: false }),
+  start: derived(isStarted, { ...POWER, default: false, isUnreadIfUnset: true }),
   onboot: flag("onboot", { default: false }),
   template: flag("template"),
   protection: flag("protection", { default: false }),
   unprivileged: flag("unprivileged", { default: false }),
   console: flag("console", { default: true }),
-  startup: text("startup"),
+  startup: text("startup", { type: OPTIONS }),
   ...haFields,
-  ostype: text("ostype"),
+  ostype: text("ostype", { isComputed: true }),
   arch: text("arch", { default: "amd64", absent: "" }),
   // Version 2 reads no limit as 0, which a block cannot say.
   cores: integer("cores", { before: { "3.0.0": { isBlankIfAbsent: true } } }),
@@ -80,7 +81,9 @@ const fields: Table = {
   swap: integer("swap", { default: 0, absent: 512 }),
   cmode: text("cmode", { default: "tty", absent: "" }),
   tty: integer("tty", { default: 2 }),
-  ...sameNamed(text, "searchdomain nameserver hookscript"),
+  searchdomain: text("searchdomain"),
+  nameserver: text("nameserver", { type: WORDS }),
+  hookscript: text("hookscript"),
   rootfs: device(
     "rootfs",
     {
@@ -92,11 +95,11 @@ const fields: Table = {
     { holdsDisks: true },
   ),
   mountpoint: readable("mp", mount, { holdsDisks: true }),
-  network: readable("net", card),
+  network: readable("net", card, { namedBy: "name" }),
   features: block({
     ...sameNamed((name) => flag(`features.${name}`, { default: false }), "nesting keyctl fuse mknod"),
     mount: text("features.mount", { default: "" }),
-  }),
+  }, { isUnreadIfUnset: true }),
   ...sameNamed(atCreation, "ostemplate clone clone_storage password ssh_public_keys"),
 };
 

@@ -1,25 +1,33 @@
 import { numberOf } from "../../pve/drives.ts";
 import { listed } from "../../support/text.ts";
 import { caveat } from "../attributes.ts";
-import { block, derived, device, devices, flag, integer, isEmpty, local, sameNamed, text } from "../fields.ts";
-import { cardMac, cardModel, isStarted, node, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
+import { block, derived, device, devices, flag, integer, isEmpty, local, type More, sameNamed, text } from "../fields.ts";
+import { cardMac, cardModel, isStarted, node, POWER, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
 import type { Caveat, Field, Forecast, ImportContext, Table, WritableType } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
-import { CREATE_ONLY, RESTART, TEXT } from "../values.ts";
+import { CREATE_ONLY, LINES, NUMBER, OPTIONS, RESTART, TEXT, WORDS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, haFields, tags } from "./guest.ts";
 import { diskFields, disks, ZERO_OR_ONE } from "./vm-disks.ts";
 
 /** Much was renamed on the way to 3.0.2-rc07. The versions between accept the old names. */
-const OLD_NAME = { until: "3.0.2-rc07" };
-const NEW_NAME = { from: "3.0.2-rc07" };
+const RENAMED_IN = "3.0.2-rc07";
+const NEW_NAME = { from: RENAMED_IN };
+const oldNameOf = (renamedTo: string): More => ({ until: RENAMED_IN, renamedTo });
+const OLD_CPU = { ...oldNameOf("cpu"), ...RESTART };
+const COMPUTED = { isComputed: true };
 const POWER_STATE_SINCE = "3.0.2-rc08";
 
 const TRIMMED = { type: { ...TEXT, parse: (value: string) => value.trim() } };
-const description = text("description", { type: { ...TEXT, parse: paragraphs } });
-const power = derived((source) => (isStarted(source) ? "running" : "stopped"));
+const description = text("description", { type: { ...LINES, parse: paragraphs } });
+const power = derived((source) => (isStarted(source) ? "running" : "stopped"), {
+  ...POWER,
+  // `started` asks for one start, and then accepts either.
+  type: { ...TEXT, agrees: (one, other) => one === other || [one, other].includes("started") },
+});
 const agent = flag("agent.enabled", { ...ZERO_OR_ONE, default: 0, ...RESTART });
+const BY_ID = { numberedBy: "id" };
 const id = derived(({ key }) => numberOf(key), { isSpelled: true });
 
 /** The provider looks only at the first character, and so takes `enabled=1` for off. */
@@ -58,27 +66,27 @@ function ipConfig(key: string): Field {
     ["ip", "gw", "ip6", "gw6"]
       .flatMap((name) => (config.options(key).has(name) ? `${name}=${config.options(key).text(name)}` : []))
       .join();
-  return text(key, { read, ...RESTART });
+  return text(key, { type: OPTIONS, read, ...RESTART });
 }
 
 const fields: Table = {
-  name: text("name"),
+  name: text("name", COMPUTED),
   target_node: node,
   target_nodes: local(),
   vmid,
   tags,
   pool,
-  vm_state: { ...power, default: "running", until: POWER_STATE_SINCE },
-  power_state: { ...power, from: POWER_STATE_SINCE },
+  vm_state: { ...power, default: "running", until: POWER_STATE_SINCE, renamedTo: "power_state" },
+  power_state: { ...power, ...COMPUTED, from: POWER_STATE_SINCE },
   protection: flag("protection", { default: false }),
   ...haFields,
-  qemu_os: text("ostype", RESTART),
+  qemu_os: text("ostype", { ...COMPUTED, ...RESTART }),
   bios: text("bios", { default: "seabios", ...RESTART }),
-  machine: text("machine", RESTART),
+  machine: text("machine", { ...COMPUTED, ...RESTART }),
   scsihw: text("scsihw", { default: "lsi", ...RESTART }),
-  boot: text("boot", RESTART),
-  bootdisk: text("bootdisk", RESTART),
-  hotplug: text("hotplug", { default: "network,disk,usb" }),
+  boot: text("boot", { ...COMPUTED, ...RESTART }),
+  bootdisk: text("bootdisk", { ...COMPUTED, ...RESTART }),
+  hotplug: text("hotplug", { type: OPTIONS, default: "network,disk,usb" }),
   agent,
   memory: integer("memory.current", { default: 512, ...RESTART }),
   balloon: integer("balloon", { default: 0 }),
@@ -89,20 +97,20 @@ const fields: Table = {
   define_connection_info: derived(() => false, { default: true }),
   ciuser: text("ciuser", { ...TRIMMED, ...RESTART }),
   cipassword: local(undefined, RESTART),
-  ciupgrade: flag("ciupgrade", { default: false, ...RESTART }),
-  cicustom: text("cicustom", CREATE_ONLY),
+  ciupgrade: flag("ciupgrade", { default: false, isKeptIfAbsent: true, ...RESTART }),
+  cicustom: text("cicustom", { type: OPTIONS, ...CREATE_ONLY }),
   searchdomain: text("searchdomain", RESTART),
-  nameserver: text("nameserver", RESTART),
+  nameserver: text("nameserver", { type: WORDS, ...RESTART }),
   ...sameNamed(ipConfig, Array.from({ length: 16 }, (_, index) => `ipconfig${index}`).join(" ")),
-  sshkeys: derived((source) => paragraphs(sshKeysOf(source).join("\n"))),
-  desc: { ...description, absent: "", isSpelled: true, ...OLD_NAME },
+  sshkeys: derived((source) => paragraphs(sshKeysOf(source).join("\n")), { setting: "sshkeys", type: LINES }),
+  desc: { ...description, absent: "", isSpelled: true, ...oldNameOf("description") },
   // These versions read a missing `onboot` as on.
-  onboot: flag("onboot", { isBlankIfAbsent: true, ...OLD_NAME }),
-  startup: text("startup", OLD_NAME),
-  cpu_type: text("cpu.cputype", { ...OLD_NAME, ...RESTART }),
-  ...sameNamed((key) => integer(key, { ...OLD_NAME, ...RESTART }), "cores sockets"),
-  numa: flag("numa", { ...OLD_NAME, ...RESTART }),
-  vcpus: integer("vcpus", { ...OLD_NAME, ...RESTART }),
+  onboot: flag("onboot", { before: { [RENAMED_IN]: { isBlankIfAbsent: true } }, ...oldNameOf("start_at_node_boot") }),
+  startup: text("startup", { type: OPTIONS, ...oldNameOf("startup_shutdown") }),
+  cpu_type: text("cpu.cputype", { default: "host", isSpelled: true, rivals: ["cpu"], ...OLD_CPU }),
+  ...sameNamed((key) => integer(key, { default: 1, isSpelled: true, ...OLD_CPU }), "cores sockets"),
+  numa: flag("numa", OLD_CPU),
+  vcpus: integer("vcpus", OLD_CPU),
   description: { ...description, default: "Managed by Terraform.", absent: "", ...NEW_NAME },
   start_at_node_boot: flag("onboot", NEW_NAME),
   // The provider reads these two blocks from every VM, so they are written even when empty.
@@ -130,11 +138,12 @@ const fields: Table = {
   ),
   ...diskFields,
   network: devices("net", {
-    id,
+    id: { ...id, since: "3.0.1-rc5" },
     model: cardModel,
     bridge: text("bridge", { default: "nat", absent: "" }),
     macaddr: cardMac,
-    tag: integer("tag"),
+    // Version 2 writes no tag as -1.
+    tag: integer("tag", { type: { ...NUMBER, agrees: (one, other) => Math.max(Number(one), 0) === Math.max(Number(other), 0) } }),
     firewall: flag("firewall"),
     link_down: flag("link_down"),
     mtu: integer("mtu"),
@@ -143,8 +152,8 @@ const fields: Table = {
     rate: derived(({ settings, ignored, path }) => {
       if (settings.has("rate")) ignored.push(path);
       return fromPve(integer("rate"), settings);
-    }),
-  }),
+    }, { setting: "rate", type: NUMBER }),
+  }, BY_ID),
   pci: devices(
     "hostpci",
     {
@@ -160,19 +169,19 @@ const fields: Table = {
       sub_vendor_id: text("sub-vendor-id"),
       sub_device_id: text("sub-device-id"),
     },
-    RESTART,
+    { ...BY_ID, rivals: ["pcis", "hostpci"], ...RESTART },
   ),
   usb: devices(({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 5), {
     id,
     // A device with none of the three ids is a SPICE port.
     host: derived(({ settings }) => void settings.text("host", /^spice$/i)),
-    device_id: text("host", { type: { ...TEXT, accepts: /:/ } }),
-    port_id: text("host", { type: { ...TEXT, accepts: /^\d+-/ } }),
+    device_id: text("host", { setting: "device", type: { ...TEXT, accepts: /:/ } }),
+    port_id: text("host", { setting: "port", type: { ...TEXT, accepts: /^\d+-/ } }),
     mapping_id: text("mapping"),
     usb3: flag("usb3"),
-  }),
-  serial: devices("serial", { id, type: text("device", { default: "socket" }) }, RESTART),
-  vga: block({ type: text("vga.type", { default: "std" }), memory: integer("vga.memory", { default: 0 }) }, RESTART),
+  }, { family: "usb", ...BY_ID, rivals: ["usbs"] }),
+  serial: devices("serial", { id, type: text("device", { default: "socket" }) }, { ...BY_ID, ...RESTART }),
+  vga: block({ type: text("vga.type", { default: "std" }), memory: integer("vga.memory", { default: 0 }) }, { isUnreadIfUnset: true, ...RESTART }),
   rng: device(
     "rng0",
     {
