@@ -60,8 +60,7 @@ async function readGuest(each: LocatedGuest, nodes: Nodes): Promise<ReadGuest | 
   if (!entries) return unread(`${live.node} does not answer`, "Run tfpx again once the node is back.");
   if (entries instanceof PveError) return unread(entries.message, entries.cures);
   const { lock } = entries.disks;
-  if (!HARMLESS_LOCKS.has(lock))
-    return unread(`it is locked (${lock})`, "Run tfpx again when that has ended.");
+  if (!HARMLESS_LOCKS.has(lock)) return unread(`it is locked (${lock})`, "Run tfpx again when that has ended.");
   return { ...each, live, ...entries };
 }
 

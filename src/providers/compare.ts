@@ -236,7 +236,13 @@ class Pairing {
     }
   }
 
-  private keysOf(name: string, block: Block, blocks: JsonObject[], readable: readonly string[], config: Settings): string[] {
+  private keysOf(
+    name: string,
+    block: Block,
+    blocks: JsonObject[],
+    readable: readonly string[],
+    config: Settings,
+  ): string[] {
     const own = keysOfBlocks(block, blocks, readable, config);
     const leading = (block.follows && this.keys.get(block.follows)) || [];
     return remember(this.keys, name, () => own.map((key, index) => leading[index] ?? key));
@@ -249,7 +255,9 @@ function isSwitchedOn({ fields }: Block, argument: string, values: JsonObject): 
 }
 
 function isIgnored(ignored: readonly string[], path: AttributePath): boolean {
-  return ignored.some((start) => `${formatPath(path)}.`.replaceAll("[", ".").startsWith(`${start.replaceAll("[", ".")}.`));
+  return ignored.some((start) =>
+    `${formatPath(path)}.`.replaceAll("[", ".").startsWith(`${start.replaceAll("[", ".")}.`),
+  );
 }
 
 /** The text of a number that the provider cannot hold, such as a fraction where it counts in whole numbers. */

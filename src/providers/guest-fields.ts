@@ -29,7 +29,10 @@ const MODELS = `virtio e1000 e1000e e1000-82540em e1000-82544gc e1000-82545em rt
   ne2k_isa ne2k_pci pcnet`.split(/\s+/);
 
 /** A VM's card is written `MODEL=MAC`. */
-export const cardModel = derived(({ settings }) => MODELS.find((name) => settings.has(name)) ?? settings.text("model"), { setting: "model" });
+export const cardModel = derived(
+  ({ settings }) => MODELS.find((name) => settings.has(name)) ?? settings.text("model"),
+  { setting: "model" },
+);
 export const cardMac = derived(
   ({ settings }) => settings.text(MODELS.find((name) => settings.has(name)) ?? "macaddr"),
   {

@@ -35,7 +35,10 @@ export interface GuestEntries {
   readonly disks: GuestDisks;
 }
 
-function valuesOf(entries: readonly PendingKey[], pick: (entry: PendingKey) => PendingKey["value"]): Record<string, string> {
+function valuesOf(
+  entries: readonly PendingKey[],
+  pick: (entry: PendingKey) => PendingKey["value"],
+): Record<string, string> {
   const values: Record<string, string> = {};
   for (const entry of entries) {
     const value = pick(entry);

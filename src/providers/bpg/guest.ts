@@ -90,23 +90,33 @@ export const fileAtCreation = { ...CREATE_ONLY, isFile: true, isComputed: true }
 
 /** The provider tidies the description in a block but not the one it reads, so an untidy one can never match. */
 export function description(ending: string): Field {
-  return derived(({ config, ignored, path }) => {
-    const value = config.text("description") ?? "";
-    const tidy = value.trim().replaceAll("\r\n", "\n");
-    if (value !== "" && value !== tidy + ending) ignored.push(path);
-    return paragraphs(tidy);
-  }, { setting: "description", type: LINES });
+  return derived(
+    ({ config, ignored, path }) => {
+      const value = config.text("description") ?? "";
+      const tidy = value.trim().replaceAll("\r\n", "\n");
+      if (value !== "" && value !== tidy + ending) ignored.push(path);
+      return paragraphs(tidy);
+    },
+    { setting: "description", type: LINES },
+  );
 }
 
 export const VANISHING = { isOnlyOptions: true, vanishes: true };
 
-export const startup = device("startup", {
-  order: integer("order", { default: -1 }),
-  up_delay: integer("up", { default: -1 }),
-  down_delay: integer("down", { default: -1 }),
-}, VANISHING);
+export const startup = device(
+  "startup",
+  {
+    order: integer("order", { default: -1 }),
+    up_delay: integer("up", { default: -1 }),
+    down_delay: integer("down", { default: -1 }),
+  },
+  VANISHING,
+);
 
-export const dns = block({ domain: text("searchdomain"), servers: words("nameserver", { rivals: ["server"], rejectsZero: true }) }, VANISHING);
+export const dns = block(
+  { domain: text("searchdomain"), servers: words("nameserver", { rivals: ["server"], rejectsZero: true }) },
+  VANISHING,
+);
 
 export const addresses = {
   ipv4: block({ address: text("ip"), gateway: text("gw") }, VANISHING),

@@ -82,7 +82,11 @@ const initialization = block(
     dns,
     ip_config: devices(ipConfigs, addresses, { family: "ipconfig", ...VANISHING }),
     user_account: block(
-      { username: text("ciuser"), keys: derived(sshKeysOf, { setting: "sshkeys", type: { ...LINES, zero: [] } }), password: local() },
+      {
+        username: text("ciuser"),
+        keys: derived(sshKeysOf, { setting: "sshkeys", type: { ...LINES, zero: [] } }),
+        password: local(),
+      },
       { isWritten: ({ config }) => hasAny(config, "ciuser cipassword sshkeys"), before: { "0.75.0": REPLACE } },
     ),
   },
@@ -161,18 +165,22 @@ const fields: Table = {
     },
   ),
   ...diskFields,
-  network_device: devices(cards, {
-    bridge: text("bridge", { default: "vmbr0", absent: "", isSpelled: true }),
-    model: { ...cardModel, default: "virtio" },
-    mac_address: cardMac,
-    vlan_id: integer("tag"),
-    trunks: text("trunks", { type: { ...TEXT, accepts: /^[\d;]+$/ } }),
-    firewall: flag("firewall"),
-    disconnected: flag("link_down"),
-    mtu: integer("mtu"),
-    queues: integer("queues"),
-    rate_limit: number("rate"),
-  }, { family: "net", switchedBy: "enabled", ...COMPUTED, before: { "0.98.1": { isComputed: false } } }),
+  network_device: devices(
+    cards,
+    {
+      bridge: text("bridge", { default: "vmbr0", absent: "", isSpelled: true }),
+      model: { ...cardModel, default: "virtio" },
+      mac_address: cardMac,
+      vlan_id: integer("tag"),
+      trunks: text("trunks", { type: { ...TEXT, accepts: /^[\d;]+$/ } }),
+      firewall: flag("firewall"),
+      disconnected: flag("link_down"),
+      mtu: integer("mtu"),
+      queues: integer("queues"),
+      rate_limit: number("rate"),
+    },
+    { family: "net", switchedBy: "enabled", ...COMPUTED, before: { "0.98.1": { isComputed: false } } },
+  ),
   initialization,
   numa: devices(
     // The provider reads only the nodes that are bound to nodes of the host.
@@ -218,7 +226,11 @@ const fields: Table = {
     },
     { since: "0.76.0", ...RESTART },
   ),
-  serial_device: devices(serialPorts, { device: text("device", { default: "socket" }) }, { family: "serial", ...RESTART }),
+  serial_device: devices(
+    serialPorts,
+    { device: text("device", { default: "socket" }) },
+    { family: "serial", ...RESTART },
+  ),
   vga: device(
     "vga",
     {

@@ -96,10 +96,13 @@ const fields: Table = {
   ),
   mountpoint: readable("mp", mount, { holdsDisks: true }),
   network: readable("net", card, { namedBy: "name" }),
-  features: block({
-    ...sameNamed((name) => flag(`features.${name}`, { default: false }), "nesting keyctl fuse mknod"),
-    mount: text("features.mount", { default: "" }),
-  }, { isUnreadIfUnset: true }),
+  features: block(
+    {
+      ...sameNamed((name) => flag(`features.${name}`, { default: false }), "nesting keyctl fuse mknod"),
+      mount: text("features.mount", { default: "" }),
+    },
+    { isUnreadIfUnset: true },
+  ),
   ...sameNamed(atCreation, "ostemplate clone clone_storage password ssh_public_keys"),
 };
 

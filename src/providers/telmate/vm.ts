@@ -1,8 +1,31 @@
 import { numberOf } from "../../pve/drives.ts";
 import { listed } from "../../support/text.ts";
 import { caveat } from "../attributes.ts";
-import { block, derived, device, devices, flag, integer, isEmpty, local, type More, sameNamed, text } from "../fields.ts";
-import { cardMac, cardModel, isStarted, node, POWER, paragraphs, pool, smbios, sshKeysOf, vmid } from "../guest-fields.ts";
+import {
+  block,
+  derived,
+  device,
+  devices,
+  flag,
+  integer,
+  isEmpty,
+  local,
+  type More,
+  sameNamed,
+  text,
+} from "../fields.ts";
+import {
+  cardMac,
+  cardModel,
+  isStarted,
+  node,
+  POWER,
+  paragraphs,
+  pool,
+  smbios,
+  sshKeysOf,
+  vmid,
+} from "../guest-fields.ts";
 import type { Caveat, Field, Forecast, ImportContext, Table, WritableType } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
@@ -137,23 +160,32 @@ const fields: Table = {
     { ...NEW_NAME, isWritten: () => true },
   ),
   ...diskFields,
-  network: devices("net", {
-    id: { ...id, since: "3.0.1-rc5" },
-    model: cardModel,
-    bridge: text("bridge", { default: "nat", absent: "" }),
-    macaddr: cardMac,
-    // Version 2 writes no tag as -1.
-    tag: integer("tag", { type: { ...NUMBER, agrees: (one, other) => Math.max(Number(one), 0) === Math.max(Number(other), 0) } }),
-    firewall: flag("firewall"),
-    link_down: flag("link_down"),
-    mtu: integer("mtu"),
-    queues: integer("queues"),
-    // The provider reads a rate in another unit than it writes one.
-    rate: derived(({ settings, ignored, path }) => {
-      if (settings.has("rate")) ignored.push(path);
-      return fromPve(integer("rate"), settings);
-    }, { setting: "rate", type: NUMBER }),
-  }, BY_ID),
+  network: devices(
+    "net",
+    {
+      id: { ...id, since: "3.0.1-rc5" },
+      model: cardModel,
+      bridge: text("bridge", { default: "nat", absent: "" }),
+      macaddr: cardMac,
+      // Version 2 writes no tag as -1.
+      tag: integer("tag", {
+        type: { ...NUMBER, agrees: (one, other) => Math.max(Number(one), 0) === Math.max(Number(other), 0) },
+      }),
+      firewall: flag("firewall"),
+      link_down: flag("link_down"),
+      mtu: integer("mtu"),
+      queues: integer("queues"),
+      // The provider reads a rate in another unit than it writes one.
+      rate: derived(
+        ({ settings, ignored, path }) => {
+          if (settings.has("rate")) ignored.push(path);
+          return fromPve(integer("rate"), settings);
+        },
+        { setting: "rate", type: NUMBER },
+      ),
+    },
+    BY_ID,
+  ),
   pci: devices(
     "hostpci",
     {
@@ -171,17 +203,24 @@ const fields: Table = {
     },
     { ...BY_ID, rivals: ["pcis", "hostpci"], ...RESTART },
   ),
-  usb: devices(({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 5), {
-    id,
-    // A device with none of the three ids is a SPICE port.
-    host: derived(({ settings }) => void settings.text("host", /^spice$/i)),
-    device_id: text("host", { setting: "device", type: { ...TEXT, accepts: /:/ } }),
-    port_id: text("host", { setting: "port", type: { ...TEXT, accepts: /^\d+-/ } }),
-    mapping_id: text("mapping"),
-    usb3: flag("usb3"),
-  }, { family: "usb", ...BY_ID, rivals: ["usbs"] }),
+  usb: devices(
+    ({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 5),
+    {
+      id,
+      // A device with none of the three ids is a SPICE port.
+      host: derived(({ settings }) => void settings.text("host", /^spice$/i)),
+      device_id: text("host", { setting: "device", type: { ...TEXT, accepts: /:/ } }),
+      port_id: text("host", { setting: "port", type: { ...TEXT, accepts: /^\d+-/ } }),
+      mapping_id: text("mapping"),
+      usb3: flag("usb3"),
+    },
+    { family: "usb", ...BY_ID, rivals: ["usbs"] },
+  ),
   serial: devices("serial", { id, type: text("device", { default: "socket" }) }, { ...BY_ID, ...RESTART }),
-  vga: block({ type: text("vga.type", { default: "std" }), memory: integer("vga.memory", { default: 0 }) }, { isUnreadIfUnset: true, ...RESTART }),
+  vga: block(
+    { type: text("vga.type", { default: "std" }), memory: integer("vga.memory", { default: 0 }) },
+    { isUnreadIfUnset: true, ...RESTART },
+  ),
   rng: device(
     "rng0",
     {
