@@ -1,8 +1,8 @@
-import { drivesOf, isDriveKey, parseDrive } from "../drives.ts";
+import { drivesOf, isCloudInit, isDriveKey, parseDrive, parseProperties } from "../drives.ts";
 import { badParameter, failure } from "../errors.ts";
 import { digestOf, labelOf, normalNic, normalTags, requireUnlocked, uuidOf } from "../guests.ts";
 import { free, owns, realizeDrive, retire } from "./allocation.ts";
-import { canChangeLive } from "./hotplug.ts";
+import { canChangeLive, hotplugFault, isFastPlug } from "./hotplug.ts";
 
 const NOT_SETTINGS = new Set(
   `background_delay bwlimit delete digest force ignore-unpack-errors node ostemplate password pool restore revert
@@ -68,13 +68,21 @@ function forgetReattached(guest) {
     if (key.startsWith("unused") && attached.has(drive.volume)) delete guest.config[key];
 }
 
-/** Puts pending changes in force: all of them on a stopped guest, and those that can be hot-plugged on a running one. */
-export async function applyPending(model, guest) {
-  const applies = (key, value) => guest.status !== "running" || canChangeLive(guest, key, value);
+/** Puts pending changes in force: all of them on a stopped guest, and on a running one what it can hot-plug of `named`. */
+export async function applyPending(model, guest, named = undefined) {
+  const faults = [];
+  const applies = (key, value) => {
+    if (guest.status !== "running") return true;
+    if (!isFastPlug(guest, key) && (named?.has(key) === false || !canChangeLive(guest, key, value))) return false;
+    const fault = hotplugFault(guest, key, value);
+    if (fault) faults.push(badParameter(key, `hotplug problem - ${fault}`));
+    return !fault;
+  };
   for (const key of guest.pendingDeletes) if (applies(key, undefined)) await applyDeletion(model, guest, key);
   for (const [key, value] of Object.entries(guest.pending))
     if (applies(key, value)) await applyValue(model, guest, key);
   forgetReattached(guest);
+  if (faults.length > 0) throw faults[0];
 }
 
 /** A volume that only the pending section names would be lost with it, so it becomes `unusedN`. */
@@ -103,6 +111,18 @@ export function checkUpdate(guest, params) {
   if (drive) throw failure(`can't remove ${labelOf(guest)} ${guest.vmid} drive '${drive}' - protection mode enabled`);
 }
 
+/** A deleted device leaves the boot order, and a CD-ROM drive that is written joins it. Undefined if neither happens. */
+function adjustedBootOrder(guest, params) {
+  const order = listOf(parseProperties(guest.config.boot ?? "", "legacy").order);
+  const isCdrom = (drive) => drive.media === "cdrom" && !isCloudInit(drive);
+  const joining = drivesOf(params).flatMap(([key, drive]) => (isCdrom(drive) && !order.includes(key) ? key : []));
+  const kept = order.filter((key) => !listOf(params.delete).includes(key));
+  // Beside a `boot` in the request, Perl's order of keys decides. A running guest gets the outcome that restarts it.
+  const isOverruled = params.boot !== undefined && (joining.length === 0 || guest.status !== "running");
+  if (order.length === 0 || isOverruled || (kept.length === order.length && joining.length === 0)) return undefined;
+  return kept.length + joining.length > 0 ? `order=${[...kept, ...joining].join(";")}` : " ";
+}
+
 /** Every change goes through the pending section, as in PVE. The caller holds the config lock. */
 export async function updateConfig(model, guest, params) {
   checkUpdate(guest, params);
@@ -111,6 +131,8 @@ export async function updateConfig(model, guest, params) {
     await dropPending(model, guest, key);
     if (key in guest.config) guest.pendingDeletes.add(key);
   }
-  for (const [key, value] of settingsOf(params)) await stage(model, guest, key, value);
-  await applyPending(model, guest);
+  const boot = adjustedBootOrder(guest, params);
+  const settings = settingsOf({ ...params, ...(boot && { boot }) });
+  for (const [key, value] of settings) await stage(model, guest, key, value);
+  await applyPending(model, guest, new Set([...listOf(params.delete), ...settings.map(([key]) => key)]));
 }

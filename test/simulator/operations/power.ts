@@ -2,6 +2,7 @@ import { drivesOf, isTrue } from "../drives.ts";
 import { failure } from "../errors.ts";
 import { isTemplate, labelOf } from "../guests.ts";
 import { applyPending } from "./config.ts";
+import { startFault } from "./hotplug.ts";
 
 export function requireStartable(guest) {
   if (isTemplate(guest)) throw failure(`you can't start a ${guest.type === "lxc" ? "CT" : "vm"} if it's a template`);
@@ -11,6 +12,7 @@ export function requireStartable(guest) {
 export async function start(model, guest, warn) {
   requireStartable(guest);
   await applyPending(model, guest);
+  if (startFault(guest)) throw failure(startFault(guest));
   for (const [key, drive] of drivesOf(guest.config)) {
     if (key.startsWith("scsi") && isTrue(drive.iothread) && guest.config.scsihw !== "virtio-scsi-single") {
       warn("iothread is only valid with virtio disk or virtio-scsi-single controller, ignoring");
