@@ -32,8 +32,12 @@ export interface ResourceChange {
   readonly after: JsonObject | undefined;
   /** Shaped like `after`, with `true` where a value is known only after apply. */
   readonly afterUnknown: JsonObject | undefined;
+  /** Shaped like `before` and like `after`, with `true` where a value is sensitive. */
+  readonly sensitive?: readonly (JsonObject | true | undefined)[];
   readonly replacePaths: readonly (readonly (string | number)[])[];
 }
+
+const marks = z.catch(z.optional(z.union([z.literal(true), jsonObject])), undefined);
 
 const changeSchema = z.object({
   address: z.string(),
@@ -49,6 +53,8 @@ const changeSchema = z.object({
     after: z.nullish(jsonObject),
     importing: z.optional(z.unknown()),
     after_unknown: z.catch(z.optional(jsonObject), undefined),
+    before_sensitive: marks,
+    after_sensitive: marks,
     replace_paths: z.nullish(z.array(z.array(z.union([z.string(), z.number()])))),
   }),
 });
@@ -85,6 +91,7 @@ function toChange({ change, ...resource }: z.infer<typeof changeSchema>): Resour
     before: change.before ?? undefined,
     after: change.after ?? undefined,
     afterUnknown: change.after_unknown,
+    sensitive: [change.before_sensitive, change.after_sensitive],
     replacePaths: change.replace_paths ?? [],
   };
 }
@@ -97,12 +104,20 @@ function dataIn({ resources, child_modules = [] }: z.infer<typeof moduleSchema> 
   ];
 }
 
+function isMarkedAt(marks: Json | undefined, path: AttributePath): boolean {
+  const hasMark = (inner: Json | undefined): boolean =>
+    inner === true || (typeof inner === "object" && !!inner && Object.values(inner).some(hasMark));
+  return path.some((_, depth) => valueAt(marks, path.slice(0, depth)) === true) || hasMark(valueAt(marks, path));
+}
+
 /** Whether a value, or any part of it, is known only after apply. */
 export function isUnknownAt({ afterUnknown }: ResourceChange, path: AttributePath): boolean {
-  const hasUnknown = (marks: Json | undefined): boolean =>
-    marks === true || (typeof marks === "object" && !!marks && Object.values(marks).some(hasUnknown));
-  const isWithinUnknown = path.some((_, depth) => valueAt(afterUnknown, path.slice(0, depth)) === true);
-  return isWithinUnknown || hasUnknown(valueAt(afterUnknown, path));
+  return isMarkedAt(afterUnknown, path);
+}
+
+/** Whether a value, or any part of it, is sensitive before or after the change. */
+export function isSensitiveAt({ sensitive = [] }: ResourceChange, path: AttributePath): boolean {
+  return sensitive.some((marks) => isMarkedAt(marks, path));
 }
 
 /** Reads what `show -json PLAN` prints. */
