@@ -13,6 +13,8 @@ export interface Subject {
 /** What a subject should evaluate to. */
 export interface Goal extends Subject {
   readonly value: Value;
+  /** Whether another value means the same to the provider, as tags in another order do. */
+  readonly accepts?: ((given: Value) => boolean) | undefined;
   /** Whether a pin may hold it there. Only a top-level argument can be pinned. */
   readonly mayPin?: boolean;
   /** State marks the value sensitive, and a plan would show the loss of that mark as a change. */

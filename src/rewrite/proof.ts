@@ -34,6 +34,8 @@ export interface Expectation {
   readonly allowsDownstream?: boolean;
   /** Differences that harm no deployment, and so may show in the others too. */
   readonly allowsAnywhere?: ((difference: Difference) => boolean) | undefined;
+  /** What more must hold of this deployment afterwards. */
+  readonly inspect?: (after: Snapshot) => Harm[];
 }
 
 /** The intent of a change that is allowed to reach other root modules through the outputs. */
@@ -43,6 +45,7 @@ const VERBS = { appears: "create", vanishes: "destroy", changes: "also change" }
 
 /** Whether a subject that has this value has its goal's. */
 export function reaches(context: EditContext, value: Value, goal: Goal): boolean {
+  if (goal.accepts?.(value)) return true;
   const wanted = goal.value;
   if (value.kind !== "list" || wanted.kind !== "list") return same(value, wanted);
   const type = context.configuration.instances.get(goal.address)?.resourceType ?? "";
@@ -75,7 +78,7 @@ function harmIn(
   context: EditContext,
   before: Baseline,
   after: Snapshot,
-  { goals = [], allows, allowsAnywhere }: Expectation,
+  { goals = [], allows, allowsAnywhere, inspect }: Expectation,
 ): Harm[] {
   // The id that a guest awaits its import by names its node, and should follow it.
   const intended = new Set(goals.flatMap((goal) => [keyOf(goal), keyOf({ ...goal, argument: IMPORT_ID })]));
@@ -87,6 +90,7 @@ function harmIn(
   const harms = [
     ...unintended.map((each) => ({ address: each.address, effect: `${VERBS[each.kind]} ${subjectOf(each)}` })),
     ...missed.map((goal) => ({ address: goal.address, effect: `not give ${keyOf(goal)} its new value` })),
+    ...(inspect?.(after) ?? []),
   ];
   if (harms.length > 0) return harms;
   return [

@@ -38,6 +38,11 @@ export class Users {
     }
   }
 
+  /** Records a use that no trail shows, as of an operand. */
+  add(subject: Subject, spots: readonly PlaceOrKey[]): void {
+    for (const list of new Set(spots.map((spot) => this.listOf(spot)))) list?.push(subject);
+  }
+
   /** The users of a spot inside one instance of a module call. */
   within(spot: PlaceOrKey, call: Instance): readonly Subject[] {
     const users = this.of(spot);
