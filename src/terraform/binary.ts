@@ -30,7 +30,7 @@ export class Binary {
   readonly name: string;
   /** The program, and the arguments that precede a subcommand. */
   readonly command: readonly [string, ...string[]];
-  private isOpenTofu: Promise<boolean> | undefined;
+  private release: Promise<string> | undefined;
 
   constructor(private readonly options: BinaryOptions) {
     const command = chooseBinary(options);
@@ -94,7 +94,7 @@ export class Binary {
   }
 
   /**
-   * OpenTofu needs variables to decrypt state and to configure a backend; Terraform rejects them here.
+   * OpenTofu needs variables to decrypt state and to configure a backend, and Terraform its `const` ones to load modules.
    * They travel in the environment, which other users cannot read as they can a command line.
    */
   private async variablesFor(subcommand: string): Promise<Environment> {
@@ -102,8 +102,10 @@ export class Binary {
     const name = `TF_CLI_ARGS_${subcommand.replace(" ", "_")}`;
     const all = [...planArguments(env), ...variablesIn(env, name), ...variables];
     if (all.length === 0) return {};
-    this.isOpenTofu ??= this.run("version", { env: PLAIN_OUTPUT }).then((output) => /^OpenTofu v/m.test(output));
-    return (await this.isOpenTofu) ? { [name]: all.map((each) => quoteWord(this.flagFor(each))).join(" ") } : {};
+    this.release ??= this.run("version", { env: { ...PLAIN_OUTPUT, CHECKPOINT_DISABLE: "1" } });
+    return takesVariables(await this.release, subcommand)
+      ? { [name]: all.map((each) => quoteWord(this.flagFor(each))).join(" ") }
+      : {};
   }
 
   private async run(subcommand: string, { argv = [], env: extra, ...child }: RunOptions): Promise<string> {
@@ -118,6 +120,12 @@ export class Binary {
     const secrets = secretsGiven(given, [...planArguments(given), ...variables]);
     throw explainFailure({ binary: this.name, subcommand, directory, ending, stderr }, secrets);
   }
+}
+
+/** Terraform rejects them before 1.15, and for `workspace` even since. @param release What `version` printed. */
+function takesVariables(release: string, subcommand: string): boolean {
+  const [, product, major, minor] = /^(OpenTofu|Terraform) v(\d+)\.(\d+)/m.exec(release) ?? [];
+  return product === "OpenTofu" || ((Number(major) > 1 || Number(minor) >= 15) && subcommand !== "workspace list");
 }
 
 /** Terragrunt's own flags belong between `run` and `--`. */

@@ -22,6 +22,11 @@ const NEXT_STEPS: readonly (readonly [RegExp, (binary: string) => Advice, ErrorD
   ],
   [/serial|unrelated state|lineage/i, () => "Another run wrote the state meanwhile. Run tfpx again."],
   [
+    // OpenTofu may lack a passphrase in this way, which has its own advice below.
+    /^(?!.*(?:encrypt|key.provider|passphrase)).*No value for required variable/i,
+    () => "Pass the variables that `plan` gets, with --var-file, --var or TF_VAR_….",
+  ],
+  [
     /(?:tofu|terraform) init|initialization required|not installed/i,
     (binary) => cure`Run ${command(binary, "init")} in that directory, or name a state file with --state.`,
     { code: "not-initialised" },

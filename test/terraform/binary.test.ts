@@ -95,3 +95,14 @@ test("a plan gives replacements and drift, and a state does not pass for one", (
   });
   expect(() => parsePlan('{"format_version":"1.0","values":{}}', "plan")).toThrow("not a plan");
 });
+
+test.for([
+  ["Terraform v1.14.3", "[]", "[]"],
+  ["Terraform v1.15.0", "['-var=a=b']", "[]"],
+  ["OpenTofu v1.8.0", "['-var=a=b']", "['-var=a=b']"],
+])("O7: %s gets variables only where it takes them", async ([release, onPull, onList]) => {
+  const variables = [{ kind: "var", value: "a=b" }];
+  const body = `[ "$1" = version ] && echo "${release}" || echo "* [$TF_CLI_ARGS_state_pull$TF_CLI_ARGS_workspace_list]"`;
+  const binary = script(body, { variables });
+  expect([await binary.statePull(), await binary.workspaceList()]).toEqual([`* ${onPull}\n`, [onList]]);
+});
