@@ -31,12 +31,30 @@ function isTouched({ action, stored, found }: PlannedGuest): boolean {
   return action !== "none" || marksOf(stored) !== marksOf(found);
 }
 
-/**
- * Compares a plan with the live guests, and gives the problems that refuse it and any warnings. It only reads, and asks
- * no cluster about a plan that touches no guest and creates no file.
- */
+export function isAllowedBy({ allowed }: PlanCheckOptions, address: string): boolean {
+  return !!allowed?.some((target) => matchesTarget(target, address));
+}
+
+/** The problems that refuse a plan, and any warnings. */
+export function verdictOn(evidence: Evidence, options: PlanCheckOptions): Diagnostic[] {
+  return judge(evidence).filter(({ address = "" }) => !isAllowedBy(options, address));
+}
+
 export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions = {}): Promise<Diagnostic[]> {
-  const isAllowed = (address: string): boolean => !!options.allowed?.some((target) => matchesTarget(target, address));
+  return withEvidence(given, plan, options, async (evidence) => verdictOn(evidence, options));
+}
+
+/**
+ * Compares a plan with the live guests. It only reads, and asks no cluster about a plan that touches no guest and
+ * creates no file.
+ */
+export function withEvidence<Result>(
+  given: Project,
+  plan: Plan,
+  options: PlanCheckOptions,
+  use: (evidence: Evidence, observer: Observer, project: Project) => Promise<Result>,
+): Promise<Result> {
+  const isAllowed = (address: string): boolean => isAllowedBy(options, address);
   const resources = historiesOf(plan, given.state);
   const guests = guestsIn(plan, resources);
   return withPlanVariables(given, plan, async (project) => {
@@ -90,6 +108,6 @@ export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions 
       },
       branchThatDeclares: (declares) => branches?.thatDeclares(declares),
     };
-    return judge(evidence).filter(({ address = "" }) => !isAllowed(address));
+    return use(evidence, observer, project);
   });
 }

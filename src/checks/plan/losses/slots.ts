@@ -17,11 +17,13 @@ export interface Slot {
   readonly hazards: DiskHazards;
 }
 
-export function declaredDisks({ change, disks }: AffectedGuest, attributes: JsonObject = {}): DeclaredDisk[] {
+export type GuestWithDisks = Pick<AffectedGuest, "change" | "history" | "disks" | "version">;
+
+export function declaredDisks({ change, disks }: GuestWithDisks, attributes: JsonObject = {}): DeclaredDisk[] {
   return disksIn(change.type, attributes, disks) ?? [];
 }
 
-export function slotsOf(guest: AffectedGuest): Slot[] {
+export function slotsOf(guest: GuestWithDisks): Slot[] {
   const { change, history, disks, version } = guest;
   if (!disks) return [];
   const read = (attributes: JsonObject | undefined): Map<string, DeclaredDisk> =>

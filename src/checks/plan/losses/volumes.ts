@@ -16,7 +16,7 @@ import { type AffectedGuest, type Evidence, nameOf, type Objection } from "../ev
 import { refuseIfDeclaredElsewhere } from "./elsewhere.ts";
 import { judgeRemoval } from "./removal.ts";
 
-import { declaredDisks, type Slot, slotsOf } from "./slots.ts";
+import { declaredDisks, type GuestWithDisks, type Slot, slotsOf } from "./slots.ts";
 
 const SLOTS_BY_HAND =
   "Put the list back as it was, and write each disk's slot in its element. Then remove the one that should go.";
@@ -41,7 +41,7 @@ export function explainDiskReplacement(guest: AffectedGuest, paths: readonly str
   return { code: "replaced-by-disks", because, advice: settling(guest) };
 }
 
-function isDetached({ live, found, planned, hazards }: Slot): boolean {
+export function isDetached({ live, found, planned, hazards }: Slot): boolean {
   return !!live && !planned && (hazards.detaches === "always" || (hazards.detaches === "if-read" && !!found));
 }
 
@@ -85,7 +85,7 @@ function detachedDisks(guest: AffectedGuest, slots: readonly Slot[], evidence: E
   });
 }
 
-function whyBlank({ live, stored, found, planned, hazards }: Slot, guest: AffectedGuest): string | undefined {
+export function whyBlank({ live, stored, found, planned, hazards }: Slot, guest: GuestWithDisks): string | undefined {
   if (planned?.kind !== "volume") return undefined;
   if (!live) {
     const hasGap = declaredDisks(guest, guest.change.before).some(({ slot }) => slot === "");
