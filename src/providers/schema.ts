@@ -7,8 +7,10 @@ import type { GuestDisks } from "../pve/guest-disks.ts";
 import type { Diagnostic } from "../support/diagnostic.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
+import type { Change } from "./change.ts";
 import type { ConnectionSchema, ProviderBlock } from "./connection/names.ts";
 import type { Settings } from "./settings.ts";
+import type { UpdateRules } from "./updates.ts";
 import type { Version } from "./version.ts";
 
 export interface Provider {
@@ -90,6 +92,8 @@ export interface GuestSchema {
   /** The first version whose defaults the fields give. In an older one, only what a block says is compared. */
   readonly oldest?: string;
   readonly disks?: Disks;
+  /** When an update in place restarts, stops or starts the guest. Without it, that is unknown. */
+  readonly updates?: UpdateRules;
   /** The arguments that can name the node; a block sets one of them. */
   readonly nodeArguments: readonly string[];
   /** The one of them that takes a list. */
@@ -198,11 +202,7 @@ export interface VolumeUse {
 /** Attributes and nested blocks by name, in the order in which a new block has them. */
 export type Table = Readonly<Record<string, Field | Block>>;
 
-/**
- * What an edit does to a running guest, at worst. `create-only` replaces it too, and a refresh cannot supply the
- * value, so that its absence from state is enough.
- */
-export type Change = "in-place" | "restart" | "replace" | "create-only";
+export type { Change };
 
 /** What a field and a block have in common. */
 interface Versioned<Self> {

@@ -8,6 +8,7 @@ import { node, vmid } from "../guest-fields.ts";
 import type { DeclaredDisk, Disks, GuestSchema } from "../schema.ts";
 import { CREATE_ONLY, REPLACE, TAGS } from "../values.ts";
 import { askingStoredNode, bothNames, common } from "./guest.ts";
+import { frameworkUpdates } from "./updates.ts";
 
 const disks: Disks = {
   read: ({ disk }) =>
@@ -42,6 +43,7 @@ const LEFT_OUT = "cdrom cpu rng vga timeouts stop_on_destroy purge_on_destroy de
 const framework = {
   ...common,
   kind: "qemu",
+  updates: frameworkUpdates,
   vmidArgument: "id",
   nameArgument: "name",
   identity: (guest) => ({ id: guest.vmid, node_name: guest.node }),

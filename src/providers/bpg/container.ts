@@ -25,12 +25,13 @@ import {
   startup,
   VANISHING,
 } from "./guest.ts";
+import { containerUpdates } from "./updates.ts";
 
 /** From here on the root disk grows in place, and any change of a mount point's volume replaces the container. */
 const NEW_DISKS_SINCE = "0.93.0";
 
 const volumeId = computed(({ drive }) => drive.volume, { since: NEW_DISKS_SINCE });
-const ROOT_OPTION = { since: "0.82.0", role: "unchecked", ...RESTART } as const;
+const ROOT_OPTION = { since: "0.82.0", role: "unchecked" } as const;
 const REPLACES_IF_NEW = { ...REPLACE, before: { [NEW_DISKS_SINCE]: RESTART } };
 const template = flag("template", { default: false, ...REPLACE });
 
@@ -88,12 +89,15 @@ const fields: Table = {
     // An import reads this block unless the type is the default.
     { ...REPLACE, isWritten: ({ config }) => config.peek("ostype") !== "unmanaged" },
   ),
-  cpu: block({
-    architecture: text("arch", { default: "amd64" }),
-    cores: integer("cores", { default: 1 }),
-    limit: number("cpulimit", { since: "0.101.0" }),
-    units: integer("cpuunits", { isComputed: true, rejectsZero: true }),
-  }),
+  cpu: block(
+    {
+      architecture: text("arch", { default: "amd64" }),
+      cores: integer("cores", { default: 1 }),
+      limit: number("cpulimit", { since: "0.101.0" }),
+      units: integer("cpuunits", { isComputed: true, rejectsZero: true }),
+    },
+    { before: { "0.77.0": RESTART } },
+  ),
   memory: block(
     { dedicated: integer("memory", { default: 512, isBlankIfAbsent: true }), swap: integer("swap") },
     { ...RESTART, isWritten: ({ config }, body) => !isEmpty(body) || !config.has("memory") },
@@ -107,7 +111,7 @@ const fields: Table = {
       acl: flag("acl", ROOT_OPTION),
       quota: flag("quota", ROOT_OPTION),
       replicate: flag("replicate", ROOT_OPTION),
-      mount_options: list("mountoptions", ROOT_OPTION),
+      mount_options: list("mountoptions", { ...ROOT_OPTION, ...RESTART }),
     },
     { holdsDisks: true },
   ),
@@ -258,6 +262,7 @@ export const container: WritableType = {
   fields,
   leftOut: "id ipv4 ipv6 initialization.dns.server network_interface.enabled",
   disks,
+  updates: containerUpdates,
   nameArgument: "initialization[0].hostname",
   templateArgument: "template",
   storageArguments: /^clone\.datastore_id$/,

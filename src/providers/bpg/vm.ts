@@ -20,6 +20,7 @@ import {
   startup,
   VANISHING,
 } from "./guest.ts";
+import { vmUpdates } from "./updates.ts";
 import { diskFields, disks } from "./vm-disks.ts";
 
 const MIGRATES_SINCE = "0.30.0";
@@ -179,7 +180,12 @@ const fields: Table = {
       queues: integer("queues"),
       rate_limit: number("rate"),
     },
-    { family: "net", switchedBy: "enabled", ...COMPUTED, before: { "0.98.1": { isComputed: false } } },
+    {
+      family: "net",
+      switchedBy: "enabled",
+      ...COMPUTED,
+      before: { "0.98.1": { isComputed: false }, "0.89.1": RESTART },
+    },
   ),
   initialization,
   numa: devices(
@@ -301,6 +307,7 @@ export const vm: WritableType = {
   leftOut: `id mac_addresses ipv4_addresses ipv6_addresses network_interface_names network_device.enabled vga.enabled
     initialization.dns.server initialization.file_format`,
   disks,
+  updates: vmUpdates,
   nameArgument: "name",
   templateArgument: "template",
   scsiController: { argument: "scsi_hardware", isInherited: true },

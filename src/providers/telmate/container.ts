@@ -7,6 +7,7 @@ import type { Block, Disks, Field, GuestSchema, Table, WritableType } from "../s
 import { CREATE_ONLY, LINES, MAC, OPTIONS, TAGS, WORDS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, declaredDisk, disksBySlot, EFFECTS, haFields, onlyDisk, readOnly, tags, uses } from "./guest.ts";
+import { lxcGuestUpdates, lxcUpdates } from "./updates.ts";
 
 /** From here on `clone` is a name, and the node is no longer a reason to replace the container. */
 const REWRITTEN_IN = "3.0.1-rc7";
@@ -148,6 +149,7 @@ export const lxc: WritableType = {
   fields,
   leftOut: "id current_node unused lock network.id timeouts bwlimit force full ignore_unpack_errors restore unique",
   disks,
+  updates: lxcUpdates,
   nodeArguments: ["target_node"],
   nameArgument: "hostname",
   templateArgument: "template",
@@ -213,6 +215,7 @@ export const lxcGuest: GuestSchema = {
     readOnly: () =>
       caveat("tfpx changes no disks of a proxmox_lxc_guest resource", "Edit its blocks by hand, and read the plan."),
   },
+  updates: lxcGuestUpdates,
   nodeList: "target_nodes",
   nodeOutputs: ["id"],
   vmidArgument: "guest_id",

@@ -32,6 +32,7 @@ import { fromPve } from "../table.ts";
 import { CREATE_ONLY, LINES, NUMBER, OPTIONS, RESTART, TEXT, WORDS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, haFields, tags } from "./guest.ts";
+import { vmUpdates } from "./updates.ts";
 import { diskFields, disks, ZERO_OR_ONE } from "./vm-disks.ts";
 
 /** Much was renamed on the way to 3.0.2-rc07. The versions between accept the old names. */
@@ -256,6 +257,7 @@ export const vm: WritableType = {
     os_type ssh_forward_ip ssh_host ssh_port ssh_private_key pcis usbs hostpci bridge cloudinit_cdrom_storage disk_gb
     disk.storage_type guest_agent_ready_timeout mac nic oncreate preprovision storage storage_type vlan`,
   disks,
+  updates: vmUpdates,
   nodeList: "target_nodes",
   nameArgument: "name",
   haArgument: "hastate",
