@@ -9,7 +9,8 @@ import { readText } from "../support/files.ts";
 import { type Plan, parsePlan } from "../terraform/plan.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "../terraform/state.ts";
 import { findingsFrom } from "./findings.ts";
-import { checkPlan, type PlanCheckOptions } from "./plan/check-plan.ts";
+import type { GuestImpact } from "./impact/impact.ts";
+import { type ReviewOptions, reviewPlan } from "./impact/review.ts";
 import type { Report } from "./report/report.ts";
 
 /** Only the binary can read its own format, which is an archive, or JSON of another shape when it is encrypted. */
@@ -21,8 +22,12 @@ async function readPlan({ binary }: Project, path: string): Promise<Plan> {
   return isForBinary ? binary.showPlan(path) : parsePlan(text, path);
 }
 
-/** The guard's reasons to refuse a plan. No comment silences one, since none would get it past `tfpx apply`. */
-export async function guardSavedPlan(options: ProjectOptions, file: string, guard: PlanCheckOptions): Promise<Report> {
+/** A plan's impact, and the guard's reasons to refuse it. No comment silences one, since none would get it past `tfpx apply`. */
+export async function guardSavedPlan(
+  options: ProjectOptions,
+  file: string,
+  guard: ReviewOptions,
+): Promise<{ report: Report; impact: readonly GuestImpact[] }> {
   const bare = new Project(options);
   const path = resolve(options.directory, file);
   const plan = await readPlan(bare, path);
@@ -36,5 +41,6 @@ export async function guardSavedPlan(options: ProjectOptions, file: string, guar
     opened instanceof UserError
       ? [warning("state-not-read", undefined, `the plan was judged without its state: ${opened.message}`, opened.cures)]
       : [];
-  return findingsFrom(project, [...unread, ...(await checkPlan(project, plan, guard))], { heedsComments: false });
+  const { diagnostics, impact } = await reviewPlan(project, plan, guard);
+  return { report: findingsFrom(project, [...unread, ...diagnostics], { heedsComments: false }), impact };
 }

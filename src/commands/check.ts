@@ -1,8 +1,9 @@
 import { relative, sep } from "node:path";
 import { checkDrift, comparable, type Patience } from "../checks/drift/drift.ts";
 import { PROBE_FLAG, serveProbe } from "../checks/drift/probe.ts";
+import type { GuestImpact } from "../checks/impact/impact.ts";
+import type { ReviewOptions } from "../checks/impact/review.ts";
 import { checkOffline } from "../checks/offline.ts";
-import type { PlanCheckOptions } from "../checks/plan/check-plan.ts";
 import { asAnnotations } from "../checks/report/github.ts";
 import { type Paths, type Report, type Sections, sectionsOf } from "../checks/report/report.ts";
 import { asSarif } from "../checks/report/sarif.ts";
@@ -19,6 +20,7 @@ import { exitStatusOf } from "./shared/diagnostics.ts";
 import { printFindings, printRemarks, reportAsJson } from "./shared/findings.ts";
 import { COMMON_FLAGS, repeatableFlag, textFlag } from "./shared/flags.ts";
 import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts";
+import { impactAsJson, impactAsMarkdown, printImpact, RESTART_FLAG } from "./shared/impact.ts";
 import { Terminal } from "./shared/terminal.ts";
 
 interface Checked {
@@ -29,6 +31,8 @@ interface Checked {
   /** What that claim covers, and what it does not. */
   readonly checked: readonly string[];
   readonly unchecked: readonly string[];
+  /** Of a plan. */
+  readonly impact?: readonly GuestImpact[];
 }
 
 async function checkRoots(options: ProjectOptions, paths: readonly string[], patience?: Patience): Promise<Checked> {
@@ -63,14 +67,17 @@ async function checkRoots(options: ProjectOptions, paths: readonly string[], pat
   };
 }
 
-async function checkPlanFile(options: ProjectOptions, file: string, guard: PlanCheckOptions): Promise<Checked> {
+async function checkPlanFile(options: ProjectOptions, file: string, guard: ReviewOptions): Promise<Checked> {
   const { guardSavedPlan } = await import("../checks/saved-plan.ts");
   return {
-    report: await guardSavedPlan(options, file, guard),
+    ...(await guardSavedPlan(options, file, guard)),
     roots: [options.directory],
     subject: "the plan",
-    checked: ["that it loses no guest or volume unasked"],
-    unchecked: ["restarts", "changes in place", "other providers' resources that no guest's drift replaces"],
+    checked: [
+      "that it loses no guest or volume unasked",
+      ...(guard.forbidsRestarts ? ["that it takes no running guest down"] : []),
+    ],
+    unchecked: ["whether PVE accepts each change", "other providers' resources that no guest's drift replaces"],
   };
 }
 
@@ -108,7 +115,7 @@ export const command = defineCommand({
         },
         ...PATIENCE_FLAGS,
         plan: {
-          ...textFlag("Apply the guard of `tfpx apply` to a saved plan or its JSON, and nothing else"),
+          ...textFlag("Show the impact of a saved plan or its JSON, and apply the guard of `tfpx apply` to it"),
           conflicts: ["offline", "timeout"],
         },
         allow: {
@@ -116,11 +123,13 @@ export const command = defineCommand({
           implies: "plan",
         },
         "refresh-only": { type: "boolean", describe: "The plan was made with -refresh-only", implies: "plan" },
+        restart: RESTART_FLAG,
         skip: repeatableFlag("Leave out the findings of this rule"),
         format: {
-          choices: ["text", "github", "sarif"],
+          choices: ["text", "github", "sarif", "markdown"],
           requiresArg: true,
-          describe: "Print GitHub's annotations or a SARIF log; the summary then goes to stderr",
+          describe:
+            "Print GitHub's annotations, a SARIF log, or a plan's impact as Markdown; the summary then goes to stderr",
           conflicts: "json",
         },
         ...COMMON_FLAGS,
@@ -138,6 +147,13 @@ export const command = defineCommand({
     const { plan, paths = [], offline } = flags;
     if (plan !== undefined && paths.length > 0)
       throw new UserError("--plan checks one plan, and takes no paths", "Name the plan's root module with --chdir.");
+    const format = flags.json ? "json" : ([flags.format].flat().at(-1) ?? "text");
+    if (plan === undefined && (format === "markdown" || flags.restart === false))
+      throw new UserError(
+        `${format === "markdown" ? "--format markdown" : "--no-restart"} is about a plan`,
+        "Name a saved one with --plan.",
+        { code: "usage" },
+      );
     const skipped = flags.skip?.flatMap((rules) => rules.split(",")) ?? [];
     const {
       roots,
@@ -145,13 +161,14 @@ export const command = defineCommand({
       checked,
       unchecked: left,
       report: whole,
+      impact,
     } = await (plan === undefined
       ? checkRoots(options, paths, offline ? undefined : patienceOf(flags))
       : checkPlanFile(options, plan, {
           allowed: flags.allow?.map((address) => parseTarget(address)),
           isRefreshOnly: flags.refreshOnly,
+          forbidsRestarts: flags.restart === false,
         }));
-    const format = flags.json ? "json" : ([flags.format].flat().at(-1) ?? "text");
     const terminal = new Terminal(io, format !== "text");
     const sections = sectionsOf(whole.map((each) => terminal.runnable(each, each.root)));
     const report = { ...sections, findings: sections.findings.filter(({ code }) => !skipped.includes(code)) };
@@ -162,9 +179,19 @@ export const command = defineCommand({
       terminal.json({
         roots: roots.map((root) => terminal.nameOf(root)),
         ...reportAsJson(terminal, report),
+        ...(impact && { impact: impactAsJson(impact) }),
         checked,
         unchecked,
       });
+    if (impact && format === "markdown")
+      io.stdout.write(
+        impactAsMarkdown(
+          terminal,
+          impact,
+          whole.filter(({ code }) => !skipped.includes(code)),
+        ),
+      );
+    else if (impact && format !== "json") printImpact(terminal, impact);
     if (format === "text") printFindings(terminal, report);
     if (format !== "github") printRemarks(terminal, report);
     if (format === "text") terminal.remindOfFlags(report.findings);

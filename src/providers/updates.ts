@@ -1,7 +1,7 @@
 // The shape of a type's rules for an update in place: when the provider restarts, stops or starts the guest.
 import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
-import type { Change } from "./schema.ts";
+import type { Change } from "./change.ts";
 import type { Version } from "./version.ts";
 
 /** An attribute or a block whose planned value differs from another. It holds secrets in clear. */

@@ -37,9 +37,14 @@ interface ApplyRequest {
   readonly guard: (plan: Plan) => Promise<boolean>;
 }
 
+/** The plan alone, and the guard's verdict on it. Resolves to the exit status. */
+export function planBehindGate(request: ApplyRequest): Promise<number> {
+  return behindGate(request, undefined, (run) => withPrivateDirectory((path) => run.planOnly(join(path, "plan"))));
+}
+
 /** One plan and one apply, both behind the gate. Resolves to the exit status. */
 export async function applyBehindGate(request: ApplyRequest): Promise<number> {
-  const { project, given, copies, io, say } = request;
+  const { project, given } = request;
   if (!given.savedPlan && !isSet(given, "auto-approve") && (isSet(given, "json") || !isSet(given, "input", true))) {
     throw new UserError(
       "with -json or -input=false, nobody can be asked to approve the plan",
@@ -48,16 +53,26 @@ export async function applyBehindGate(request: ApplyRequest): Promise<number> {
   }
   const file = given.savedPlan && resolve(project.options.directory, given.savedPlan);
   const saved = file ? { file, plan: await project.binary.showPlan(file) } : undefined;
+  return behindGate(request, saved?.plan, (run) =>
+    saved
+      ? run.applySaved(saved.file, saved.plan)
+      : withPrivateDirectory((path) => run.planAndApply(join(path, "plan"))),
+  );
+}
+
+async function behindGate(
+  request: ApplyRequest,
+  saved: Plan | undefined,
+  use: (run: ApplyRun) => Promise<number>,
+): Promise<number> {
+  const { project, copies, io, say } = request;
   const surveyOf = async (evaluated: Project): Promise<Survey> => survey(project.options, [evaluated]);
-  const found = await (saved ? withPlanVariables(project, saved.plan, surveyOf) : surveyOf(project));
+  const found = await (saved ? withPlanVariables(project, saved, surveyOf) : surveyOf(project));
   for (const message of [...found.notes, ...describeObstacles(found)]) say(message);
   return supervised(io, (supervisor) =>
-    withGate({ survey: found, copies, env: io.env, say }, (gate, env) => {
-      const run = new ApplyRun(request, found, gate, env, supervisor);
-      return saved
-        ? run.applySaved(saved.file, saved.plan)
-        : withPrivateDirectory((path) => run.planAndApply(join(path, "plan")));
-    }),
+    withGate({ survey: found, copies, env: io.env, say }, (gate, env) =>
+      use(new ApplyRun(request, found, gate, env, supervisor)),
+    ),
   );
 }
 
@@ -75,16 +90,30 @@ class ApplyRun {
     return (await guard(plan)) ? this.#apply(file, plan, given.options) : EXIT.needsPerson;
   }
 
-  async planAndApply(file: string): Promise<number> {
-    const { project, given, guard, io } = this.request;
+  /** @param scratch Where the plan goes unless `-out` says. */
+  async planOnly(scratch: string): Promise<number> {
+    const { project, given } = this.request;
+    const out = optionValue(given, "out");
+    const { status, plan } = await this.#plan(out ? resolve(project.options.directory, out) : scratch);
+    return plan && !isSet(given, "detailed-exitcode") ? EXIT.done : status;
+  }
+
+  /** Gives the plan only if the guard lets it pass. */
+  async #plan(file: string): Promise<{ status: number; plan?: Plan }> {
+    const { project, given, guard } = this.request;
+    const options = optionsForPlan(given).filter(({ name }) => name !== "out" && name !== "detailed-exitcode");
     // In automation the binary leaves out its advice to apply the saved plan by hand.
-    const status = await this.#run("plan", optionsForPlan(given), ["-detailed-exitcode", `-out=${file}`], {
-      TF_IN_AUTOMATION: "1",
-    });
-    if (status !== 0 && status !== HAS_CHANGES) return status;
-    if (this.supervisor.interrupted.aborted) return EXIT.error;
+    const status = await this.#run("plan", options, ["-detailed-exitcode", `-out=${file}`], { TF_IN_AUTOMATION: "1" });
+    if (status !== 0 && status !== HAS_CHANGES) return { status };
+    if (this.supervisor.interrupted.aborted) return { status: EXIT.error };
     const plan = await project.binary.showPlan(file);
-    if (!(await guard(plan))) return EXIT.needsPerson;
+    return (await guard(plan)) ? { status, plan } : { status: EXIT.needsPerson };
+  }
+
+  async planAndApply(file: string): Promise<number> {
+    const { given, guard, io } = this.request;
+    const { status, plan } = await this.#plan(file);
+    if (!plan) return status;
     if (status === HAS_CHANGES && !isSet(given, "auto-approve")) {
       const question = await this.#question();
       if (!(await isApproved(question, io, this.supervisor.interrupted))) {

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { mention, tfpx } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import { quoteWord, splitWords } from "../../terraform/arguments.ts";
@@ -27,8 +26,10 @@ const WITH_VALUE = [
   ...TARGETS,
   "backup",
   "deprecation",
+  "generate-config-out",
   "json-into",
   "lock-timeout",
+  "out",
   "parallelism",
   "state",
   "state-out",
@@ -57,11 +58,6 @@ export function parseApplyArguments(argv: readonly string[], env: Environment): 
     }
     const value = attached ?? (takesValue(name) ? words[++index] : undefined);
     if (takesValue(name) && value === undefined) throw new UserError(`-${name} has no value`, `Write -${name}=VALUE.`);
-    if (name === "out")
-      throw new UserError(
-        "apply has no -out",
-        `Save a plan with the -out of plan, then run ${mention(tfpx("apply", "FILE"))}.`,
-      );
     options.push({ name, value, isFromEnvironment });
   }
   if (plans.length > 1) {

@@ -1,0 +1,70 @@
+// The volumes that an apply frees or detaches. The guard decides which are detached; here they get their sizes.
+import { type Drive, isSlot, kindOf, notedSize, ownerOf, parseDrive } from "../../pve/drives.ts";
+import { formatSize } from "../../pve/sizes.ts";
+import { volumeKey } from "../../pve/volumes.ts";
+import { slotsOf } from "../plan/losses/slots.ts";
+import { isDetached, whyBlank } from "../plan/losses/volumes.ts";
+import type { Discretion } from "./discretion.ts";
+import type { Effect } from "./impact.ts";
+import type { SeenGuest, StoredVolumes } from "./sighting.ts";
+
+interface KeyedDrive {
+  readonly key: string;
+  readonly drive: Drive;
+}
+
+/** PVE frees a guest's own volumes with it, unused and pending ones too, and leaves those named for another VMID. */
+export function ownVolumes({ current, withPending, live }: SeenGuest): KeyedDrive[] {
+  const drives = [...Object.entries(withPending), ...Object.entries(current)]
+    .filter(([key]) => isSlot(key) || /^unused\d+$|^vmstate$/.test(key))
+    .map(([key, text]) => ({ key, drive: parseDrive(text) }))
+    .filter(({ drive }) => kindOf(drive) !== "cdrom" && ownerOf(drive.volume) === live.vmid);
+  return [...new Map(drives.map((each) => [each.drive.volume, each])).values()];
+}
+
+export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwapped: boolean })[] {
+  return slotsOf(guest).flatMap((slot) => {
+    const isSwapped = !!whyBlank(slot, guest);
+    return slot.live && (isSwapped || isDetached(slot)) ? { key: slot.slot, drive: slot.live, isSwapped } : [];
+  });
+}
+
+function volumeEffect(
+  kind: "free-volume" | "detach-volume",
+  { key, drive }: KeyedDrive,
+  trueSize: number | undefined,
+  discretion: Discretion,
+): Effect {
+  const volume = discretion.volume(drive.volume);
+  const bytes = discretion.showsSizes ? trueSize || notedSize(drive) : undefined;
+  const size = bytes ? formatSize(bytes) : "size unknown";
+  const verb = kind === "free-volume" ? "frees" : "detaches";
+  return {
+    kind,
+    volume,
+    bytes,
+    settings: key ? [key] : [],
+    message: `${verb} ${volume} (${key || "not in its config"}, ${size})`,
+  };
+}
+
+function sizeOf({ sizes }: StoredVolumes, { volume }: Drive): number | undefined {
+  return sizes.get(volume) ?? [...sizes].find(([other]) => volumeKey(other) === volumeKey(volume))?.[1];
+}
+
+export function freedVolumes(guest: SeenGuest, stored: StoredVolumes, discretion: Discretion): Effect[] {
+  const own = ownVolumes(guest);
+  const named = new Set(own.map(({ drive }) => volumeKey(drive.volume)));
+  const candidates = guest.type.updates?.freesUnreferenced?.(guest.change.before ?? {}) ? [...stored.sizes.keys()] : [];
+  const strays = candidates
+    .filter((volume) => ownerOf(volume) === guest.live.vmid && !named.has(volumeKey(volume)))
+    .map((volume) => ({ key: "", drive: { volume, options: {} } }));
+  return [...own, ...strays].map((each) => volumeEffect("free-volume", each, sizeOf(stored, each.drive), discretion));
+}
+
+export function detachedVolumes(guest: SeenGuest, stored: StoredVolumes, discretion: Discretion): Effect[] {
+  return detachedDrives(guest).map((each) => {
+    const effect = volumeEffect("detach-volume", each, sizeOf(stored, each.drive), discretion);
+    return each.isSwapped ? { ...effect, message: `${effect.message}, and puts an empty volume in its place` } : effect;
+  });
+}

@@ -1,0 +1,164 @@
+// What `plan`, `apply` and `destroy` share: their command line, their root module and the guard.
+import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
+import { type GuestImpact, isWorse } from "../../checks/impact/impact.ts";
+import { type Review, reviewPlan } from "../../checks/impact/review.ts";
+import { applyBehindGate } from "../../gate/apply/apply.ts";
+import {
+  type ApplyArguments,
+  isSet,
+  optionValue,
+  parseApplyArguments,
+  splitOption,
+  takesValue,
+} from "../../gate/apply/arguments.ts";
+import { parseCopies } from "../../gate/scheduling/copies.ts";
+import { Clusters } from "../../project/clusters.ts";
+import { Project, type ProjectOptions } from "../../project/project.ts";
+import { mention, tfpx } from "../../support/cure.ts";
+import { UserError } from "../../support/errors.ts";
+import type { Io } from "../../support/io.ts";
+import { parseTarget } from "../../terraform/address.ts";
+import { splitWords } from "../../terraform/arguments.ts";
+import type { Plan } from "../../terraform/plan.ts";
+import type { Command } from "../command.ts";
+import { printJsonLines, settleBeforeApply } from "./applying.ts";
+import { printDiagnostics } from "./diagnostics.ts";
+import { projectOptions, repeatableFlag } from "./flags.ts";
+import { aroundSeparator, beside, GATE_FLAGS } from "./gate.ts";
+import { printImpact, RESTART_FLAG } from "./impact.ts";
+
+const { copies, ...common } = GATE_FLAGS;
+
+export const PLAN_FLAGS = {
+  allow: repeatableFlag("Let pass what the guard would refuse for this guest or module"),
+  restart: RESTART_FLAG,
+  ...common,
+} satisfies Record<string, Options>;
+
+export const APPLY_FLAGS = {
+  sync: { type: "boolean", describe: "Run sync-nodes first" },
+  yes: { type: "boolean", describe: "Do not ask; the same as -auto-approve" },
+  copies,
+  ...PLAN_FLAGS,
+} satisfies Record<string, Options>;
+
+type PlanFlags = ArgumentsCamelCase<InferredOptionTypes<typeof PLAN_FLAGS>>;
+type ApplyFlags = ArgumentsCamelCase<InferredOptionTypes<typeof APPLY_FLAGS>>;
+
+/** Moves all that is meant for the binary behind a `--`, where the parser leaves it alone. */
+export function separated(flags: Record<string, Options>, args: readonly string[]): string[] {
+  const [words, last] = aroundSeparator(args);
+  const [own, foreign] = [[] as string[], [] as string[]];
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [name = "", value] = splitOption(word) ?? [];
+    const flag = Object.entries(flags).find(([key]) => key === name.replace(/^no-/, "") && !takesValue(key))?.[1];
+    const hasNext = value === undefined && (flag ? flag.type === "string" : takesValue(name));
+    (flag || name === "help" || name === "h" ? own : foreign).push(word, ...words.splice(0, Number(hasNext)));
+  }
+  return [...own, "--", ...foreign, ...last];
+}
+
+/** Gives a command the environment's arguments for its own subcommand, in place of those for `apply`. */
+export function withArgumentsOf<Flags>(subcommand: "plan" | "destroy", command: Command<Flags>): Command<Flags> {
+  const name = `TF_CLI_ARGS_${subcommand}`;
+  return {
+    ...command,
+    run(flags, io, argv): Promise<number> {
+      // A fault in it is reported under its own name.
+      splitWords(io.env[name] ?? "", name);
+      return command.run(flags, { ...io, env: { ...io.env, TF_CLI_ARGS_apply: io.env[name] } }, argv);
+    },
+  };
+}
+
+export function rootOptions(
+  flags: PlanFlags,
+  given: ApplyArguments,
+  io: Io,
+  foreign: readonly string[],
+): ProjectOptions & { readonly mayCreate: true } {
+  // The configuration is evaluated as for a plan, and this plan takes the arguments of apply.
+  const env = { ...io.env, TF_CLI_ARGS_plan: io.env.TF_CLI_ARGS_apply };
+  // A first apply creates the file that -state names.
+  return {
+    ...projectOptions({ ...flags, state: optionValue(given, "state") }, { ...io, env }, foreign),
+    mayCreate: true,
+  };
+}
+
+export function reviewer(
+  { allow = [], restart }: PlanFlags,
+  given: ApplyArguments,
+): (project: Project, plan: Plan) => Promise<Review> {
+  const allowed = allow.map((address) => parseTarget(address));
+  const options = { allowed, isRefreshOnly: isSet(given, "refresh-only"), forbidsRestarts: restart === false };
+  return (project, plan) => reviewPlan(project, plan, options);
+}
+
+export function isRefused({ diagnostics }: Review): boolean {
+  return diagnostics.some(({ severity }) => severity === "problem");
+}
+
+/** It looks before the question and after it, and says each thing once. */
+function guardOfApply(
+  review: (plan: Plan) => Promise<Review>,
+  given: ApplyArguments,
+  directory: string,
+  io: Io,
+): (plan: Plan) => Promise<boolean> {
+  const { terminal } = beside(io);
+  const told = new Set<string>();
+  let shown: readonly GuestImpact[] | undefined;
+  return async (plan) => {
+    const found = await review(plan);
+    const hasWorsened = !!shown && isWorse(found.impact, shown);
+    if (found.impact.length > 0 && (!shown || hasWorsened)) {
+      terminal.print();
+      printImpact(terminal, found.impact);
+    }
+    shown = found.impact;
+    const news = found.diagnostics.filter(({ message }) => !told.has(message));
+    printDiagnostics(terminal, news);
+    printJsonLines(news, given, directory, io);
+    for (const { message } of news) told.add(message);
+    if (isRefused(found))
+      terminal.print("\nThe plan was not applied. If a change above is meant, pass --allow ADDRESS for that resource.");
+    else if (hasWorsened)
+      terminal.print(
+        "\nThe plan was not applied: the cluster has changed, and it would now do more than you approved. Run this again.",
+      );
+    return !isRefused(found) && !hasWorsened;
+  };
+}
+
+/** @param implied Options that the command stands for. */
+export async function runApply(
+  flags: ApplyFlags,
+  io: Io,
+  argv: readonly string[],
+  implied: readonly string[] = [],
+): Promise<number> {
+  const [, foreign] = aroundSeparator(argv);
+  const given = parseApplyArguments([...(flags.yes ? ["-auto-approve"] : []), ...foreign, ...implied], io.env);
+  if (optionValue(given, "out") !== undefined)
+    throw new UserError(
+      "apply has no -out",
+      `Save a plan with the -out of plan, then run ${mention(tfpx("apply", "FILE"))}.`,
+    );
+  const [limits, review] = [parseCopies(flags.copies ?? []), reviewer(flags, given)];
+  const options = rootOptions(flags, given, io, foreign);
+  const { terminal, say } = beside(io);
+  await settleBeforeApply(given, options, io);
+  if (flags.sync) {
+    if (given.savedPlan)
+      throw new UserError(
+        "--sync would make the saved plan stale",
+        `Run ${mention(tfpx("sync-nodes"))}, and plan again.`,
+      );
+    // A guest that it declines is the guard's to judge.
+    await (await import("./sync-root.ts")).syncRoot(options, {}, new Clusters(io), terminal);
+  }
+  const project = await Project.open(options);
+  const guard = guardOfApply((plan) => review(project, plan), given, options.directory, io);
+  return applyBehindGate({ project, given, copies: limits, io, say, guard });
+}
