@@ -45,7 +45,7 @@ async function checkRoots(options: ProjectOptions, paths: readonly string[], pat
   const compared = comparisons.filter((each) => !each.some(({ code }) => code === "not-compared")).length;
   // The stale pin of a renamed guest moves it back, and the comparison finds that. That of a removed guest can wait.
   const isSound = (report: Report): boolean =>
-    report.every(({ code }) => code === "state-behind" || code === "not-configured");
+    report.every(({ code }) => ["state-behind", "not-configured", "setting-drift", "settings-unread"].includes(code));
   const sound = new Set(
     asked.filter((_, index) => isSound(comparisons[index] as Report)).map(({ directory }) => directory),
   );
@@ -58,12 +58,18 @@ async function checkRoots(options: ProjectOptions, paths: readonly string[], pat
       : [
           `the guests' nodes and VMIDs on the cluster${count < roots.length ? ` for ${counted(count, "root module")}` : ""}`,
         ];
+  const hasSettings =
+    compared > 0 && compared === roots.length && !comparisons.flat().some(({ code }) => code === "settings-unread");
   return {
     report: [...rules, ...comparisons.flat()],
     roots,
     subject: counted(roots.length, "root module"),
-    checked: ["the configuration's rules", ...nodes(compared)],
-    unchecked: [...nodes(roots.length - compared), "disks and other settings on the cluster", "what a plan would do"],
+    checked: ["the configuration's rules", ...nodes(compared), ...(hasSettings ? ["their settings"] : [])],
+    unchecked: [
+      ...nodes(roots.length - compared),
+      hasSettings ? "disks on the cluster" : "disks and other settings on the cluster",
+      "what a plan would do",
+    ],
   };
 }
 
