@@ -12,6 +12,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./status.ts"),
   },
   {
+    usage: "diff [addresses..]",
+    summary: "Show each node, disk and setting on which configuration, state and cluster disagree",
+    load: () => import("./diff.ts"),
+  },
+  {
     usage: "sync-nodes [addresses..]",
     summary: "Follow guests that moved, so that the plan is empty",
     load: () => import("./sync-nodes.ts"),
@@ -47,9 +52,19 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./external.ts"),
   },
   {
+    usage: "plan",
+    summary: "Plan, and show what the apply would restart, revert or free",
+    load: () => import("./plan.ts"),
+  },
+  {
     usage: "apply",
     summary: "Plan, guard against surprise destruction, and apply with parallel clones",
     load: () => import("./apply.ts"),
+  },
+  {
+    usage: "destroy",
+    summary: "Destroy what the root module manages, behind the guard",
+    load: () => import("./destroy.ts"),
   },
   {
     usage: "exec",

@@ -3,7 +3,8 @@ import { observe } from "../drift/engine.ts";
 import { type Drift, homeOf, isAway, isFloating } from "../drift/nodes/assess.ts";
 import { type NodeStatus, nodeStatus } from "../drift/nodes/compare.ts";
 import type { Configured } from "../drift/nodes/configured.ts";
-import { describeForecast, describeNodes, HARMLESS, ONLY_NODES } from "../drift/nodes/explain.ts";
+import { describeForecast, describeNodes, HARMLESS } from "../drift/nodes/explain.ts";
+import { mentionSettings } from "../drift/settings/mention.ts";
 import { findAbsent, type Match } from "../project/absent.ts";
 import { Project } from "../project/project.ts";
 import { isOnline } from "../pve/cluster.ts";
@@ -62,6 +63,7 @@ function missingAsJson({ instance, guest }: Match): object {
   return { address: instance.address, vmid: guest.vmid, name: guest.name ?? null, cluster: guest.node };
 }
 
+const ONLY_NODES = `This table has only nodes. ${mention(tfpx("diff"))} shows disks and settings too.`;
 const SYNC = cure`Run ${tfpx("sync-nodes")} before you apply.`;
 
 function printAway(terminal: Terminal, away: readonly Drift[]): void {
@@ -98,17 +100,14 @@ export const command = defineCommand({
       const project = await Project.open(options);
       const missing = await findAbsent(project, clusters, flags.addresses ?? []);
       const addresses = missing.addressesInState;
-      const found =
-        addresses &&
-        (await nodeStatus(
-          await observe(project, clusters, { addresses, waitSeconds: flags.wait }),
-          existsElsewhere(project),
-        ));
+      const observed = addresses && (await observe(project, clusters, { addresses, waitSeconds: flags.wait }));
+      const found = observed && (await nodeStatus(observed, existsElsewhere(project)));
+      const settings = observed ? await mentionSettings(observed) : [];
       const status = {
         drifts: [],
         repairable: [],
         ...found,
-        diagnostics: [...(found?.diagnostics ?? []), ...missing.diagnostics],
+        diagnostics: [...(found?.diagnostics ?? []), ...missing.diagnostics, ...settings],
       };
       if (!terminal.isJson) print(terminal, status, !!found);
       return {

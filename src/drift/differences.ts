@@ -143,6 +143,7 @@ export async function allDifferences(
       ...nodes.diagnostics,
       ...disks.unread.filter((each) => !lost.has(each)),
       ...disks.warnings,
+      ...settings.warnings,
       ...explainAll(
         slots.filter((each) => !isForSync(each)),
         true,

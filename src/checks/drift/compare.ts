@@ -3,12 +3,14 @@ import type { Drift } from "../../drift/nodes/assess.ts";
 import { nodeStatus } from "../../drift/nodes/compare.ts";
 import { configuredNode } from "../../drift/nodes/configured.ts";
 import { describeForecast, HARMLESS, whereConfigured } from "../../drift/nodes/explain.ts";
+import { settingsUnread } from "../../drift/settings/explain.ts";
+import { mentionSettings } from "../../drift/settings/mention.ts";
 import { absentInstances, clusterOf, findAbsent } from "../../project/absent.ts";
 import type { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, note, problem, warning } from "../../support/diagnostic.ts";
-import { attempt, UserError } from "../../support/errors.ts";
+import { attempt, orUserError, UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import { findingsFrom } from "../findings.ts";
 import { sourceOf } from "../lint/subject.ts";
@@ -50,9 +52,18 @@ function explainMove(drift: Drift): Diagnostic {
       );
 }
 
-async function compare(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
+/** Takes the report as it stands once the nodes are compared, in case there is no time for the settings. */
+type Interim = (report: Report) => void;
+
+async function compare(
+  options: ProjectOptions,
+  clusters: Clusters,
+  isRequired: boolean,
+  interim?: Interim,
+): Promise<Report> {
   const project = await Project.open(options);
-  const { repairable, diagnostics } = await nodeStatus(await observe(project, clusters), existsElsewhere(project));
+  const observed = await observe(project, clusters);
+  const { repairable, diagnostics } = await nodeStatus(observed, existsElsewhere(project));
   const ranked = [
     ...repairable.map(explainMove),
     ...diagnostics,
@@ -65,12 +76,19 @@ async function compare(options: ProjectOptions, clusters: Clusters, isRequired: 
         ? each
         : { ...each, severity: "warning" as const },
     );
-  return findingsFrom(project, ranked);
+  interim?.(findingsFrom(project, [...ranked, settingsUnread("the time ran out")]));
+  const settings = await mentionSettings(observed).catch((error) => [settingsUnread(orUserError(error).message)]);
+  return findingsFrom(project, [...ranked, ...settings]);
 }
 
-/** One root module's nodes against its cluster. Unless that is required, failing to compare them is only noted. */
-export function checkNodes(options: ProjectOptions, clusters: Clusters, isRequired: boolean): Promise<Report> {
-  return compare(options, clusters, isRequired).catch((error: unknown) => {
+/** One root module against its cluster. Unless that is required, failing to compare them is only noted. */
+export function checkNodes(
+  options: ProjectOptions,
+  clusters: Clusters,
+  isRequired: boolean,
+  interim?: Interim,
+): Promise<Report> {
+  return compare(options, clusters, isRequired, interim).catch((error: unknown) => {
     if (!(error instanceof UserError)) throw error;
     const skipped = note("not-compared", undefined, `nodes were not compared: ${error.message}`, error.cures);
     return [{ ...skipped, root: options.directory, severity: isRequired ? "error" : "note" }];

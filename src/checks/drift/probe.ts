@@ -27,7 +27,7 @@ const START_SHARE = 1 / 3;
 /** `tfpx check` with this alone is the other process. */
 export const PROBE_FLAG = "--serve-probe";
 
-/** What the other process says of a root module: that its clusters have answered, and later its report. */
+/** What the other process says of a root module: that its clusters have answered, and later each report so far. */
 type Message = readonly [directory: string, report?: Report];
 
 export interface Deadlines {
@@ -51,7 +51,7 @@ export async function serveProbe(io: Io): Promise<number> {
     roots.map(async (options) => (await isInReach(options, clusters)) && send(options.directory)),
   );
   await mapConcurrently(roots, ROOTS_AT_ONCE, async (options) =>
-    send(options.directory, await checkNodes(options, clusters, false)),
+    send(options.directory, await checkNodes(options, clusters, false, (report) => send(options.directory, report))),
   );
   await asking;
   return EXIT.done;

@@ -2,9 +2,12 @@ import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { childrenOf, type Value } from "../../hcl/values.ts";
 import { type LiveGuest, type Pair, pairWithGuest, sameValue, UNKNOWN } from "../../providers/compare.ts";
+import { pool } from "../../providers/guest-fields.ts";
 import type { Version } from "../../providers/version.ts";
-import { unique } from "../../support/collections.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import type { PveClient } from "../../pve/client.ts";
+import { privilegesOn } from "../../pve/visibility.ts";
+import { remember, unique } from "../../support/collections.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
@@ -41,7 +44,11 @@ export interface SettingsComparison {
   readonly guests: readonly GuestSettings[];
   /** A problem for each guest that was not read. */
   readonly unread: readonly Diagnostic[];
+  readonly warnings: readonly Diagnostic[];
 }
+
+const POOLS_HIDDEN = "its pool was not compared, because these credentials cannot see pools";
+const GRANT_POOLS = "Grant them Pool.Audit on /pool; the role PVEAuditor has it.";
 
 /** Whether a PVE key is to be compared. */
 export type KeyFilter = (key: string) => boolean;
@@ -121,16 +128,27 @@ async function withoutInherited(settings: GuestSettings, templates: Templates): 
   return settings.differences.filter((each) => !(doubtful.includes(each) && isTemplates(each)));
 }
 
+/** Without a privilege, PVE lists a guest as if it were in no pool. */
+function seemsInNoPool({ configured }: SettingDifference): boolean {
+  return configured.key === pool.setting && !configured.isFound;
+}
+
 export async function compareSettings(
   observed: Observation,
   selects: KeyFilter = () => true,
 ): Promise<SettingsComparison> {
   const { reached, unread } = await observed.configs();
-  const templates = new Templates();
-  const guests: GuestSettings[] = [];
+  const [templates, privileges] = [new Templates(), new Map<PveClient, Promise<Record<string, number>>>()];
+  const seesPools = async (client: PveClient): Promise<boolean> =>
+    (await remember(privileges, client, () => privilegesOn(client, "/pool")))["Pool.Audit"] === 1;
+  const [guests, warnings] = [[] as GuestSettings[], [] as Diagnostic[]];
   for (const read of reached) {
     const compared = compareGuest(observed.root, read, selects);
-    if (compared) guests.push({ ...compared, differences: await withoutInherited(compared, templates) });
+    if (!compared) continue;
+    const found = await withoutInherited(compared, templates);
+    const isPoolHidden = found.some(seemsInNoPool) && !(await seesPools(read.client));
+    if (isPoolHidden) warnings.push(warning("settings-unread", read.guest.address, POOLS_HIDDEN, GRANT_POOLS));
+    guests.push({ ...compared, differences: found.filter((each) => !(isPoolHidden && seemsInNoPool(each))) });
   }
-  return { observed, guests, unread };
+  return { observed, guests, unread, warnings };
 }

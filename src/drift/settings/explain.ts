@@ -79,10 +79,7 @@ export function explainUnadoptable(settings: GuestSettings, each: SettingDiffere
 
 export function explainConflict({ guest }: GuestSettings, each: SettingDifference): Diagnostic {
   const prefer = tfpx("sync", "--prefer", "cluster", "--only", each.configured.key, guest.address);
-  const advice = [
-    "Both sides changed. Apply, to keep the configuration's value.",
-    cure`Or take the cluster's with ${prefer}.`,
-  ];
+  const advice = cure`Both sides changed. Take the cluster's value with ${prefer}; otherwise the next apply sets the configuration's.`;
   return problem(
     "setting-conflict",
     guest.address,
