@@ -25,7 +25,8 @@ import {
 const EXACT_DIGITS = 15;
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$/;
 
-function withOriginsOf<Result extends Origins>({ trail, bypassed }: Origins, result: Result): Result {
+function withOriginsOf<Result extends Origins>({ trail, route, bypassed }: Origins, result: Result): Result {
+  if (route) return { ...result, trail, route, bypassed };
   return trail || bypassed ? { ...result, trail, bypassed } : result;
 }
 

@@ -1,3 +1,4 @@
+import type { Scope } from "./evaluate/scope.ts";
 import type { Span } from "./source.ts";
 import type { Body, Expression } from "./syntax/ast.ts";
 
@@ -26,6 +27,8 @@ export interface UnsetKey {
  */
 export interface Trail {
   readonly place: Place;
+  /** What an expression was evaluated in, so that its operands can be evaluated again. */
+  readonly scope?: Scope | undefined;
   readonly next?: Trail | undefined;
 }
 
@@ -33,6 +36,8 @@ export interface Origins {
   /** Terraform's mark. It is followed only to keep it as it is: any value may be a secret, marked or not. */
   readonly isSensitive?: boolean;
   readonly trail?: Trail | undefined;
+  /** For a short list: the references and operations that gave it, from its last use back. */
+  readonly route?: Trail | undefined;
   /** What would have won over this value had it been set, such as the `null` that `coalesce` passed over. */
   readonly bypassed?: readonly (Place | UnsetKey)[] | undefined;
 }
@@ -47,8 +52,8 @@ export function trailOf(places: readonly Place[]): Trail | undefined {
   return places.reduceRight<Trail | undefined>((next, place) => ({ place, next }), undefined);
 }
 
-export function passThrough<Traced extends Origins>(value: Traced, place: Place): Traced {
-  return { ...value, trail: { place, next: value.trail } };
+export function passThrough<Traced extends Origins>(value: Traced, place: Place, scope?: Scope): Traced {
+  return { ...value, trail: { place, scope, next: value.trail } };
 }
 
 /** Where `key` could be added to a map that lacks it. */

@@ -1,40 +1,49 @@
+import type { Instance } from "../hcl/configuration/instance.ts";
 import { subjectOf } from "../hcl/configuration/snapshot.ts";
-import { same } from "../hcl/evaluate/fingerprint.ts";
-import type { SpanEdit } from "../hcl/source.ts";
 import { whereWritten } from "../hcl/terragrunt/generated.ts";
-import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
-import { remember } from "../support/collections.ts";
+import { NULL, type Value } from "../hcl/values.ts";
+import { remember, unique } from "../support/collections.ts";
 import { listed } from "../support/text.ts";
 import type { EditContext } from "./context.ts";
-import { argumentOf, type Goal, isHere, keyOf, obstacle } from "./goal.ts";
+import { argumentOf, type Goal, isHere, keyOf, type Obstacle, obstacle, type Subject } from "./goal.ts";
+import { addIndirectUsers } from "./indirect-users.ts";
 import { isHiding, type Pin } from "./pins/pin.ts";
 import { newPins } from "./pins/routes.ts";
-import { append, fill, overwrite } from "./place-edits.ts";
 import { reaches } from "./proof.ts";
-import { isWritten, rank } from "./ranking.ts";
+import { isWritten } from "./ranking.ts";
 import type { Candidate, Option } from "./search.ts";
 import { type PlaceOrKey, placeOf, placesAndKeysOf, traced, Users } from "./users.ts";
-
-function editsAt(spot: PlaceOrKey, old: Value, { value, sensitive }: Goal): SpanEdit[] | undefined {
-  const byItem = traced(old) !== old;
-  const wanted = toPlain(byItem ? traced(value) : value);
-  if (wanted === undefined) return undefined;
-  if (spot.kind === "unset-key") return fill(spot, wanted);
-  const widens = !byItem && old.kind === "list" && Array.isArray(wanted) && wanted.length === old.items.length + 1;
-  if (widens) return append(spot, wanted.at(-1) as Plain);
-  return overwrite(spot, wanted, (sensitive ?? !!old.isSensitive) && spot.kind !== "literal");
-}
+import { editsOf, type Way, WayFinder, type Ways, type Write } from "./ways.ts";
 
 function kindOf(spot: PlaceOrKey): Candidate["kind"] {
   if (spot.kind === "unset-key") return "key";
   return isWritten(spot) ? "value" : "expression";
 }
 
+function writtenAt(spot: PlaceOrKey): PlaceOrKey {
+  return spot.kind === "unset-key" ? spot : whereWritten(spot);
+}
+
+/** Providers convert between 8 and "8". */
+function wishOf({ wanted }: Write): string {
+  return JSON.stringify(typeof wanted === "object" ? wanted : String(wanted));
+}
+
+/** What is known of one spot. */
+interface Site {
+  readonly users: readonly Subject[];
+  /** For each value, the keys of the goals that it would reach if it were written here. */
+  readonly wishes: Map<string, Set<string>>;
+  readonly options: Map<string, Option>;
+  shared?: Obstacle;
+}
+
 /** Lists the edits that may reach each goal, in the order in which a careful owner would try them. */
 export class Candidates {
   private readonly goals: ReadonlyMap<string, Goal>;
+  private readonly ways = new Map<Goal, Ways>();
   private readonly users: Users;
-  private readonly options = new Map<object, Option>();
+  private readonly sites = new Map<object, Site>();
 
   /** @param goals Include one for each pinned subject, so that a shared value can take the place of pins. */
   constructor(
@@ -42,82 +51,98 @@ export class Candidates {
     goals: readonly Goal[],
     private readonly pins: ReadonlyMap<string, Pin>,
   ) {
+    const { unpinned } = context;
     this.goals = new Map(goals.map((goal) => [keyOf(goal), goal]));
+    for (const goal of goals) {
+      const instance = unpinned.instances.get(goal.address);
+      const finder = instance && new WayFinder(instance, context.unitDirectory);
+      if (finder) this.ways.set(goal, finder.toGoal(goal, argumentOf(unpinned.instances, goal)));
+    }
+    const ways = [...this.ways].map(([goal, { preferred, lastResorts }]) => [goal, [...preferred, ...lastResorts]] as const);
     const followers = new Set(goals.flatMap(({ readers = [] }) => readers.filter(isHere).map(subjectOf)));
-    this.users = new Users(
-      context.unpinned,
-      goals.flatMap((goal) => placesAndKeysOf(traced(this.underneath(goal)))),
-      followers,
-    );
+    const spots = [
+      ...goals.flatMap((goal) => placesAndKeysOf(traced(this.underneath(goal)))),
+      ...ways.flatMap(([, own]) => own.flat().map(({ spot }) => spot)),
+    ];
+    this.users = new Users(unpinned, spots, followers);
+    addIndirectUsers(this.users, unpinned, goals.filter(({ isSetting }) => isSetting));
+    for (const [goal, own] of ways) this.noteWishes(goal, own);
   }
 
   *to(goal: Goal): Generator<Option> {
     const { context } = this;
-    const instance = context.unpinned.instances.get(goal.address);
-    if (!instance) return;
+    const [instance, ways] = [context.unpinned.instances.get(goal.address) as Instance, this.ways.get(goal)];
+    if (!ways) return;
     const old = this.underneath(goal);
     const pin = this.pins.get(keyOf(goal));
-    const at = instance.body.attributes.get(goal.argument) ?? instance.block;
+    const at = pin?.steps.at(-1)?.instance === instance ? (pin.steps.at(-1)?.wraps ?? instance.block) : instance.block;
+    const own = instance.body.attributes.get(goal.argument) ?? at;
     if (pin && reaches(context, old, goal)) {
-      yield { kind: "unpin", at, goals: [goal], edits: [], claim: pin };
+      yield { kind: "unpin", at: own, goals: [goal], edits: [], claim: pin };
       return;
     }
-    const { source, overrides, detours, lastResorts } = rank(
-      instance,
-      traced(old),
-      context.configuration.working.unit && context.deployment.directory,
-    );
-    const atSource = source && this.optionAt(source, goal);
-    const servesMany = atSource && atSource.kind !== "obstacle" && atSource.goals.length > 1;
+    const atSource = ways.source && this.optionFor(ways.source, goal);
+    const servesMany = !goal.isSetting && atSource?.kind !== "obstacle" && (atSource?.goals.length ?? 0) > 1;
     if (atSource && (servesMany || pin)) yield atSource;
     if (pin) {
-      yield {
-        kind: "pin",
-        at,
-        goals: [goal],
-        edits: [],
-        pin: { ...pin, value: goal.value, sensitive: goal.sensitive },
-        claim: pin,
-      };
+      const moved = { ...pin, value: goal.value, sensitive: goal.sensitive };
+      yield { kind: "pin", at: own, goals: [goal], edits: [], pin: moved, claim: pin };
       return;
     }
-    // A key in front of a sensitive fallback would lose the mark.
-    for (const spot of goal.sensitive ? [] : overrides) yield this.optionAt(spot, goal);
-    if (atSource && !servesMany) yield atSource;
-    for (const spot of detours) yield this.optionAt(spot, goal);
+    for (const way of ways.preferred) if (way !== ways.source || !servesMany) yield this.optionFor(way, goal);
     if (goal.mayPin) yield* newPins(context, instance, goal, old, this.users);
-    for (const spot of lastResorts) yield this.optionAt(spot, goal);
+    for (const way of ways.lastResorts) yield this.optionFor(way, goal);
   }
 
   private underneath(goal: Goal): Value {
     return argumentOf(this.context.unpinned.instances, goal) ?? NULL;
   }
 
-  private optionAt(spot: PlaceOrKey, goal: Goal): Option {
+  private siteOf(spot: PlaceOrKey): Site {
     const users = this.users.of(spot);
-    return remember(this.options, users, () => {
-      const target = spot.kind === "unset-key" ? spot : whereWritten(spot);
-      const at = placeOf(target);
-      const concerned = users.map(keyOf);
-      const others = concerned.filter((key) => !this.agrees(key, goal));
-      if (others.length > 0) return obstacle(at, `the value is shared by ${listed(concerned)}`);
-      const protection = this.context.protects(at.file);
-      const edits = protection ? undefined : editsAt(target, this.underneath(goal), goal);
-      if (!edits)
-        return obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);
-      return {
-        kind: kindOf(spot),
-        at,
-        goals: concerned.flatMap((key) => this.goals.get(key) ?? []),
-        edits,
-        claim: users,
-      };
-    });
+    return remember(this.sites, users, () => ({ users, wishes: new Map(), options: new Map() }));
   }
 
   /** A value that the owner has changed underneath a pin is theirs, and is never overwritten. */
-  private agrees(key: string, goal: Goal): boolean {
-    const [other, pin] = [this.goals.get(key), this.pins.get(key)];
-    return !!other && same(traced(other.value), traced(goal.value)) && !(pin && isHiding(pin, this.underneath(other)));
+  private noteWishes(goal: Goal, ways: readonly Way[]): void {
+    const pin = this.pins.get(keyOf(goal));
+    if (pin && isHiding(pin, this.underneath(goal))) return;
+    for (const [write, ...more] of ways) {
+      if (!write || more.length > 0) continue;
+      for (const spot of goal.isSetting ? [write.spot] : placesAndKeysOf(write.old))
+        remember(this.siteOf(spot).wishes, wishOf(write), () => new Set()).add(keyOf(goal));
+    }
+  }
+
+  /** A way of one write also serves the other goals that want the same there. A longer one is for its goal alone. */
+  private optionFor(way: Way, goal: Goal): Option {
+    const [first] = way as [Write];
+    if (way.length > 1) return this.option(way, new Set([keyOf(goal)]), goal);
+    const { wishes, options } = this.siteOf(first.spot);
+    return remember(options, wishOf(first), () => this.option(way, wishes.get(wishOf(first)) ?? new Set(), goal));
+  }
+
+  private option(way: Way, served: ReadonlySet<string>, goal: Goal): Option {
+    const results = way.map((write) => {
+      const [site, spot] = [this.siteOf(write.spot), writtenAt(write.spot)];
+      const at = placeOf(spot);
+      if (site.users.some((user) => !served.has(keyOf(user)))) {
+        site.shared ??= obstacle(at, `the value is shared by ${listed(unique(site.users.map(keyOf)))}`);
+        return site.shared;
+      }
+      const protection = this.context.protects(at.file);
+      const edits = protection ? undefined : editsOf({ ...write, spot }, goal);
+      return edits ?? obstacle(at, `the value cannot be edited, because ${protection ?? "of the way it is written"}`);
+    });
+    const [{ spot }] = way as [Write];
+    return (
+      results.find((result) => "reason" in result) ?? {
+        kind: kindOf(spot),
+        at: placeOf(writtenAt(spot)),
+        goals: [...served].flatMap((key) => this.goals.get(key) ?? []),
+        edits: results.flatMap((result) => ("reason" in result ? [] : result)),
+        claim: this.siteOf(spot),
+      }
+    );
   }
 }

@@ -76,6 +76,11 @@ export class EditContext {
     return this.cached.own.snapshot;
   }
 
+  /** Set under Terragrunt, where the root module is called by the unit. */
+  get unitDirectory(): string | undefined {
+    return this.configuration.working.unit && this.deployment.directory;
+  }
+
   /** What the owner's own text gives, with every pin lifted. */
   get unpinned(): Configuration {
     this.cached.unpinned ??= withoutPins(this.files, this.configuration);

@@ -15,8 +15,13 @@ export interface Goal extends Subject {
   readonly value: Value;
   /** Whether another value means the same to the provider, as tags in another order do. */
   readonly accepts?: ((given: Value) => boolean) | undefined;
-  /** Whether a pin may hold it there. Only a top-level argument can be pinned. */
+  /** Whether a pin may hold it there. */
   readonly mayPin?: boolean;
+  /**
+   * One of an instance's many settings, as opposed to its node. It is followed through operations such as `join`, it is
+   * added if it is not written, and the key of its pin names it.
+   */
+  readonly isSetting?: boolean;
   /** State marks the value sensitive, and a plan would show the loss of that mark as a change. */
   readonly sensitive?: boolean;
   /** Arguments that read the subject itself and are allowed to change with it. */

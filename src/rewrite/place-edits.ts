@@ -1,5 +1,7 @@
 import { appendToDatum, insertIntoDatum, replaceDatum } from "../hcl/data/edit.ts";
 import { insertIntoJson, replaceJson } from "../hcl/data/json-edit.ts";
+import { isYaml } from "../hcl/data/yaml.ts";
+import { replaceYamlBlock } from "../hcl/data/yaml-edit.ts";
 import { renderValue } from "../hcl/edit/render.ts";
 import { addToBody, appendItem, insertEntry, replace } from "../hcl/edit/structure.ts";
 import type { Place, UnsetKey } from "../hcl/origins.ts";
@@ -16,7 +18,7 @@ function asJsonText(value: Plain, { file }: Place | UnsetKey["container"]): Plai
 
 /** Writes a value over a place, in the syntax of its file. Undefined if there is no safe way. */
 export function overwrite(place: Place, value: Plain, sensitive = false): SpanEdit[] | undefined {
-  if (place.kind === "datum") return replaceDatum(place, value);
+  if (place.kind === "datum") return replaceDatum(place, value) ?? (isYaml(place) ? replaceYamlBlock(place, value) : undefined);
   if (isJson(place.file)) return replaceJson(place, asJsonText(value, place));
   return [replace(place, sensitive ? `sensitive(${renderValue(value)})` : renderValue(value))];
 }

@@ -1,6 +1,7 @@
 import { basename, dirname } from "node:path";
 import { callsTo } from "../hcl/configuration/configuration.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
+import type { Module } from "../hcl/configuration/module.ts";
 import { type Place, placesOn } from "../hcl/origins.ts";
 import type { Span } from "../hcl/source.ts";
 import { namesIn, pathOf } from "../hcl/syntax/walk.ts";
@@ -29,7 +30,13 @@ export function encloses(outer: Span, inner: Span): boolean {
 }
 
 export function isWritten(place: Place): boolean {
-  return ["datum", "literal", "tuple"].includes(place.kind);
+  const isHeredoc = place.kind === "template" && place.parts.every((part) => typeof part === "string");
+  return isHeredoc || ["datum", "literal", "tuple"].includes(place.kind);
+}
+
+/** Under Terragrunt the root module is one too, unless it is in the unit's directory. */
+export function isCalledModule({ call, definition }: Module, unitDirectory: string | undefined): boolean {
+  return !!call || (!!unitDirectory && definition.directory !== unitDirectory);
 }
 
 /** `local.hosts.alder.name` picks an entry by that very name, so the reference must change and not the entry. */
@@ -41,12 +48,18 @@ function isNamedAfter(value: Value, places: readonly Place[]): boolean {
   });
 }
 
-/** `unitDirectory` is set under Terragrunt, where the root module is called by the unit. */
-export function rank(instance: Instance, value: Value, unitDirectory: string | undefined): Ranking {
+/**
+ * @param unitDirectory Set under Terragrunt, where the root module is called by the unit.
+ * @param mayBeNamedAfter Whether an entry is edited even if its key is the value, as a guest's is its name.
+ */
+export function rank(
+  instance: Instance,
+  value: Value,
+  unitDirectory: string | undefined,
+  { mayBeNamedAfter = false } = {},
+): Ranking {
   const modules = [...callsTo(instance.module).map((call) => call.module), instance.module];
-  const called = modules.filter(
-    ({ call, definition }) => call || (unitDirectory && definition.directory !== unitDirectory),
-  );
+  const called = modules.filter((module) => isCalledModule(module, unitDirectory));
   const isCalled = (place: Span): boolean =>
     /\.(tf|tofu)(\.json)?$/.test(place.file.path) &&
     called.some(({ definition }) => dirname(place.file.path) === definition.directory);
@@ -59,7 +72,8 @@ export function rank(instance: Instance, value: Value, unitDirectory: string | u
 
   const places = placesOn(value.trail).filter((place) => !pinLookupOf(place));
   const last = places.at(-1);
-  const source = last && isWritten(last) && !isModuleDefault(last) && !isNamedAfter(value, places) ? last : undefined;
+  const isChosen = !mayBeNamedAfter && isNamedAfter(value, places);
+  const source = last && isWritten(last) && !isModuleDefault(last) && !isChosen ? last : undefined;
   // A literal in place of what a data source chooses would hide that choice; a pin says what it overrides.
   const references = (value.kind === "unknown" ? [] : places)
     .filter((place) =>

@@ -8,19 +8,22 @@ import { Candidates } from "./candidates.ts";
 import type { EditContext } from "./context.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import { writtenFragments } from "./fragments.ts";
-import { argumentOf, type Goal, keyOf, obstacle } from "./goal.ts";
+import { argumentOf, type Goal, keyOf, type Obstacle, obstacle } from "./goal.ts";
 import { findPins } from "./pins/find.ts";
 import type { Pin } from "./pins/pin.ts";
 import { pinEdits } from "./pins/write.ts";
 import type { CandidateEdit } from "./place-edits.ts";
 import { type Harm, prove, reaches } from "./proof.ts";
 import { type Candidate, type Option, type SearchResult, search } from "./search.ts";
+import { Turns } from "./turns.ts";
 
 export interface Rewrite extends SearchResult {
   /** Proved together, and accepted by the strict parser. */
   readonly changes: readonly FileChange[];
   /** The keys of the pins that were dropped along the way, because they no longer held anything in place. */
   readonly dropped: readonly string[];
+  /** Settings that need text which another has just edited, and so another round. */
+  readonly postponed: ReadonlySet<Goal>;
 }
 
 /** What a draft does beyond reaching these goals. */
@@ -73,28 +76,35 @@ export function rewrite(context: EditContext, goals: readonly Goal[], { keepsPin
     return trials.harmOf(chosen, tables, (draft, served) => prove(context, draft, { goals: served }));
   };
 
-  const { reached, obstacles } = search([...goals, ...held], optionsOf, harmOf);
+  const turns = new Turns();
+  const { reached, obstacles } = search([...goals, ...held], (goal) => turns.of(goal, optionsOf(goal)), harmOf);
   const released = [...reached].flatMap(([goal, { pin }]) => (!pin && pins.has(keyOf(goal)) ? goal : []));
   // Clearing away what no pin needs is a courtesy. If it cannot be proved, the fixes stand without it.
   const isTidied =
     !keepsPins && (released.length > 0 || idle.length > 0) && harmOf(unique(reached.values()), true).length === 0;
   const dropped = released.filter((goal) => held.has(goal)).map(({ address }) => address);
   if (isTidied) dropped.push(...idle.map(({ keys }) => keys.join(".")));
-  return { changes: trials.changes, reached, obstacles, dropped };
+  return { changes: trials.changes, reached, obstacles, dropped, postponed: turns.postponed };
+}
+
+/** The same for edits that are the same. */
+export function claimOf({ edits }: CandidateEdit): string {
+  return JSON.stringify(edits.map(({ file, start, end, text }) => [file.path, start, end, text]));
 }
 
 /** Picks for each goal the first of its edits that is safe together with the others. */
 export function chooseEdits(
   context: EditContext,
-  edits: ReadonlyMap<Goal, readonly CandidateEdit[]>,
+  edits: ReadonlyMap<Goal, readonly (CandidateEdit | Obstacle)[]>,
   check: HarmCheck,
 ): Rewrite {
   // Goals that share a block or a collection, and want the same of it, share one candidate.
   const shared = new Map<string, Candidate & { goals: Goal[] }>();
-  const optionOf = (goal: Goal, edit: CandidateEdit): Option => {
+  const optionOf = (goal: Goal, edit: CandidateEdit | Obstacle): Option => {
+    if ("reason" in edit) return edit;
     const protection = context.protects(edit.at.file);
     if (protection) return obstacle(edit.at, `this cannot be edited, because ${protection}`);
-    const claim = JSON.stringify(edit.edits.map(({ file, start, end, text }) => [file.path, start, end, text]));
+    const claim = claimOf(edit);
     const candidate = remember(shared, claim, () => ({ ...edit, kind: "value" as const, goals: [], claim }));
     if (!candidate.goals.includes(goal)) candidate.goals.push(goal);
     return candidate;
@@ -102,5 +112,5 @@ export function chooseEdits(
   const options = new Map([...edits].map(([goal, own]) => [goal, own.map((edit) => optionOf(goal, edit))]));
   const [trials, optionsOf] = [new Trials(context.files), (goal: Goal) => (options.get(goal) ?? []).values()];
   const found = search([...edits.keys()], optionsOf, (chosen) => trials.harmOf(chosen, [], check));
-  return { ...found, changes: trials.changes, dropped: [] };
+  return { ...found, changes: trials.changes, dropped: [], postponed: new Set() };
 }

@@ -30,6 +30,10 @@ const FEW = 8;
 /** Each proof evaluates everything, so a round stops splitting its batches after this many have failed. */
 const MOST_FAILURES = 32;
 
+function secondHalf(candidates: readonly Candidate[]): Candidate[] {
+  return candidates.slice(candidates.length >> 1);
+}
+
 /** Instances that a module instance or a `for_each` key ties together. */
 function familyOf(address: string): string {
   if (address.startsWith("module."))
@@ -83,14 +87,13 @@ export function search(
     }
     const byFamily = groupBy(harms, ({ address = "" }) => familyOf(address));
     const blameOf = ({ goals: [goal] }: Candidate): Harm[] | undefined => goal && byFamily.get(familyOf(goal.address));
-    const blamed = batch.length > FEW ? batch.filter(blameOf) : [];
-    for (const candidate of blamed) reject([candidate], blameOf(candidate) ?? harms);
-    const half = batch.length >> 1;
-    const parts =
-      blamed.length > 0
-        ? [batch.filter((candidate) => !rejected.has(candidate))]
-        : [batch.slice(0, half), batch.slice(half)];
-    for (const part of parts) settle(part);
+    const suspects = [...groupBy(batch.length > FEW ? batch.filter(blameOf) : [], blameOf).values()];
+    for (const own of suspects) if (own.length === 1) reject(own, blameOf(own[0] as Candidate) ?? harms);
+    // Of several edits for one guest, most are innocent. All such guests are narrowed down side by side.
+    const later = new Set(suspects.length > 0 ? suspects.flatMap(secondHalf) : secondHalf(batch));
+    const open = batch.filter((candidate) => !rejected.has(candidate));
+    settle(open.filter((candidate) => !later.has(candidate)));
+    settle(open.filter((candidate) => later.has(candidate)));
   };
 
   /** The next option of each open goal. One that overlaps an earlier choice is passed over. */

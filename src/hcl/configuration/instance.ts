@@ -141,7 +141,8 @@ export class Instance implements ScopedBody {
       const name = member === "output" && this.block.labels[0] === "terraform_data" ? "input" : member;
       this.read.add(path + name);
       const written = part.body.attributes.get(name);
-      const value = part === this ? this.argument(name) : written && evaluate(written.value, part.scope);
+      const assumed = this.module.evaluation.assumed?.get(this.address)?.get(path + name);
+      const value = assumed ?? (part === this ? this.argument(name) : written && evaluate(written.value, part.scope));
       if (value && value.kind !== "null") return value;
       const nested = nestedBlocks(part, name);
       if (nested.length === 0) return this.computed(path + name);

@@ -42,6 +42,29 @@ export function replaceYaml(datum: YamlDatum, value: Plain): SpanEdit[] | undefi
   return insertion(datum, start, before + text + after);
 }
 
+/** The lines of a literal block scalar that gives this text, after its header. Undefined if none does. */
+function blockScalar(text: Plain, old: string, newline: string): string | undefined {
+  const indent = /\n( +)\S/.exec(old)?.[1];
+  if (typeof text !== "string" || !indent || !/^\S/.test(text) || /\n\n$|^[ \t]+$/m.test(text)) return undefined;
+  if (text.replaceAll("\n", "").search(UNPRINTABLE) >= 0) return undefined;
+  const comment = /^\S+([ \t]+#[^\r\n]*)/.exec(old)?.[1] ?? "";
+  const lines = text.replace(/\n$/, "").split("\n");
+  return [(text.endsWith("\n") ? "|" : "|-") + comment, ...lines.map((line) => line && indent + line)].join(newline);
+}
+
+/** Writes over a block scalar, which stays one if it can, or over a whole collection in block style. */
+export function replaceYamlBlock(datum: YamlDatum, value: Plain): SpanEdit[] | undefined {
+  const { file, start } = datum;
+  if (datum.isTagged) return undefined;
+  const old = file.text.slice(start, datum.end).trimEnd();
+  const end = start + old.length;
+  if (datum.shape === "scalar")
+    return [{ file, start, end, text: blockScalar(value, old, lineEndingOf(file)) ?? renderFlow(value) }];
+  // A list may be indented no more than its key, which a value in flow style may not.
+  const gap = /(?<=:)\s+$/.exec(file.text.slice(Math.max(0, start - 200), start))?.[0];
+  return [{ file, start: start - (gap?.length ?? 0), end, text: (gap ? " " : "") + renderFlow(value) }];
+}
+
 function addToFlow(datum: YamlDatum, entry: string): SpanEdit[] | undefined {
   const { file, start, last } = datum;
   if (!/[[{]/.test(file.text.charAt(start)) || last?.isEmpty) return undefined;

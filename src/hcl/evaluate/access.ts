@@ -17,7 +17,7 @@ import {
 } from "../values.ts";
 
 function withoutOrigins(value: Value): Value {
-  const bare = { ...value, trail: undefined, bypassed: undefined };
+  const bare = { ...value, trail: undefined, route: undefined, bypassed: undefined };
   if (bare.kind === "list") return { ...bare, items: bare.items.map(withoutOrigins) };
   if (bare.kind !== "map") return bare;
   return { ...bare, entries: new Map([...bare.entries].map(([key, item]) => [key, withoutOrigins(item)])) };

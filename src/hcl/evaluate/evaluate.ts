@@ -24,13 +24,19 @@ import { anyElementOf, type Element, elementsOf, select, splat } from "./access.
 import { applyBinary, applyUnary } from "./operators.ts";
 import { emptyScope, type Scope, withNames } from "./scope.ts";
 
+/** A longer list is passed on as it is, since what is cached about it goes by its identity. */
+const SHORT_LIST = 64;
+
 /** Never throws for a fault in the expression: that is a value too, and harms only what uses it. */
 export function evaluate(expression: Expression, scope: Scope): Value {
   const value = scope.isTrial ? failingWhole(expression, compute(expression, scope)) : compute(expression, scope);
   const isCollection = value.kind === "list" || value.kind === "map";
-  if (isCollection && expression.kind !== "tuple" && expression.kind !== "object") return value;
-  if (value.kind !== "unknown") return passThrough(value, expression);
-  return value.members ? value : passThrough({ ...value, at: value.at ?? expression }, expression);
+  if (isCollection && expression.kind !== "tuple" && expression.kind !== "object") {
+    const isShort = value.kind === "list" && value.items.length <= SHORT_LIST;
+    return isShort ? { ...value, route: { place: expression, scope, next: value.route } } : value;
+  }
+  if (value.kind !== "unknown") return passThrough(value, expression, scope);
+  return value.members ? value : passThrough({ ...value, at: value.at ?? expression }, expression, scope);
 }
 
 /** Only what is built here can fail here: a fault in a part of a local or a variable is not `try`'s to catch. */

@@ -8,7 +8,7 @@ import { placesOn } from "../../hcl/origins.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { operandsOf, pathOf } from "../../hcl/syntax/walk.ts";
 import type { Plain, Value } from "../../hcl/values.ts";
-import { type AttributePath, formatPath } from "../../terraform/attribute-path.ts";
+import { type AttributePath, formatPath, parsePath } from "../../terraform/attribute-path.ts";
 import { type CandidateEdit, candidateAt, fill, overwrite } from "../place-edits.ts";
 import { encloses, rank } from "../ranking.ts";
 import { placeOf } from "../users.ts";
@@ -23,6 +23,16 @@ export function blocksAlong(instance: Instance, path: AttributePath): NestedBloc
     found.push(block);
   }
   return found;
+}
+
+/** The blocks that an argument such as `disk[0].size` is in, as far as they exist. */
+export function blocksAround(instance: Instance, argument: string): NestedBlock[] {
+  return blocksAlong(instance, parsePath(argument).slice(0, -1));
+}
+
+/** `size` for `disk[0].size`. */
+export function nameOf(argument: string): string {
+  return argument.slice(argument.lastIndexOf(".") + 1);
 }
 
 /** Evaluates a part of an expression that an argument of `blocks` came through. A value keeps its places, not their scopes. */

@@ -8,12 +8,15 @@ import { type Datum, type Place, placesOn } from "../../hcl/origins.ts";
 import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
 import type { Block } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
-import { childrenOf, NULL, type Plain, toPlain, type Value } from "../../hcl/values.ts";
+import { childrenOf, findUnknown, NULL, type Plain, toPlain, type Value } from "../../hcl/values.ts";
+import { membersOf, removeMembers } from "../members.ts";
 import { append, type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
 import { encloses, rank } from "../ranking.ts";
 import { collectionsBehind } from "./arguments.ts";
 import { type Element, elementFor } from "./elements.ts";
-import { editsToFlip, isArm, togglesBehind } from "./toggles.ts";
+import { spelledOut } from "../inverse/enclosing.ts";
+import type { WayFinder } from "../ways.ts";
+import { isArm, togglesBehind, turningOff, turningOn } from "./toggles.ts";
 
 function isCollection(place: Place): boolean {
   return place.kind === "datum" ? /list|map/.test(place.shape) : place.kind === "tuple" || place.kind === "object";
@@ -38,20 +41,23 @@ function addTo(place: Place, { key, value }: Element): SpanEdit[] | undefined {
   return append(place, value) ?? fill({ kind: "unset-key", container: place, key }, value);
 }
 
-/** A default stays as it is where the caller can set the collection instead. */
-function overrides(instance: Instance, collection: Value, { key, value }: Element): CandidateEdit[] {
-  const old = toPlain(collection);
-  if (typeof old !== "object" || !old) return [];
-  const whole = Array.isArray(old) ? [...old, value] : { ...old, [key]: value };
-  return rank(instance, collection, undefined).overrides.flatMap((spot) =>
-    spot.kind === "unset-key" ? candidateAt(spot.container, fill(spot, whole)) : [],
-  );
+/** A default stays as it is where the instance can have a collection of its own instead. */
+function overrides(finder: WayFinder, old: Value, change: (members: Plain) => Plain): CandidateEdit[] {
+  if (findUnknown(old) || !old.bypassed?.length) return [];
+  const own = placesOn(old.trail);
+  return finder.editsTo({ old, wanted: change(spelledOut(old)) }).filter(({ at }) => !own.some((place) => encloses(place, at)));
+}
+
+function withElement({ key, value }: Element, members: Plain): Plain {
+  return Array.isArray(members) ? [...members, value] : { ...(members as object), [key]: value };
 }
 
 /** A nested block to add. Arguments go by their paths below it, such as `size` or `speed[0].read`. */
 export interface NewBlock {
   /** The nested blocks down to its own. */
   readonly names: readonly string[];
+  /** Which of each, where it is not the first. */
+  readonly indexes?: readonly number[] | undefined;
   readonly values: ReadonlyMap<string, Plain>;
   /** Also those at their defaults, for a `dynamic` block whose content reads them. */
   readonly allValues: ReadonlyMap<string, Plain>;
@@ -63,13 +69,14 @@ export interface NewBlock {
 
 /** First with only the arguments that the block needs, and then with all that its content reads. */
 export function addElement(
-  instance: Instance,
+  finder: WayFinder,
   outer: readonly NestedBlock[],
   generator: Block,
   added: NewBlock,
 ): CandidateEdit[] {
   const forEach = generator.body.attributes.get("for_each");
   if (!forEach) return [];
+  const { instance } = finder;
   const { scope } = outer.at(-1) ?? instance;
   const toggles = togglesBehind(forEach.value, scope, instance.module);
   const isOff = (place: Place): boolean => isArm(place, toggles) && membersOf(place, NULL).length === 0;
@@ -77,68 +84,27 @@ export function addElement(
     const elements = [added.values, added.allValues].map((values) => elementFor(generator, added.key, values));
     const places = placesOn(collection.trail).filter((place) => isCollection(place) && !isOff(place));
     return [
-      ...elements.flatMap((element) => overrides(instance, collection, element)),
+      ...elements.flatMap((element) => overrides(finder, collection, (members) => withElement(element, members))),
       ...places.flatMap((place) => elements.flatMap((element) => candidateAt(place, addTo(place, element)))),
     ];
   });
-  return [...additions, ...toggles.flatMap((toggle) => editsToFlip(instance, toggle))];
-}
-
-function dataIn(container: Datum, collection: Value): Datum[] {
-  const isMember = (place: Place): place is Datum =>
-    place.kind === "datum" && place.path.length === container.path.length + 1 && encloses(container, place);
-  return childrenOf(collection)
-    .flatMap((child) => placesOn(child.trail).filter(isMember).slice(-1))
-    .sort((a, b) => a.start - b.start);
-}
-
-/** In YAML's block style a member starts at its dash or key, which may be on the line above its value. */
-function withLeadIn(datum: Datum): Span {
-  const { file, start, end } = datum;
-  const lead = typeof datum.path.at(-1) === "number" ? /-\s+$/ : /[^\s,{][^\n,{]*:\s+$/;
-  const from = startOfLine(file, Math.max(0, startOfLine(file, start) - 1));
-  const found = datum.format === "yaml" ? lead.exec(file.text.slice(from, start)) : null;
-  return { file, start: found ? from + found.index : start, end: start + file.text.slice(start, end).trimEnd().length };
-}
-
-function membersOf(place: Place, collection: Value): Span[] {
-  if (place.kind === "tuple") return [...place.items];
-  if (place.kind === "object") return place.entries.map(({ key, value }) => ({ ...key, end: value.end }));
-  return place.kind === "datum" ? dataIn(place, collection) : [];
-}
-
-function removeMember(place: Place, members: readonly Span[], index: number): SpanEdit[] | undefined {
-  const [previous, member, next] = [-1, 0, 1].map((offset) => {
-    const span = members[index + offset];
-    return span && place.kind === "datum" ? withLeadIn(span as Datum) : span;
-  });
-  if (!member) return undefined;
-  const isJsonText = place.kind === "datum" ? place.format === "json" : isJson(place.file);
-  if (isJsonText && place.kind === "datum" && place.shape === "map")
-    return removeFromJson(place, String((members[index] as Datum).path.at(-1)));
-  if (members.length === 1 && place.kind === "datum" && place.format === "yaml" && !/^[[{]/.test(textOf(place)))
-    return [replace(member, place.shape === "list" ? "[]" : "{}")];
-  // JSON allows no comma after its last member.
-  const lines = isJsonText && !next ? undefined : removeLines(member);
-  if (lines) return [lines];
-  if (next) return [replace({ ...member, end: next.start }, "")];
-  return [
-    replace({ ...member, start: previous?.end ?? place.start + 1, end: previous ? member.end : place.end - 1 }, ""),
-  ];
+  const flips = toggles.flatMap((toggle) => [added.values, added.allValues].flatMap((values) => turningOn(toggle, generator, values)));
+  return [...additions, ...flips.flatMap((flip) => finder.editsTo(flip))];
 }
 
 /** Removes the written member that the generated block's arguments come from. */
 export function removeElement(
-  instance: Instance,
+  finder: WayFinder,
   blocks: readonly NestedBlock[],
   generated: NestedBlock,
 ): CandidateEdit[] {
-  const { block, scope } = generated;
+  const [{ instance }, { block, scope, collection = NULL }] = [finder, generated];
   const forEach = block.body.attributes.get("for_each")?.value;
   const outer = blocks[blocks.indexOf(generated) - 1] ?? instance;
 
   const origins = (value: Value): Place[] => [...placesOn(value.trail), ...childrenOf(value).flatMap(origins)];
-  const used = origins(scope.resolve({ ...block, kind: "name", name: iteratorOf(block) }));
+  const element = scope.resolve({ ...block, kind: "name", name: iteratorOf(block) });
+  const used = origins(element);
   if (!forEach) return [];
   const toggles = togglesBehind(forEach, outer.scope, instance.module);
   const removals = collectionsBehind(forEach, outer.scope, instance.module).flatMap((each) =>
@@ -146,9 +112,15 @@ export function removeElement(
       const members = membersOf(place, each);
       if (members.length === 1 && isArm(place, toggles)) return [];
       return members.flatMap((member, index) =>
-        used.some((origin) => encloses(member, origin)) ? candidateAt(member, removeMember(place, members, index)) : [],
+        used.some((origin) => encloses(member, origin)) ? candidateAt(member, removeMembers(place, members, [index])) : [],
       );
     }),
   );
-  return [...removals, ...toggles.flatMap((toggle) => editsToFlip(instance, toggle))];
+  const key = element.kind === "map" ? toPlain(element.entries.get("key") ?? NULL) : undefined;
+  const without = (members: Plain): Plain =>
+    Array.isArray(members)
+      ? members.filter((member, index) => index !== key && member !== key)
+      : Object.fromEntries(Object.entries(members ?? {}).filter(([name]) => name !== key));
+  const flips = toggles.flatMap(turningOff).flatMap((flip) => finder.editsTo(flip));
+  return [...overrides(finder, collection, without), ...removals, ...flips];
 }

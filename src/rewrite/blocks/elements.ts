@@ -9,16 +9,18 @@ export interface Element {
   readonly value: Plain;
 }
 
-/** What an expression first reads of the iterator: `["key"]`, `["value"]` or `["value", NAME]`. */
-function readOf(expression: Expression, iterator: string): (string | number)[] | undefined {
+type Path = readonly (string | number)[];
+
+/** The rest of the first reference in an expression that starts with `start`. */
+function readOf(expression: Expression, start: Path): Path | undefined {
   const path = pathOf(expression);
-  if (path) return path[0] === iterator ? path.slice(1) : undefined;
+  if (path) return start.every((step, index) => step === path[index]) ? path.slice(start.length) : undefined;
   const [first] = operandsOf(expression).flatMap((operand) => {
-    const read = readOf(operand, iterator);
+    const read = readOf(operand, start);
     return read ? [read] : [];
   });
-  const isLookup = expression.kind === "call" && expression.name === "lookup" && first?.length === 1;
-  return isLookup ? [...first, String(constantOf(expression.args[1]))] : first;
+  const [object, key] = expression.kind === "call" && expression.name === "lookup" ? expression.args : [];
+  return first && object && readOf(object, start) ? [...first, String(constantOf(key))] : first;
 }
 
 /** What has to fill the one hole of a template, such as `"${size}G"`, for it to give `value`. */
@@ -33,24 +35,37 @@ export function withinTemplate(expression: Expression, value: Plain): Plain | un
   return /^\d+$/.test(inner) ? Number(inner) : inner;
 }
 
-/** The arguments in a body, or else in the blocks that it only wraps. */
-function argumentsIn(block: Block): [string, Expression][] {
-  const own = [...block.body.attributes.values()].map(({ name, value }): [string, Expression] => [name, value]);
-  return own.length > 0 ? own : block.body.blocks.flatMap(argumentsIn);
+/** The arguments in a body and in the blocks inside it, by their paths. */
+function argumentsIn({ body }: Block, prefix = ""): [string, Expression][] {
+  return [
+    ...[...body.attributes.values()].map(({ name, value }): [string, Expression] => [prefix + name, value]),
+    ...body.blocks.flatMap((block) => {
+      const [content] = block.type === "dynamic" ? blocksOfType(block.body, "content") : [block];
+      return content ? argumentsIn(content, `${prefix}${block.type === "dynamic" ? block.labels[0] : block.type}[0].`) : [];
+    }),
+  ];
+}
+
+function withMember(object: Plain | undefined, [key, ...rest]: Path, value: Plain): Plain {
+  if (key === undefined) return value;
+  const members = typeof object === "object" && object ? (object as Record<string, Plain>) : {};
+  return { ...members, [key]: withMember(members[key], rest, value) };
+}
+
+/**
+ * What `start` must be for a `dynamic` block's content to give these arguments. Undefined if it reads none of them there.
+ * @param values By their paths below the block.
+ */
+export function valueRead(block: Block, start: Path, values: ReadonlyMap<string, Plain>): Plain | undefined {
+  return blocksOfType(block.body, "content").flatMap((content) => argumentsIn(content)).reduce<Plain | undefined>((whole, [name, expression]) => {
+    const read = readOf(expression, start);
+    const value = values.has(name) ? withinTemplate(expression, values.get(name) ?? null) : undefined;
+    return read && value !== undefined ? withMember(whole, read, value) : whole;
+  }, undefined);
 }
 
 /** The element from which a `dynamic` block would generate these arguments, judging by what its content reads. */
 export function elementFor(block: Block, defaultKey: string, values: ReadonlyMap<string, Plain>): Element {
-  const iterator = iteratorOf(block);
-  const members = new Map<string, Plain>();
-  let [key, whole]: [string, Plain | undefined] = [defaultKey, undefined];
-  for (const [name, expression] of blocksOfType(block.body, "content").flatMap(argumentsIn)) {
-    const [side, member] = readOf(expression, iterator) ?? [];
-    const value = values.has(name) ? withinTemplate(expression, values.get(name) ?? null) : undefined;
-    if (!side || value === undefined) continue;
-    if (side === "key") key = String(value);
-    else if (member === undefined) whole = value;
-    else members.set(String(member), value);
-  }
-  return { key, value: whole ?? Object.fromEntries(members) };
+  const [key, value] = ["key", "value"].map((side) => valueRead(block, [iteratorOf(block), side], values));
+  return { key: String(key ?? defaultKey), value: value ?? {} };
 }

@@ -17,6 +17,7 @@ import { groupBy } from "../../support/collections.ts";
 import type { AttributePath } from "../../terraform/attribute-path.ts";
 import type { Json } from "../../terraform/state.ts";
 import { type CandidateEdit, candidateAt } from "../place-edits.ts";
+import { WayFinder } from "../ways.ts";
 import { blocksAlong } from "./arguments.ts";
 import { addElement, type NewBlock, removeElement } from "./collections.ts";
 
@@ -72,18 +73,22 @@ function insertBlock(
 }
 
 /** An element for each `dynamic` that could generate the block, and then the block itself. */
-export function editsToAdd(instance: Instance, added: NewBlock): CandidateEdit[] {
-  const { names, values, before } = added;
+export function editsToAdd(instance: Instance, added: NewBlock, unitDirectory?: string): CandidateEdit[] {
+  const { names, indexes, values, before } = added;
   const outer = blocksAlong(
     instance,
-    names.slice(0, -1).flatMap((name) => [name, 0]),
+    names.slice(0, -1).flatMap((name, depth) => [name, indexes?.[depth] ?? 0]),
   );
   const parent = outer.at(-1) ?? instance;
   const missing = names.slice(outer.length);
   const generators = parent.body.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === missing[0]);
   const siblings = nestedBlocks(parent, missing[0] ?? "");
+  const prefix = missing.slice(1).map((name) => `${name}[0].`).join("");
+  const below = (own: NewBlock["values"]): NewBlock["values"] => new Map([...own].map(([name, value]) => [prefix + name, value]));
+  const generated = { ...added, values: below(values), allValues: below(added.allValues) };
+  const finder = new WayFinder(instance, unitDirectory);
   return [
-    ...generators.flatMap((block) => addElement(instance, outer, block, added)),
+    ...generators.flatMap((block) => addElement(finder, outer, block, generated)),
     ...insertBlock(parent.body, siblings, siblings[before ?? -1]?.block, newBlock(missing, values)),
   ];
 }
@@ -98,11 +103,11 @@ function removeBlock(block: Block): SpanEdit[] | undefined {
 }
 
 /** Removes the block at `path`, with those around it from `outermost` on, which hold nothing else. */
-export function editsToRemove(instance: Instance, path: AttributePath, outermost: AttributePath): CandidateEdit[] {
+export function editsToRemove(instance: Instance, path: AttributePath, outermost: AttributePath, unitDirectory?: string): CandidateEdit[] {
   const blocks = blocksAlong(instance, path);
   const own = blocks.slice(outermost.length / 2 - 1);
   const generated = own.filter(({ collection }) => collection);
-  if (generated.length > 0) return generated.flatMap((block) => removeElement(instance, blocks, block));
+  if (generated.length > 0) return generated.flatMap((block) => removeElement(new WayFinder(instance, unitDirectory), blocks, block));
   const [{ block } = instance] = own;
   return isJson(block.file) ? [] : candidateAt(block, removeBlock(block));
 }

@@ -1,27 +1,23 @@
 // `for_each = var.data ? [1] : []` is a switch. Its arms say what on and off mean, and are not lists of blocks.
-import type { Instance } from "../../hcl/configuration/instance.ts";
 import type { Module } from "../../hcl/configuration/module.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import type { Scope } from "../../hcl/evaluate/scope.ts";
 import type { Place } from "../../hcl/origins.ts";
-import type { Expression } from "../../hcl/syntax/ast.ts";
-import { operandsOf } from "../../hcl/syntax/walk.ts";
-import type { Value } from "../../hcl/values.ts";
-import { type CandidateEdit, candidateAt, fill, overwrite } from "../place-edits.ts";
-import { rank } from "../ranking.ts";
-import { placeOf } from "../users.ts";
+import type { Block, Expression } from "../../hcl/syntax/ast.ts";
+import { operandsOf, pathOf } from "../../hcl/syntax/walk.ts";
+import type { Plain } from "../../hcl/values.ts";
+import type { Assignment } from "../inverse/assignment.ts";
+import { type Branch, branchesOf, solveCondition, testedBy } from "../inverse/conditionals.ts";
 import { FURTHEST, inputsOf } from "./arguments.ts";
+import { elementFor, valueRead } from "./elements.ts";
 
-export interface Toggle {
-  /** The value that the condition tests, without a `!`. */
-  readonly setting: Value;
+export interface Toggle extends Branch {
   readonly arms: readonly Place[];
 }
 
-/** The expression inside parentheses, a `!` or a conversion such as `toset()`. */
+/** The expression inside parentheses or a conversion such as `toset()`. */
 function unwrapped(expression: Expression): Expression {
-  const { kind } = expression;
-  const wraps = kind === "parentheses" || kind === "unary" || (kind === "call" && /^to/.test(expression.name));
+  const wraps = expression.kind === "parentheses" || (expression.kind === "call" && /^to/.test(expression.name));
   const [inner] = wraps ? operandsOf(expression) : [];
   return inner ? unwrapped(inner) : expression;
 }
@@ -31,21 +27,27 @@ export function togglesBehind(expression: Expression, scope: Scope, module: Modu
   const inputs = depth < FURTHEST ? inputsOf(expression, scope, module) : [];
   const inner = inputs.flatMap((input) => togglesBehind(...input, depth + 1));
   if (expression.kind !== "conditional") return inner;
-  const { condition, whenTrue, whenFalse } = expression;
-  return [{ setting: evaluate(unwrapped(condition), scope), arms: [whenTrue, whenFalse].map(unwrapped) }, ...inner];
+  const arms = [expression.whenTrue, expression.whenFalse].map(unwrapped);
+  return [...branchesOf([{ expression, scope }]).map((branch) => ({ ...branch, arms })), ...inner];
 }
 
 export function isArm(place: Place, toggles: readonly Toggle[]): boolean {
   return toggles.some(({ arms }) => arms.includes(place));
 }
 
-export function editsToFlip(instance: Instance, { setting }: Toggle): CandidateEdit[] {
-  if (setting.kind !== "bool") return [];
-  const { source, overrides } = rank(instance, setting, undefined);
-  return [...overrides, ...(source ? [source] : [])].flatMap((spot) =>
-    candidateAt(
-      placeOf(spot),
-      spot.kind === "unset-key" ? fill(spot, !setting.value) : overwrite(spot, !setting.value),
-    ),
-  );
+export function turningOff(toggle: Toggle): Assignment[] {
+  return solveCondition(toggle).flat();
+}
+
+/** Sets the switch, or gives what the condition finds unset the value that the block's content needs of it. */
+export function turningOn(toggle: Toggle, generator: Block, values: ReadonlyMap<string, Plain>): Assignment[] {
+  const { condition, other } = toggle;
+  const tested = testedBy(condition.expression)?.tested;
+  if (!tested) return solveCondition(toggle).flat();
+  const arm = unwrapped(other);
+  const { value: element } = elementFor(generator, "", values);
+  const throughArm = arm.kind !== "tuple" ? [element] : arm.items[0]?.kind === "literal" ? undefined : element;
+  const start = pathOf(tested);
+  const wanted = (start && valueRead(generator, start, values)) ?? throughArm;
+  return wanted === undefined ? [] : [{ old: evaluate(tested, condition.scope), wanted }];
 }

@@ -1,6 +1,7 @@
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import { type Place, placesOn } from "../../hcl/origins.ts";
+import { unique } from "../../support/collections.ts";
 import { keyOf } from "../goal.ts";
 import { existingTables, type Pin, type PinEntry } from "./pin.ts";
 import { routesTo } from "./routes.ts";
@@ -25,8 +26,10 @@ export function findPins(configuration: Configuration): FoundPins {
   }
   const pins = new Map<string, Pin>();
   for (const [address, instance] of unmatched.size > 0 ? instances : []) {
-    for (const argument of instance.block.type === "resource" ? instance.body.attributes.keys() : []) {
-      const value = instance.argument(argument);
+    if (instance.block.type !== "resource") continue;
+    const values = instance.arguments();
+    for (const argument of unique([...instance.body.attributes.keys(), ...values.keys()])) {
+      const value = values.get(argument);
       const source = placesOn(value?.trail).find((place) => unmatched.has(place));
       const entry = source && unmatched.get(source);
       if (!value || !entry) continue;

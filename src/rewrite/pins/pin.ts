@@ -22,8 +22,8 @@ export interface PinStep {
   readonly keyText: string;
   /** What is wrapped. Absent for a module call that only hands its part of the table down. */
   readonly wraps?: Expression | undefined;
-  /** Instead, an argument to add to the call, and the default that it falls back to. */
-  readonly adds?: { readonly name: string; readonly fallback: string };
+  /** Instead, an argument to add to the call or to another body, and the default that it falls back to. */
+  readonly adds?: { readonly name: string; readonly fallback: string; readonly body?: Body };
 }
 
 /** An entry of a table, without the lookups that make it count. */

@@ -1,12 +1,17 @@
 import { callsTo } from "../../hcl/configuration/configuration.ts";
 import { repetitionOf } from "../../hcl/configuration/expansion.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
+import { iteratorOf } from "../../hcl/configuration/nested-blocks.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
+import type { Scope } from "../../hcl/evaluate/scope.ts";
+import { parsePath } from "../../terraform/attribute-path.ts";
+import { blocksAround, nameOf } from "../blocks/arguments.ts";
+import { withRoute } from "../ways.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
-import type { Value } from "../../hcl/values.ts";
-import { remember } from "../../support/collections.ts";
+import { NULL, toPlain, type Value } from "../../hcl/values.ts";
+import { remember, unique } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
 import type { EditContext } from "../context.ts";
 import { type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
@@ -18,18 +23,24 @@ import { PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
 export type PinRoute = readonly PinStep[];
 
+/** The end of a key that is looked up inside nested blocks, as HCL, and the scope there. */
+interface NestedKey {
+  readonly text: string;
+  readonly scope: Scope;
+}
+
 /** A lookup that is there already says what its key is, even if its block has been renamed since. */
-function stepAt(instance: Instance, wraps?: Expression, suffix = ""): PinStep {
+function stepAt(instance: Instance, wraps?: Expression, suffix = "", nested?: NestedKey): PinStep {
   const repetition = repetitionOf(instance.block)?.name;
   const index = repetition === "count" ? "[${count.index}]" : "[${each.key}]";
   const step = {
     instance,
     key: instance.name + (repetition ? `[${instance.key}]` : "") + suffix,
-    keyText: instance.name + (repetition ? index : "") + suffix,
+    keyText: instance.name + (repetition ? index : "") + (nested?.text ?? suffix),
     wraps,
   };
   const existing = suffix && !wraps ? undefined : wrapperAt(step);
-  const key = existing && evaluate(existing.key, instance.scope);
+  const key = existing && evaluate(existing.key, nested?.scope ?? instance.scope);
   return key?.kind === "string" ? { ...step, key: key.value } : step;
 }
 
@@ -39,29 +50,48 @@ export function wrapperAt({ instance, wraps, adds }: PinStep): Wrapper | undefin
 }
 
 /** The step at the place where a value passes through an argument of a module call. */
-function stepThrough(call: Instance, value: Value): PinStep | undefined {
-  for (const place of placesOn(value.trail)) {
+function stepThrough(call: Instance, value: Value, setting: string | undefined): PinStep | undefined {
+  for (const place of placesOn(withRoute(value).trail)) {
     const attribute = [...call.body.attributes.values()].find((each) => encloses(each.value, place));
-    if (attribute && attribute.name !== PINS && place.kind !== "datum")
-      return stepAt(call, place, `.${attribute.name}`);
+    if (!attribute || attribute.name === PINS || place.kind === "datum") continue;
+    // One object may hold many settings.
+    return stepAt(call, place, `.${attribute.name}${setting && place !== attribute.value ? `.${setting}` : ""}`);
   }
   return undefined;
+}
+
+/** The step at the instance's own argument. A generated block goes by its iterator's key, and a written one by its index. */
+function ownStep(instance: Instance, argument: string, isSetting: boolean): PinStep | undefined {
+  const [blocks, path, name] = [blocksAround(instance, argument), parsePath(argument), nameOf(argument)];
+  const { body, scope } = blocks.at(-1) ?? instance;
+  const wraps = body.attributes.get(name)?.value;
+  if (!isSetting) return wraps && stepAt(instance, wraps, "", { text: "", scope });
+  const levels = blocks.map(({ block, collection, scope: inner }, depth) => {
+    const [type, index] = path.slice(depth * 2);
+    if (!collection) return { key: `.${type}[${index}]`, text: `.${type}[${index}]` };
+    const element = inner.resolve({ ...block, kind: "name", name: iteratorOf(block) });
+    const key = element.kind === "map" && toPlain(element.entries.get("key") ?? NULL);
+    return { key: `.${type}[${key}]`, text: `.${type}[\${${iteratorOf(block)}.key}]` };
+  });
+  const suffix = (part: "key" | "text"): string => `${levels.map((level) => level[part]).join("")}.${name}`;
+  const step = stepAt(instance, wraps, suffix("key"), { text: suffix("text"), scope });
+  return wraps ? step : { ...step, adds: { name, fallback: "null", body } };
 }
 
 /**
  * The ways from the root module to an argument. Wrapping the argument of a module call leaves the module untouched,
  * so the outermost call comes first; wrapping the instance's own expression always isolates it.
  */
-export function routesTo(instance: Instance, argument: string, value: Value): PinRoute[] {
-  const own = instance.body.attributes.get(argument)?.value;
+export function routesTo(instance: Instance, argument: string, value: Value, isSetting = false): PinRoute[] {
+  const own = ownStep(instance, argument, isSetting);
   const calls = callsTo(instance.module);
   const handingDown = calls.map((call) => stepAt(call));
   const throughCalls = calls.flatMap((call, depth) => {
-    const step = stepThrough(call, value);
+    const step = stepThrough(call, value, isSetting ? argument : undefined);
     return step ? [[...handingDown.slice(0, depth), step]] : [];
   });
-  const direct = own ? [[...handingDown, stepAt(instance, own)]] : [];
-  return pinLookupOf(own) ? [...direct, ...throughCalls] : [...throughCalls, ...direct];
+  const direct = own ? [[...handingDown, own]] : [];
+  return pinLookupOf(own?.wraps) ? [...direct, ...throughCalls] : [...throughCalls, ...direct];
 }
 
 /** Workspaces share all text, so there the first key starts with the workspace's name. */
@@ -99,11 +129,11 @@ function obstacleOn(context: EditContext, route: PinRoute): Obstacle | undefined
 /** A pin on a call's argument would move all that takes the argument. */
 function sharedInCall(route: PinRoute, subject: Instance, users: Users): Obstacle | undefined {
   const { instance: call, wraps } = route.at(-1) as PinStep;
-  const sharers = wraps && call !== subject ? users.within(wraps, call) : [];
+  const sharers = wraps && call !== subject ? unique(users.within(wraps, call).map(keyOf)) : [];
   if (!wraps || sharers.length < 2) return undefined;
   return obstacle(
     wraps,
-    `it cannot be pinned in the call, whose argument is shared by ${listed(sharers.map(keyOf))}`,
+    `it cannot be pinned in the call, whose argument is shared by ${listed(sharers)}`,
     true,
   );
 }
@@ -127,8 +157,9 @@ export function* newPins(
   underneath: Value,
   users: Users,
 ): Generator<Candidate | Obstacle> {
+  const replaces = goal.isSetting && underneath.isSensitive ? undefined : renderKnown(underneath);
   for (const route of [
-    ...routesTo(instance, goal.argument, underneath),
+    ...routesTo(instance, goal.argument, underneath, goal.isSetting),
     ...routesByNewArgument(instance, underneath),
   ]) {
     const blocked = obstacleOn(context, route) ?? sharedInCall(route, instance, users);
@@ -140,7 +171,7 @@ export function* newPins(
     const steps = !existing && usesWorkspaces(context) ? scopedTo(context.deployment.workspace, route) : route;
     const keys = steps.map(({ key }) => key);
     for (const home of possibleTables(context).filter(({ kind }) => !existing || kind === existing.table)) {
-      const pin = { ...goal, home, keys, steps, replaces: renderKnown(underneath) };
+      const pin = { ...goal, home, keys, steps, replaces };
       yield {
         kind: "pin",
         at: steps.at(-1)?.wraps ?? instance.block,

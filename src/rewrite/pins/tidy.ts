@@ -3,7 +3,7 @@ import { type ModuleDefinition, readDefinition } from "../../hcl/configuration/d
 import { removeFromJson } from "../../hcl/data/json-edit.ts";
 import { removeLines, replace } from "../../hcl/edit/structure.ts";
 import type { SpanEdit } from "../../hcl/source.ts";
-import type { Attribute, Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
+import type { Attribute, Block, Body, Expression, ObjectExpression } from "../../hcl/syntax/ast.ts";
 import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf, operandsOf } from "../../hcl/syntax/walk.ts";
 import { ifPossible } from "../../support/errors.ts";
@@ -23,6 +23,10 @@ function localDefinitions({ configuration, deployment }: EditContext): ModuleDef
       if (!found.has(called)) found.set(called, readDefinition(working.files, called, deployment.dialect));
   }
   return [...found.values()];
+}
+
+function attributesIn({ body }: Block): Attribute[] {
+  return [...body.attributes.values(), ...body.blocks.flatMap(attributesIn)];
 }
 
 function wrappersIn(expression: Expression): Wrapper[] {
@@ -65,7 +69,9 @@ function keysElsewhere({ files, surroundings, configuration }: EditContext): str
 }
 
 function unwrap({ whole, fallback }: Pick<Wrapper, "whole" | "fallback">, attribute: Attribute): SpanEdit[] {
-  if (attribute.name === PINS) return [removeLines(attribute) ?? replace(attribute, "")];
+  // Such an argument is there only for its pins.
+  const isAdded = attribute.value === whole && constantOf(fallback) === null;
+  if (attribute.name === PINS || isAdded) return [removeLines(attribute) ?? replace(attribute, "")];
   return [replace({ ...whole, end: fallback.start }, ""), replace({ ...whole, start: fallback.end }, "")];
 }
 
@@ -116,7 +122,7 @@ export function removeUnused(
   const stillRead = new Set<string>();
 
   for (const { directory, blocks } of localDefinitions(context)) {
-    for (const attribute of [...blocks.values()].flatMap(({ body }) => [...body.attributes.values()])) {
+    for (const attribute of [...blocks.values()].flatMap(attributesIn)) {
       for (const wrapper of wrappersIn(attribute.value)) {
         if (isNeeded(wrapper) || context.protects(attribute.file)) stillRead.add(`${wrapper.table} ${directory}`);
         else edits.push(...unwrap(wrapper, attribute));

@@ -25,15 +25,15 @@ const VARIABLE = [
 
 function addLookup({ instance, wraps, adds, keyText }: PinStep, table: TableKind, sensitive: boolean): SpanEdit[] {
   const opening = `lookup(${table}.${PINS}, "${keyText}", `;
-  if (!wraps) return addToBody(instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
+  if (!wraps) return addToBody(adds?.body ?? instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
   const [before, after] = sensitive ? [`sensitive(${opening}`, "))"] : [opening, ")"];
   return [insertAt(wraps.file, wraps.start, before), insertAt(wraps.file, wraps.end, after)];
 }
 
 /** The lookups, and the variables behind them, that pins need and do not have yet. */
 function addLookups(pins: readonly Pin[], declarations: Declarations): SpanEdit[] {
-  const seen = new Set<object>();
-  const isNew = (thing: object): boolean => !seen.has(thing) && !!seen.add(thing);
+  const seen = new Set<object | string>();
+  const isNew = (thing: object | string): boolean => !seen.has(thing) && !!seen.add(thing);
   return pins.flatMap(({ steps, home, sensitive = false }) =>
     steps.flatMap((step, depth) => {
       const { block, module } = step.instance;
@@ -42,7 +42,8 @@ function addLookups(pins: readonly Pin[], declarations: Declarations): SpanEdit[
       if (table === "var" && !definition.blocks.has(`var.${PINS}`) && isNew(definition)) {
         declarations.add(join(definition.directory, DECLARATIONS_FILE), VARIABLE, block.file);
       }
-      return wrapperAt(step) || !isNew(step.wraps ?? block)
+      const { file, start } = step.adds?.body ?? block;
+      return wrapperAt(step) || !isNew(step.wraps ?? [file.path, start, step.adds?.name].join())
         ? []
         : addLookup(step, table, sensitive && home.kind === "var" && depth === 0);
     }),
