@@ -76,7 +76,8 @@ export async function editSettings(
   const files = await change.files();
   const { context } = files;
   const readers = readersOf(context, requests.flatMap(subjectsOf));
-  const readersOfRequest = (request: SettingRequest) => subjectsOf(request).flatMap((each) => readers.get(keyOf(each)) ?? []);
+  const readersOfRequest = (request: SettingRequest) =>
+    subjectsOf(request).flatMap((each) => readers.get(keyOf(each)) ?? []);
   for (const request of requests) {
     const refusal = explainReaders(request.address, readersOfRequest(request), { ...options, field: request.setting });
     if (refusal) outcomes.set(request, refusal);

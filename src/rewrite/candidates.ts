@@ -58,14 +58,20 @@ export class Candidates {
       const finder = instance && new WayFinder(instance, context.unitDirectory);
       if (finder) this.ways.set(goal, finder.toGoal(goal, argumentOf(unpinned.instances, goal)));
     }
-    const ways = [...this.ways].map(([goal, { preferred, lastResorts }]) => [goal, [...preferred, ...lastResorts]] as const);
+    const ways = [...this.ways].map(
+      ([goal, { preferred, lastResorts }]) => [goal, [...preferred, ...lastResorts]] as const,
+    );
     const followers = new Set(goals.flatMap(({ readers = [] }) => readers.filter(isHere).map(subjectOf)));
     const spots = [
       ...goals.flatMap((goal) => placesAndKeysOf(traced(this.underneath(goal)))),
       ...ways.flatMap(([, own]) => own.flat().map(({ spot }) => spot)),
     ];
     this.users = new Users(unpinned, spots, followers);
-    addIndirectUsers(this.users, unpinned, goals.filter(({ isSetting }) => isSetting));
+    addIndirectUsers(
+      this.users,
+      unpinned,
+      goals.filter(({ isSetting }) => isSetting),
+    );
     for (const [goal, own] of ways) this.noteWishes(goal, own);
   }
 

@@ -1,10 +1,10 @@
 import type { Span } from "../hcl/source.ts";
 import { fromPlain, NULL, toPlain } from "../hcl/values.ts";
 import { groupBy } from "../support/collections.ts";
+import { blocksAround } from "./blocks/arguments.ts";
 import type { EditContext } from "./context.ts";
 import { Revision } from "./draft.ts";
 import { argumentOf, type Goal, keyOf, type Obstacle, type Reader } from "./goal.ts";
-import { blocksAround } from "./blocks/arguments.ts";
 import { reaches } from "./proof.ts";
 import { type AddBlock, type ArgumentEdit, type BlockEdit, misfits, reshape, type SetArgument } from "./reshape.ts";
 import { type Rewrite, rewrite } from "./rewrite.ts";
@@ -79,14 +79,23 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
         return isReached || this.failed.has(task.set) ? [] : [[goal, task] as const];
       });
       if (goals.length === 0) return;
-      const found = rewrite(context, goals.map(([goal]) => goal));
+      const found = rewrite(
+        context,
+        goals.map(([goal]) => goal),
+      );
       const waits = (goal: Goal): boolean => found.postponed.has(goal) && !found.reached.has(goal);
-      this.record(found, goals.filter(([goal]) => !waits(goal)));
+      this.record(
+        found,
+        goals.filter(([goal]) => !waits(goal)),
+      );
       open = goals.flatMap(([goal, task]) => (waits(goal) ? task : []));
     }
   }
 
-  private goalOf({ set: { address }, edit: { path: argument, value, accepts, sensitive } }: Task<Given, SetArgument>): Goal {
+  private goalOf({
+    set: { address },
+    edit: { path: argument, value, accepts, sensitive },
+  }: Task<Given, SetArgument>): Goal {
     const { mayPin, readers } = this.options;
     return {
       address,
@@ -108,14 +117,29 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
   /** Removals go from the back and additions from the front, so that each index holds when its turn comes. */
   private reshape(tasks: readonly Task<Given, BlockEdit>[]): Task<Given, AddBlock>[] {
     const byPath = tasks.toSorted((a, b) => a.edit.path.localeCompare(b.edit.path, "en", { numeric: true }));
-    const ordered = [...byPath.filter(({ edit }) => edit.kind === "remove").reverse(), ...byPath.filter(({ edit }) => edit.kind === "add")];
+    const ordered = [
+      ...byPath.filter(({ edit }) => edit.kind === "remove").reverse(),
+      ...byPath.filter(({ edit }) => edit.kind === "add"),
+    ];
     const queues = [...groupBy(ordered, ({ set }) => set.address).values()];
     for (let round = 0; queues.some((queue) => round < queue.length); round++) {
       const own = queues.flatMap((queue) => queue[round] ?? []).filter(({ set }) => !this.failed.has(set));
-      const goals = own.map((task) => [{ address: task.set.address, argument: task.edit.path, value: NULL, edit: task.edit }, task] as const);
-      if (goals.length > 0) this.record(reshape(this.revision.context, goals.map(([goal]) => goal)), goals);
+      const goals = own.map(
+        (task) =>
+          [{ address: task.set.address, argument: task.edit.path, value: NULL, edit: task.edit }, task] as const,
+      );
+      if (goals.length > 0)
+        this.record(
+          reshape(
+            this.revision.context,
+            goals.map(([goal]) => goal),
+          ),
+          goals,
+        );
     }
-    return ordered.filter((task): task is Task<Given, AddBlock> => task.edit.kind === "add" && !this.failed.has(task.set));
+    return ordered.filter(
+      (task): task is Task<Given, AddBlock> => task.edit.kind === "add" && !this.failed.has(task.set),
+    );
   }
 
   /** A `dynamic` block may take some of a new block's arguments from elsewhere than its element. */
@@ -151,9 +175,13 @@ export function editSets<Given extends EditSet>(
   const attempt = new Attempt(context, sets, options);
   const { revision, made, failed, dropped } = attempt;
   // The index of a new block counts on the other additions and removals in its list.
-  const lists = new Map([...failed].flatMap(([set, failure]) => listsOf(set, ["add", "remove"]).map((list) => [list, failure])));
+  const lists = new Map(
+    [...failed].flatMap(([set, failure]) => listsOf(set, ["add", "remove"]).map((list) => [list, failure])),
+  );
   for (const set of sets) {
-    const failure = listsOf(set, ["add"]).map((list) => lists.get(list)).find(Boolean);
+    const failure = listsOf(set, ["add"])
+      .map((list) => lists.get(list))
+      .find(Boolean);
     if (failure && !failed.has(set)) failed.set(set, failure);
   }
   const left = sets.filter((set) => !failed.has(set));

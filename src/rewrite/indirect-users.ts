@@ -16,7 +16,9 @@ function withoutIndexes(path: string): string {
 function pathsLike(instance: Instance, pattern: string): string[] {
   const outer = pattern.slice(0, Math.max(pattern.lastIndexOf("."), 0));
   if (!outer) return [pattern];
-  const blocks = [...instance.arguments().keys()].filter((path) => path.endsWith("]") && withoutIndexes(path) === outer);
+  const blocks = [...instance.arguments().keys()].filter(
+    (path) => path.endsWith("]") && withoutIndexes(path) === outer,
+  );
   return blocks.map((block) => `${block}.${nameOf(pattern)}`);
 }
 
@@ -37,7 +39,8 @@ export function addIndirectUsers(users: Users, { instances }: Configuration, goa
     remember(patterns, instances.get(address)?.block, () => new Set()).add(withoutIndexes(argument));
   for (const [address, instance] of patterns.size > 0 ? instances : []) {
     for (const pattern of patterns.get(instance.block) ?? []) {
-      for (const argument of pathsLike(instance, pattern)) users.add({ address, argument }, spotsBehind(instance, argument));
+      for (const argument of pathsLike(instance, pattern))
+        users.add({ address, argument }, spotsBehind(instance, argument));
     }
   }
 }

@@ -51,7 +51,10 @@ export function removeMembers(place: Place, members: readonly Span[], gone: read
   // JSON allows no comma after its last member.
   if (tail.length === 0 || (!isJsonText && tail.every((edit) => !!edit))) return [...before, ...(tail as SpanEdit[])];
   const [previous, last] = [spans[lastKept], spans.at(-1) as Span];
-  return [...before, replace({ ...last, start: previous?.end ?? place.start + 1, end: previous ? last.end : place.end - 1 }, "")];
+  return [
+    ...before,
+    replace({ ...last, start: previous?.end ?? place.start + 1, end: previous ? last.end : place.end - 1 }, ""),
+  ];
 }
 
 function appendAll(list: Place, isEmpty: boolean, items: readonly Plain[]): SpanEdit[] | undefined {
@@ -81,7 +84,9 @@ export function editItems(
   const indexes = [...items.keys()];
   const kept = indexes.filter((index) => wanted.some((item) => isSameItem(item, items[index])));
   const keepsOrder = isUnordered || kept.every((index, position) => isSameItem(items[index], wanted[position]));
-  const gone = indexes.filter((index) => (keepsOrder ? !kept.includes(index) : !isSameItem(items[index], wanted[index])));
+  const gone = indexes.filter((index) =>
+    keepsOrder ? !kept.includes(index) : !isSameItem(items[index], wanted[index]),
+  );
   const added = wanted.filter((item, index) =>
     keepsOrder ? !items.some((each) => isSameItem(each, item)) : !isSameItem(items[index], item),
   );

@@ -18,7 +18,8 @@ function asJsonText(value: Plain, { file }: Place | UnsetKey["container"]): Plai
 
 /** Writes a value over a place, in the syntax of its file. Undefined if there is no safe way. */
 export function overwrite(place: Place, value: Plain, sensitive = false): SpanEdit[] | undefined {
-  if (place.kind === "datum") return replaceDatum(place, value) ?? (isYaml(place) ? replaceYamlBlock(place, value) : undefined);
+  if (place.kind === "datum")
+    return replaceDatum(place, value) ?? (isYaml(place) ? replaceYamlBlock(place, value) : undefined);
   if (isJson(place.file)) return replaceJson(place, asJsonText(value, place));
   return [replace(place, sensitive ? `sensitive(${renderValue(value)})` : renderValue(value))];
 }

@@ -65,10 +65,16 @@ function renumbered(path: string, { kind, path: block }: BlockEdit): string | un
 }
 
 /** The arguments of a new block that are not yet as they should be, each with its right value if that is known. */
-export function misfits({ path, values, defaults, accepts }: AddBlock, after: Arguments): [string, Plain | undefined][] {
+export function misfits(
+  { path, values, defaults, accepts }: AddBlock,
+  after: Arguments,
+): [string, Plain | undefined][] {
   const own = [...after.keys()].filter((each) => each.startsWith(`${path}.`) && !each.endsWith("]"));
   return unique([...values.keys(), ...own.map((each) => each.slice(path.length + 1))]).flatMap((name) => {
-    const [given, wanted] = [after.get(`${path}.${name}`) ?? NULL, values.has(name) ? values.get(name) : defaults?.get(name)];
+    const [given, wanted] = [
+      after.get(`${path}.${name}`) ?? NULL,
+      values.has(name) ? values.get(name) : defaults?.get(name),
+    ];
     const plain = toPlain(given);
     const isRight =
       (wanted !== undefined && same(given, fromPlain(wanted))) ||
@@ -80,7 +86,8 @@ export function misfits({ path, values, defaults, accepts }: AddBlock, after: Ar
 
 /** What an edit did to the instance's other blocks of that type, and what it left undone. Each completes "it would …". */
 function faultsOf({ address, edit }: BlockGoal, before: Arguments, after: Arguments): string[] {
-  const isAdded = (path: string): boolean => edit.kind === "add" && (isWithin(edit.path, path) || isWithin(path, edit.path));
+  const isAdded = (path: string): boolean =>
+    edit.kind === "add" && (isWithin(edit.path, path) || isWithin(path, edit.path));
   const expected = new Map([...before].map(([path, value]) => [renumbered(path, edit), value]));
   const changed = unique([...expected.keys(), ...after.keys()]).filter(
     (path) => path !== undefined && !isAdded(path) && !same(expected.get(path) ?? NULL, after.get(path) ?? NULL),
@@ -110,7 +117,9 @@ function editsFor(context: EditContext, instance: Instance, edit: BlockEdit): Ca
       indexes: indexes?.map(Number),
       values,
       allValues: new Map([...defaults, ...values]),
-      key: formatPath(path.slice(depth * 2, depth * 2 + 2)).replace(/^(net)work.*\[|\[/, "$1").replace("]", ""),
+      key: formatPath(path.slice(depth * 2, depth * 2 + 2))
+        .replace(/^(net)work.*\[|\[/, "$1")
+        .replace("]", ""),
       before: Number(path[depth * 2 + 1]),
     },
     context.unitDirectory,
@@ -129,7 +138,11 @@ function withoutShared(
     [...edits].map(([goal, own]) => {
       const { block } = instances.get(goal.address) as Instance;
       const sharers = byBlock.get(block) ?? [];
-      const reason = remember(reasons, sharers, () => `the block is shared by ${listed(sharers.map(({ address }) => address))}`);
+      const reason = remember(
+        reasons,
+        sharers,
+        () => `the block is shared by ${listed(sharers.map(({ address }) => address))}`,
+      );
       const isShared = (edit: CandidateEdit): boolean =>
         encloses(block, edit.at) && (asking.get(claimOf(edit))?.length ?? 0) < sharers.length;
       return [goal, own.map((edit) => (isShared(edit) ? obstacle(edit.at, reason) : edit))];

@@ -46,7 +46,11 @@ function directWays({ source, overrides, detours, lastResorts }: Ranking, assign
   // A key in front of a sensitive fallback would lose the mark.
   const preferred = [...(goal.sensitive ? [] : overrides), source, ...detours];
   const ways = at(preferred, assignment);
-  return { source: ways.find(([write]) => write?.spot === source), preferred: ways, lastResorts: at(lastResorts, assignment) };
+  return {
+    source: ways.find(([write]) => write?.spot === source),
+    preferred: ways,
+    lastResorts: at(lastResorts, assignment),
+  };
 }
 
 /** Whether the provider takes a list, or text that is joined from one, in any order. */

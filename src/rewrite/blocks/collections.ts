@@ -1,21 +1,19 @@
-import type { Instance } from "../../hcl/configuration/instance.ts";
 import type { NestedBlock } from "../../hcl/configuration/nested-blocks.ts";
 import { iteratorOf } from "../../hcl/configuration/nested-blocks.ts";
-import { removeFromJson } from "../../hcl/data/json-edit.ts";
 import { indent, renderKey, renderValue } from "../../hcl/edit/render.ts";
-import { addToObject, appendItem, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
-import { type Datum, type Place, placesOn } from "../../hcl/origins.ts";
+import { addToObject, appendItem, indentationAt } from "../../hcl/edit/structure.ts";
+import { type Place, placesOn } from "../../hcl/origins.ts";
 import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
 import type { Block } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { childrenOf, findUnknown, NULL, type Plain, toPlain, type Value } from "../../hcl/values.ts";
+import { spelledOut } from "../inverse/enclosing.ts";
 import { membersOf, removeMembers } from "../members.ts";
 import { append, type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
-import { encloses, rank } from "../ranking.ts";
+import { encloses } from "../ranking.ts";
+import type { WayFinder } from "../ways.ts";
 import { collectionsBehind } from "./arguments.ts";
 import { type Element, elementFor } from "./elements.ts";
-import { spelledOut } from "../inverse/enclosing.ts";
-import type { WayFinder } from "../ways.ts";
 import { isArm, togglesBehind, turningOff, turningOn } from "./toggles.ts";
 
 function isCollection(place: Place): boolean {
@@ -45,7 +43,9 @@ function addTo(place: Place, { key, value }: Element): SpanEdit[] | undefined {
 function overrides(finder: WayFinder, old: Value, change: (members: Plain) => Plain): CandidateEdit[] {
   if (findUnknown(old) || !old.bypassed?.length) return [];
   const own = placesOn(old.trail);
-  return finder.editsTo({ old, wanted: change(spelledOut(old)) }).filter(({ at }) => !own.some((place) => encloses(place, at)));
+  return finder
+    .editsTo({ old, wanted: change(spelledOut(old)) })
+    .filter(({ at }) => !own.some((place) => encloses(place, at)));
 }
 
 function withElement({ key, value }: Element, members: Plain): Plain {
@@ -88,7 +88,9 @@ export function addElement(
       ...places.flatMap((place) => elements.flatMap((element) => candidateAt(place, addTo(place, element)))),
     ];
   });
-  const flips = toggles.flatMap((toggle) => [added.values, added.allValues].flatMap((values) => turningOn(toggle, generator, values)));
+  const flips = toggles.flatMap((toggle) =>
+    [added.values, added.allValues].flatMap((values) => turningOn(toggle, generator, values)),
+  );
   return [...additions, ...flips.flatMap((flip) => finder.editsTo(flip))];
 }
 
@@ -112,7 +114,9 @@ export function removeElement(
       const members = membersOf(place, each);
       if (members.length === 1 && isArm(place, toggles)) return [];
       return members.flatMap((member, index) =>
-        used.some((origin) => encloses(member, origin)) ? candidateAt(member, removeMembers(place, members, [index])) : [],
+        used.some((origin) => encloses(member, origin))
+          ? candidateAt(member, removeMembers(place, members, [index]))
+          : [],
       );
     }),
   );

@@ -41,7 +41,9 @@ function argumentsIn({ body }: Block, prefix = ""): [string, Expression][] {
     ...[...body.attributes.values()].map(({ name, value }): [string, Expression] => [prefix + name, value]),
     ...body.blocks.flatMap((block) => {
       const [content] = block.type === "dynamic" ? blocksOfType(block.body, "content") : [block];
-      return content ? argumentsIn(content, `${prefix}${block.type === "dynamic" ? block.labels[0] : block.type}[0].`) : [];
+      return content
+        ? argumentsIn(content, `${prefix}${block.type === "dynamic" ? block.labels[0] : block.type}[0].`)
+        : [];
     }),
   ];
 }
@@ -57,11 +59,13 @@ function withMember(object: Plain | undefined, [key, ...rest]: Path, value: Plai
  * @param values By their paths below the block.
  */
 export function valueRead(block: Block, start: Path, values: ReadonlyMap<string, Plain>): Plain | undefined {
-  return blocksOfType(block.body, "content").flatMap((content) => argumentsIn(content)).reduce<Plain | undefined>((whole, [name, expression]) => {
-    const read = readOf(expression, start);
-    const value = values.has(name) ? withinTemplate(expression, values.get(name) ?? null) : undefined;
-    return read && value !== undefined ? withMember(whole, read, value) : whole;
-  }, undefined);
+  return blocksOfType(block.body, "content")
+    .flatMap((content) => argumentsIn(content))
+    .reduce<Plain | undefined>((whole, [name, expression]) => {
+      const read = readOf(expression, start);
+      const value = values.has(name) ? withinTemplate(expression, values.get(name) ?? null) : undefined;
+      return read && value !== undefined ? withMember(whole, read, value) : whole;
+    }, undefined);
 }
 
 /** The element from which a `dynamic` block would generate these arguments, judging by what its content reads. */

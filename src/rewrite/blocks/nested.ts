@@ -83,8 +83,12 @@ export function editsToAdd(instance: Instance, added: NewBlock, unitDirectory?: 
   const missing = names.slice(outer.length);
   const generators = parent.body.blocks.filter(({ type, labels }) => type === "dynamic" && labels[0] === missing[0]);
   const siblings = nestedBlocks(parent, missing[0] ?? "");
-  const prefix = missing.slice(1).map((name) => `${name}[0].`).join("");
-  const below = (own: NewBlock["values"]): NewBlock["values"] => new Map([...own].map(([name, value]) => [prefix + name, value]));
+  const prefix = missing
+    .slice(1)
+    .map((name) => `${name}[0].`)
+    .join("");
+  const below = (own: NewBlock["values"]): NewBlock["values"] =>
+    new Map([...own].map(([name, value]) => [prefix + name, value]));
   const generated = { ...added, values: below(values), allValues: below(added.allValues) };
   const finder = new WayFinder(instance, unitDirectory);
   return [
@@ -103,11 +107,17 @@ function removeBlock(block: Block): SpanEdit[] | undefined {
 }
 
 /** Removes the block at `path`, with those around it from `outermost` on, which hold nothing else. */
-export function editsToRemove(instance: Instance, path: AttributePath, outermost: AttributePath, unitDirectory?: string): CandidateEdit[] {
+export function editsToRemove(
+  instance: Instance,
+  path: AttributePath,
+  outermost: AttributePath,
+  unitDirectory?: string,
+): CandidateEdit[] {
   const blocks = blocksAlong(instance, path);
   const own = blocks.slice(outermost.length / 2 - 1);
   const generated = own.filter(({ collection }) => collection);
-  if (generated.length > 0) return generated.flatMap((block) => removeElement(new WayFinder(instance, unitDirectory), blocks, block));
+  if (generated.length > 0)
+    return generated.flatMap((block) => removeElement(new WayFinder(instance, unitDirectory), blocks, block));
   const [{ block } = instance] = own;
   return isJson(block.file) ? [] : candidateAt(block, removeBlock(block));
 }

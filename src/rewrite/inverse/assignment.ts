@@ -47,7 +47,8 @@ export function ingredientsOf(value: Value, depth = 0): Value[] {
   if (value.kind === "map" || (value.kind === "list" && !value.route && depth > 0 && !value.trail)) return [];
   if (depth === MOST_OPERATIONS) return [value];
   const operations = stepsOf(value).filter(
-    ({ expression }) => OPERATIONS.has(expression.kind) && !(expression.kind === "call" && expression.name === "lookup"),
+    ({ expression }) =>
+      OPERATIONS.has(expression.kind) && !(expression.kind === "call" && expression.name === "lookup"),
   );
   const parts = [...operations.flatMap(operandValues), ...childrenOf(value)];
   return [value, ...parts.flatMap((part) => ingredientsOf(part, depth + 1))];

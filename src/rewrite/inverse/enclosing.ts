@@ -31,7 +31,8 @@ function selectionsIn(expression: Expression): [Expression, string | number][] {
   if (expression.kind === "call" && (expression.name === "try" || expression.name === "coalesce"))
     return expression.args.flatMap(selectionsIn);
   const isLookup = expression.kind === "call" && expression.name === "lookup";
-  const [target, key] = expression.kind === "traversal" ? [expression.target, expression.key] : isLookup ? expression.args : [];
+  const [target, key] =
+    expression.kind === "traversal" ? [expression.target, expression.key] : isLookup ? expression.args : [];
   const name = constantOf(key);
   return target && (typeof name === "string" || typeof name === "number") ? [[target, name]] : [];
 }

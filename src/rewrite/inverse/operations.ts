@@ -34,7 +34,8 @@ function solveArithmetic(expression: Binary, operands: readonly Value[], wanted:
   const isConstant = [expression.left, expression.right].map((operand) => namesIn(operand).length === 0);
   return (ARITHMETIC[expression.operator] ?? []).flatMap((solve, side) => {
     const [old, other] = [operands[side], numberOf(operands[1 - side])];
-    const isFormula = (isConstant[side] && !isConstant[1 - side]) || (UNITS.has(numberOf(old) ?? 0) && expression.operator === "*");
+    const isFormula =
+      (isConstant[side] && !isConstant[1 - side]) || (UNITS.has(numberOf(old) ?? 0) && expression.operator === "*");
     const result = other === undefined || isFormula ? Number.NaN : solve(wanted, other);
     // Nobody would write 4.8828125 GiB.
     return old && result >= 0 && Number.isSafeInteger(result * 4) ? assigning(old, typedLike(old, String(result))) : [];

@@ -39,7 +39,9 @@ function match(pieces: readonly Piece[], open: readonly Value[], wanted: string)
   });
   const texts = new RegExp(`^${pattern.join("")}$`, "s").exec(wanted)?.slice(1);
   if (!texts) return [];
-  const changed = open.map((old, index) => ({ old, text: texts[index] ?? "" })).filter(({ old, text }) => text !== textOf(old));
+  const changed = open
+    .map((old, index) => ({ old, text: texts[index] ?? "" }))
+    .filter(({ old, text }) => text !== textOf(old));
   const assignments = changed.flatMap(({ old, text }): Assignment[] => {
     const typed = typedLike(old, text);
     return typed === undefined || takesInMore(old, text) ? [] : [{ old, wanted: typed }];
@@ -51,7 +53,9 @@ function match(pieces: readonly Piece[], open: readonly Value[], wanted: string)
 export function solveText(pieces: readonly Piece[], wanted: string): Solution[] {
   const holes = pieces.filter((piece) => typeof piece !== "string");
   const single = holes.flatMap((hole) => match(pieces, [hole], wanted));
-  const isSeparable = pieces.every((piece, index) => typeof piece === "string" || typeof pieces[index + 1] !== "object");
+  const isSeparable = pieces.every(
+    (piece, index) => typeof piece === "string" || typeof pieces[index + 1] !== "object",
+  );
   const triesAll = single.length === 0 && isSeparable && holes.length <= MOST_HOLES && wanted.length <= 200;
   return triesAll ? match(pieces, holes, wanted) : single;
 }

@@ -4,20 +4,20 @@ import type { Instance } from "../../hcl/configuration/instance.ts";
 import { iteratorOf } from "../../hcl/configuration/nested-blocks.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import type { Scope } from "../../hcl/evaluate/scope.ts";
-import { parsePath } from "../../terraform/attribute-path.ts";
-import { blocksAround, nameOf } from "../blocks/arguments.ts";
-import { withRoute } from "../ways.ts";
 import { placesOn } from "../../hcl/origins.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { NULL, toPlain, type Value } from "../../hcl/values.ts";
 import { remember, unique } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
+import { parsePath } from "../../terraform/attribute-path.ts";
+import { blocksAround, nameOf } from "../blocks/arguments.ts";
 import type { EditContext } from "../context.ts";
 import { type Goal, keyOf, type Obstacle, obstacle } from "../goal.ts";
 import { encloses } from "../ranking.ts";
 import type { Candidate } from "../search.ts";
 import type { Users } from "../users.ts";
+import { withRoute } from "../ways.ts";
 import { type PinStep, possibleTables, renderKnown } from "./pin.ts";
 import { PINS, pinLookupOf, type Wrapper } from "./wrapper.ts";
 
@@ -131,11 +131,7 @@ function sharedInCall(route: PinRoute, subject: Instance, users: Users): Obstacl
   const { instance: call, wraps } = route.at(-1) as PinStep;
   const sharers = wraps && call !== subject ? unique(users.within(wraps, call).map(keyOf)) : [];
   if (!wraps || sharers.length < 2) return undefined;
-  return obstacle(
-    wraps,
-    `it cannot be pinned in the call, whose argument is shared by ${listed(sharers)}`,
-    true,
-  );
+  return obstacle(wraps, `it cannot be pinned in the call, whose argument is shared by ${listed(sharers)}`, true);
 }
 
 /** For a module that cannot be edited: the argument that its call leaves to the default is added, as a lookup. */

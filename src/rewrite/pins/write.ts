@@ -25,7 +25,8 @@ const VARIABLE = [
 
 function addLookup({ instance, wraps, adds, keyText }: PinStep, table: TableKind, sensitive: boolean): SpanEdit[] {
   const opening = `lookup(${table}.${PINS}, "${keyText}", `;
-  if (!wraps) return addToBody(adds?.body ?? instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
+  if (!wraps)
+    return addToBody(adds?.body ?? instance.body, [`${adds?.name ?? PINS} = ${opening}${adds?.fallback ?? "{}"})`]);
   const [before, after] = sensitive ? [`sensitive(${opening}`, "))"] : [opening, ")"];
   return [insertAt(wraps.file, wraps.start, before), insertAt(wraps.file, wraps.end, after)];
 }
