@@ -1,4 +1,3 @@
-import type { Scope } from "./evaluate/scope.ts";
 import type { Span } from "./source.ts";
 import type { Body, Expression } from "./syntax/ast.ts";
 
@@ -27,8 +26,8 @@ export interface UnsetKey {
  */
 export interface Trail {
   readonly place: Place;
-  /** What an expression was evaluated in, so that its operands can be evaluated again. */
-  readonly scope?: Scope | undefined;
+  /** The `Scope` of an expression, in which its operands can be evaluated again. To name that type would make a cycle. */
+  readonly scope?: object | undefined;
   readonly next?: Trail | undefined;
 }
 
@@ -52,7 +51,7 @@ export function trailOf(places: readonly Place[]): Trail | undefined {
   return places.reduceRight<Trail | undefined>((next, place) => ({ place, next }), undefined);
 }
 
-export function passThrough<Traced extends Origins>(value: Traced, place: Place, scope?: Scope): Traced {
+export function passThrough<Traced extends Origins>(value: Traced, place: Place, scope?: object): Traced {
   return { ...value, trail: { place, scope, next: value.trail } };
 }
 

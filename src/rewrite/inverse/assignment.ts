@@ -26,7 +26,7 @@ export function stepsOf(value: Value): Step[] {
   const steps: Step[] = [];
   for (let link = value.kind === "list" ? value.route : value.trail; link; link = link.next) {
     const { place, scope } = link;
-    if (scope && place.kind !== "datum") steps.push({ expression: place, scope });
+    if (scope && place.kind !== "datum") steps.push({ expression: place, scope: scope as Scope });
   }
   return steps;
 }
