@@ -1,9 +1,9 @@
 import type { Intent } from "../changes/change-set.ts";
 import { differences, type Snapshot } from "../hcl/configuration/snapshot.ts";
 import type { Span } from "../hcl/source.ts";
-import { NULL, toPlain, type Value } from "../hcl/values.ts";
+import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { type EditSet, editSets, type MadeEdit } from "../rewrite/edit-sets.ts";
-import { keyOf, type Subject } from "../rewrite/goal.ts";
+import { keyOf, type Reader, type Subject } from "../rewrite/goal.ts";
 import { readersOf } from "../rewrite/proof.ts";
 import type { Candidate } from "../rewrite/search.ts";
 import type { CommandStep } from "../support/cure.ts";
@@ -54,7 +54,7 @@ function subjectsOf({ address, edits }: EditSet): Subject[] {
 export function intentsBetween(before: Snapshot, after: Snapshot, addresses: ReadonlySet<string>): Intent[] {
   const only = (snapshot: Snapshot): Snapshot => new Map([...snapshot].filter(([address]) => addresses.has(address)));
   // What is sensitive stays out of the journal and of saved changes.
-  const plainOf = (value: Value = NULL) => (value.isSensitive ? undefined : toPlain(value));
+  const plainOf = (value: Value = NULL): Plain | undefined => (value.isSensitive ? undefined : toPlain(value));
   return differences(only(before), only(after)).map(({ address, argument = "" }) => {
     if (argument.endsWith("]")) return { address, argument };
     const [expected, value] = [before, after].map((snapshot) => plainOf(snapshot.get(address)?.get(argument)));
@@ -76,7 +76,7 @@ export async function editSettings(
   const files = await change.files();
   const { context } = files;
   const readers = readersOf(context, requests.flatMap(subjectsOf));
-  const readersOfRequest = (request: SettingRequest) =>
+  const readersOfRequest = (request: SettingRequest): Reader[] =>
     subjectsOf(request).flatMap((each) => readers.get(keyOf(each)) ?? []);
   for (const request of requests) {
     const refusal = explainReaders(request.address, readersOfRequest(request), { ...options, field: request.setting });
