@@ -97,7 +97,7 @@ test("a shared block is added when all its guests need it, and is not removed fo
 });
 
 test("no block is added at an index that counts on a removal which failed", async () => {
-  const files = { "main.tf": single('  net { bridge = "a" } /* kept */ /* too */') };
+  const files = { "main.tf": single(dynamic("net", "range(1)", ['bridge = "a"'])) };
   const { files: after } = await rootModule(files)({ [ONE]: [remove("net[0]"), add("net[0]", { bridge: "b" })] });
   expect(after).toEqual(files);
 });
