@@ -35,11 +35,12 @@ async function clone({ storage, arrives, takes, fates, leavesAfter }, vmid, run,
   let [current, polling] = [undefined, undefined];
   const leaving = Number.isFinite(leavesAfter) && setTimeout(() => polling || hangUp.abort(), leavesAfter);
   const exchange = {
+    write: { action: "clone", node: "alder", type: "qemu", vmid: 9000 },
     hungUp: hangUp.signal,
     async send() {
       const count = tries.filter((each) => each.vmid === vmid).length;
       const ending = fates[count] ?? fates.at(-1);
-      const isTask = ending in TASK_ENDINGS || ending === "node dies";
+      const isTask = ending in TASK_ENDINGS || ending === "node dies" || ending === "unanswered";
       current = { vmid, storage, ending, leavesAt, from: Date.now(), to: Date.now() + (isTask ? takes : 0) };
       tries.push(current);
       if (ending === "unanswered") throw new Error("connection reset");
@@ -47,6 +48,8 @@ async function clone({ storage, arrives, takes, fates, leavesAfter }, vmid, run,
       return reply(500, null, ending === "refused" ? "no such storage" : "VM is locked (backup)");
     },
     async ask(path) {
+      const task = { upid: `UPID:alder:${vmid}:`, type: "qmclone", id: "9000" };
+      if (path.endsWith("source=active")) return reply(200, Date.now() < current.to ? [task] : []);
       if (!path.endsWith("/status")) return reply(200, path.includes("nextid") ? vmid : []);
       if (Date.now() < current.to) return reply(200, { status: "running" });
       if (current.ending === "node dies") return reply(595, null);

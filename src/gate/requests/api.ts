@@ -24,6 +24,11 @@ export function dataOf<Data>(reply: Reply, schema: z.ZodMiniType<Data>): Data | 
   return reply.status === 200 ? schema.safeParse(envelopeOf(reply).data).data : undefined;
 }
 
+/** A proxy's word that the node did not answer it. With 595, that proxy never reached the node. */
+export function isLost({ status }: Reply): boolean {
+  return status > 501 && status !== 595;
+}
+
 /** Before 8.3 PVE's words are in the reason phrase alone, which a reverse proxy may drop. */
 export function reasonOf(reply: Reply): string {
   return envelopeOf(reply).message?.trim() || reply.phrase;

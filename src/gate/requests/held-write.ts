@@ -1,16 +1,19 @@
 import * as z from "zod/mini";
 import { contentSchema } from "../../pve/volumes.ts";
 import { unique } from "../../support/collections.ts";
+import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import { duration } from "../scheduling/progress.ts";
 import type { Queue, Work } from "../scheduling/queue.ts";
-import { type Ask, type Reply, read, reasonOf } from "./api.ts";
-import type { Effects } from "./operations.ts";
-import { endOf, FollowedClone, lockIn, pause, type TaskTimings, upidIn } from "./tasks.ts";
+import { type Ask, isLost, type Reply, read, reasonOf } from "./api.ts";
+import { LostReply } from "./lost-reply.ts";
+import type { Effects, GuestWrite } from "./operations.ts";
+import { endOf, FollowedClone, lockIn, pause, type TaskWatch, upidIn } from "./tasks.ts";
 
 /** One request, between its client and the cluster. */
 export interface Exchange {
-  /** Rejects if no reply came. */
+  readonly write: GuestWrite;
+  /** Rejects if no reply came, and with a `UserError` if nothing was sent. */
   send(): Promise<Reply>;
   answer(reply: Reply): void;
   readonly ask: Ask;
@@ -19,13 +22,8 @@ export interface Exchange {
 }
 
 /** What the writes of one run share. */
-export interface Run {
+export interface Run extends TaskWatch {
   readonly queue: Queue;
-  /** By the id of their first task. */
-  readonly clones: Map<string, FollowedClone>;
-  readonly patience: TaskTimings;
-  readonly closed: AbortSignal;
-  readonly say: (message: string) => void;
   repeats: number;
 }
 
@@ -64,18 +62,31 @@ export class HeldWrite {
     const { run, exchange } = this;
     if (this.#followed && !(await this.#followed.isAwaited(run.patience, run.closed))) return undefined;
     if (this.#followed || this.#withheld) run.repeats++;
-    const reply = await exchange.send();
+    const reply = await this.#send();
     const upid = upidIn(reply);
     this.#withheld = upid ? undefined : reply;
-    // Past 500 lie the statuses of a proxy, behind which the request may have been carried out.
     if (!upid) return reply.status === 500 ? reasonOf(reply) : undefined;
     this.#follow(upid, reply);
     const ending = await endOf(upid, exchange.ask, run.patience, run.closed);
     if (ending === undefined && !run.closed.aborted) {
       run.say(`warning: lost sight of the task that is ${this.work.verb} ${this.work.subject}; the queue moves on`);
+      await new LostReply(exchange.write, this.effects, exchange.ask, run).nameGuest();
     }
     if (lockIn(ending ?? "") === "storage") this.#lowerLimits();
     return ending;
+  }
+
+  /** Without an answer from the node, the write may be running all the same, so its lanes are held until it is not. */
+  async #send(): Promise<Reply> {
+    const { work, effects, exchange, run } = this;
+    const outlast = (): Promise<void> =>
+      new LostReply(exchange.write, effects, exchange.ask, run).awaitEnd(`${work.verb} ${work.subject}`);
+    const reply = await exchange.send().catch(async (error: unknown) => {
+      if (!(error instanceof UserError || run.closed.aborted)) await outlast();
+      throw error;
+    });
+    if (isLost(reply)) await outlast();
+    return reply;
   }
 
   #follow(upid: string, reply: Reply): void {

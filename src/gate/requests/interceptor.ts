@@ -13,7 +13,7 @@ import { type Ask, type Reply, read, refusal } from "./api.ts";
 import { HeldWrite, type Run } from "./held-write.ts";
 import { Needs } from "./needs.ts";
 import { type GuestWrite, guestWriteOf, type Parameters } from "./operations.ts";
-import { taskPath, withoutWarnings } from "./tasks.ts";
+import { persistent, taskPath, withoutWarnings } from "./tasks.ts";
 import { Vmids } from "./vmids.ts";
 
 const API = "/api2/json";
@@ -124,7 +124,7 @@ export class Interceptor {
       return collect(await upstream.send({ method: request.method ?? "", target, headers, body: call.body }));
     };
     const answer = (reply: Reply): void => writeReply(reply, response);
-    await new HeldWrite(work, effects, { send, answer, ask, hungUp }, this.run).carryOut();
+    await new HeldWrite(work, effects, { write, send, answer, ask, hungUp }, this.run).carryOut();
   }
 
   async #amendedRead(call: ParsedRequest): Promise<Reply | undefined> {
@@ -139,7 +139,7 @@ export class Interceptor {
     const clone = this.run.clones.get(upid);
     if (part === "log") return clone && ask(`${taskPath(clone.upid)}/log${search}`);
     if (!part || !(clone || traits.failsOnWarnings)) return undefined;
-    const reply = await (clone ? clone.status(ask) : ask(`${taskPath(upid)}/status`));
+    const reply = await (clone ? clone.status(persistent(ask, this.run)) : ask(`${taskPath(upid)}/status`));
     const cured = traits.failsOnWarnings ? withoutWarnings(reply) : undefined;
     if (cured) this.run.say(`a task ended with warnings and counts as done. Read them: pvenode task log '${upid}'`);
     return cured ?? reply;

@@ -1,5 +1,5 @@
 import { taskStatusSchema, upidSchema } from "../../pve/tasks.ts";
-import { type Ask, dataOf, type Reply, read, withData } from "./api.ts";
+import { type Ask, dataOf, isLost, type Reply, read, withData } from "./api.ts";
 
 export interface TaskTimings {
   /** Between polls of a task. The providers' own 1 or 2 s would leave a storage idle after each copy. */
@@ -10,6 +10,15 @@ export interface TaskTimings {
   readonly silentAfterMs: number;
   /** Before each repeat of a clone; there are no more repeats than pauses. */
   readonly repeatPausesMs: readonly number[];
+}
+
+/** What it takes to follow the tasks of one run. */
+export interface TaskWatch {
+  /** By the id of their first task. */
+  readonly clones: Map<string, FollowedClone>;
+  readonly patience: TaskTimings;
+  readonly closed: AbortSignal;
+  readonly say: (message: string) => void;
 }
 
 export const PATIENCE: TaskTimings = {
@@ -64,6 +73,18 @@ export async function endOf(
     await pause(wait, closed);
   }
   return undefined;
+}
+
+/** Asks again while replies are lost. A provider takes one failed poll for a failed task, and forgets its guest. */
+export function persistent(ask: Ask, { patience, closed }: TaskWatch): Ask {
+  return async (path) => {
+    for (const end = Date.now() + patience.lostAfterMs; Date.now() < end && !closed.aborted; ) {
+      const reply = await ask(path).catch(() => undefined);
+      if (reply && !isLost(reply)) return reply;
+      await pause(patience.pollMs, closed);
+    }
+    return ask(path);
+  };
 }
 
 /** A clone as its client sees it: one task, however often the gate repeats it. */
