@@ -7,6 +7,9 @@ import { remember } from "../support/collections.ts";
 /** PVE has three workers on each node. */
 export const REQUESTS_AT_ONCE = 4;
 
+/** HA acts once in this time. */
+const SNAPSHOT_LIFE_MS = 10_000;
+
 export interface LiveCluster {
   readonly client: PveClient;
   readonly cluster: Cluster;
@@ -22,9 +25,12 @@ export class Clusters {
   private readonly clients = new Map<string, PveClient>();
   private readonly snapshots = new Map<string, Promise<LiveCluster>>();
 
+  private firstReadAt: number | undefined;
+
   constructor(private readonly options: ClientOptions) {}
 
   read(connection: ResolvedConnection): Promise<LiveCluster> {
+    this.firstReadAt ??= Date.now();
     const client = remember(this.clients, connection.key, () => new PveClient(connection, this.options));
     return remember(this.snapshots, connection.key, async () => ({ client, cluster: await readCluster(client) }));
   }
@@ -32,5 +38,11 @@ export class Clusters {
   /** Makes the next reads ask again. */
   forget(): void {
     this.snapshots.clear();
+    this.firstReadAt = undefined;
+  }
+
+  /** For a run that comes to one root module long after another. */
+  forgetIfOld(): void {
+    if (Date.now() - (this.firstReadAt ?? Date.now()) > SNAPSHOT_LIFE_MS) this.forget();
   }
 }

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Guest } from "../pve/cluster.ts";
 import { isOnline } from "../pve/cluster.ts";
-import { transitOf, vmidExists } from "../pve/guests.ts";
+import { PveError, UnreachableError } from "../pve/errors.ts";
+import { awaitsRecovery, transitOf, vmidExists } from "../pve/guests.ts";
 import { mapConcurrently } from "../support/collections.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
@@ -19,6 +20,9 @@ export interface LocatedGuest extends LiveCluster {
 }
 
 const POLL_MS = 1000;
+/** For a guest that moves between two requests, whether or not the run may wait. */
+const MOST_LOOKS = 3;
+const WHEN_ARRIVED = "Run tfpx again when it has arrived, or pass --wait SECONDS.";
 
 export function explainNoQuorum({ client }: LiveCluster, subject: string): Diagnostic {
   const message = `${client.endpoint} has no quorum, so what it says may be out of date`;
@@ -62,10 +66,34 @@ async function problemOf(project: Project, where: LocatedGuest): Promise<Diagnos
   }
   const transit = transitOf(live);
   if (!transit) return checkIdentity(project, where, live);
-  return problem("in-transit", address, transit, "Run tfpx again when it has arrived, or pass --wait SECONDS.");
+  return problem("in-transit", address, transit, WHEN_ARRIVED);
 }
 
-/** Finds each guest on its cluster, waiting up to `waitSeconds` for those in transit. */
+function mayPass(error: unknown): boolean {
+  return error instanceof UnreachableError
+    ? !error.isLasting
+    : error instanceof PveError && error.status >= 500 && error.status !== 501;
+}
+
+function isUnsettled({ cluster, live }: LocatedGuest): boolean {
+  return !cluster.quorate || (!!live && (!!transitOf(live) || awaitsRecovery(cluster, live)));
+}
+
+/** With `isOutdated`, a guest was no longer where the snapshot has it. */
+async function examine(project: Project, where: LocatedGuest): Promise<LocatedGuest & { isOutdated?: boolean }> {
+  try {
+    return { ...where, problem: await problemOf(project, where) };
+  } catch (error) {
+    if (!(error instanceof PveError && error.isGuestAbsent)) throw error;
+    const message = "guests kept moving while tfpx was identifying it";
+    return { ...where, problem: problem("in-transit", where.guest.address, message, WHEN_ARRIVED), isOutdated: true };
+  }
+}
+
+/**
+ * Finds each guest on its cluster. It waits up to `waitSeconds` for guests that are in transit or that HA is about to
+ * recover, and for a cluster that has no quorum or does not answer.
+ */
 export async function findGuests(
   project: Project,
   guests: readonly ManagedGuest[],
@@ -76,19 +104,28 @@ export async function findGuests(
   const connections = guests.map(({ provider, instance, state }) =>
     project.connectionFor(provider, instance, state.provider),
   );
-  for (;;) {
+  let outdatedLooks = 0;
+  /** Undefined if another look is due. */
+  const look = async (mayWait: boolean): Promise<LocatedGuest[] | undefined> => {
     const places = await Promise.all(connections.map((connection) => clusters.read(connection)));
-    const found = guests.map((guest, index) => {
+    const listed = guests.map((guest, index) => {
       const where = places[index] as LiveCluster;
       return { ...where, guest, live: where.cluster.guests.get(guest.stored.vmid) };
     });
-    if (Date.now() >= deadline || !found.some(({ live }) => live && transitOf(live))) {
-      return mapConcurrently(found, REQUESTS_AT_ONCE, async (each) => ({
-        ...each,
-        problem: await problemOf(project, each),
-      }));
-    }
-    await sleep(Math.min(POLL_MS, deadline - Date.now()));
-    clusters.forget();
+    if (mayWait && listed.some(isUnsettled)) return undefined;
+    const found = await mapConcurrently(listed, REQUESTS_AT_ONCE, (each) => examine(project, each));
+    if (found.some(({ isOutdated }) => isOutdated) && (++outdatedLooks < MOST_LOOKS || mayWait)) return undefined;
+    // A node that is up names its guests within seconds.
+    const willBeNamed = ({ problem, cluster, live }: LocatedGuest): boolean =>
+      problem?.code === "unconfirmed" && isOnline(cluster, live?.node ?? "");
+    return mayWait && found.some(willBeNamed) ? undefined : found;
+  };
+  for (clusters.forgetIfOld(); ; clusters.forget()) {
+    const found = await look(Date.now() < deadline).catch((error: unknown) => {
+      if (Date.now() < deadline && mayPass(error)) return undefined;
+      throw error;
+    });
+    if (found) return found;
+    await sleep(Math.max(0, Math.min(POLL_MS, deadline - Date.now())));
   }
 }

@@ -68,5 +68,6 @@ function allFailed(failures: readonly UnreachableError[]): UnreachableError {
     ["no endpoint answered:", ...failures.map((failure) => failure.message)].join("\n  "),
     curesOfAll(failures),
     failures.every((failure) => failure.delivery === "unsent") ? "unsent" : "unanswered",
+    failures.every((failure) => failure.isLasting),
   );
 }

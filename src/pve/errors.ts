@@ -1,6 +1,10 @@
 import type { Advice, Cure } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 
+export function saysGuestIsAbsent(reason: string): boolean {
+  return /^Configuration file '.*\.conf' does not exist/.test(reason);
+}
+
 /** The API answered, and refused. */
 export class PveError extends UserError {
   constructor(
@@ -13,6 +17,11 @@ export class PveError extends UserError {
     readonly parameters: Readonly<Record<string, string>>,
   ) {
     super(problem, advice);
+  }
+
+  /** The guest was listed on that node, and has since moved or been destroyed. */
+  get isGuestAbsent(): boolean {
+    return saysGuestIsAbsent(this.reason);
   }
 
   /** The node that answered could not get an answer from the node that the request is about. */
@@ -36,6 +45,8 @@ export class UnreachableError extends UserError {
     advice: Advice,
     /** `unsent` cannot have changed anything; `interrupted` may well succeed if repeated. */
     readonly delivery: "unsent" | "interrupted" | "unanswered",
+    /** Waiting will not help, as with a certificate that is not trusted. */
+    readonly isLasting = false,
   ) {
     super(problem, advice);
   }

@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
 import { mapConcurrently, unique } from "../support/collections.ts";
-import type { Cluster, Guest } from "./cluster.ts";
+import { type Cluster, type Guest, isOnline } from "./cluster.ts";
 import { ifUnavailable, PveError } from "./errors.ts";
 import type { Reader } from "./session.ts";
 
 const HA_TRANSITS = new Map([
   ["migrate", "HA is migrating it"],
   ["relocate", "HA is relocating it"],
+  ["request_start_balance", "HA is choosing a node to start it on"],
   ["fence", "HA is fencing its node"],
   ["recovery", "HA is recovering it onto another node"],
 ]);
@@ -14,6 +15,14 @@ const HA_TRANSITS = new Map([
 /** Why the guest's node is about to change, as a clause: "HA is migrating it". */
 export function transitOf(guest: Guest): string | undefined {
   return guest.lock === "migrate" ? "it is being migrated" : HA_TRANSITS.get(guest.haState ?? "");
+}
+
+/** HA leaves a guest where it is in these states, even on a dead node. */
+const NOT_RECOVERED = new Set(["disabled", "error", "freeze", "ignore", "ignored"]);
+
+/** A node is offline a minute or more before HA fences it, and until then its guests keep their old HA state. */
+export function awaitsRecovery(cluster: Cluster, { node, haState }: Guest): boolean {
+  return haState !== undefined && !NOT_RECOVERED.has(haState) && !isOnline(cluster, node);
 }
 
 const nextIdSchema = z.coerce.number();

@@ -3,7 +3,7 @@ import { command, mention } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { parseJson } from "../support/text.ts";
 import type { Connection, Credentials } from "./connection.ts";
-import { PveError, UnreachableError } from "./errors.ts";
+import { PveError, saysGuestIsAbsent, UnreachableError } from "./errors.ts";
 import type { HttpReply, HttpRequest } from "./transport/channel.ts";
 
 const envelopeSchema = z.object({
@@ -60,6 +60,7 @@ function foreignReply({ endpoint, connection, request, reply }: Exchange): Unrea
       ? "A reverse proxy there cannot reach its node. Repair it, or pass a node's own address: --endpoint https://NODE:8006."
       : "If a reverse proxy or login page stands before the cluster, let /api2/json through it, or pass a node's own address: --endpoint https://NODE:8006.",
     isGatewayDown ? "interrupted" : "unanswered",
+    !isGatewayDown,
   );
 }
 
@@ -79,6 +80,7 @@ function cure(status: number, reason: string, request: HttpRequest, credentials:
   if (status === 403) return permissionCure(reason, request, credentials);
   if (status >= 595)
     return "The node that this concerns is down, or cut off from the cluster. Try again when it is back.";
+  if (saysGuestIsAbsent(reason)) return "The guest has moved or been destroyed since it was listed. Run tfpx again.";
   if (status === 501) return "This version of Proxmox VE lacks that call. tfpx works with 7, 8 and 9.";
   return "Put that right on the cluster and try again; the node's system log may say more.";
 }

@@ -112,6 +112,7 @@ export class Dialer {
       `the certificate of ${this.url.origin} is not trusted: ${cause}. Its SHA-256 fingerprint is ${fingerprint}`,
       `${cure}, or compare the fingerprint with ${mention(command("pvenode", "cert", "info"))} on the node and pass it as --fingerprint (TFPX_FINGERPRINT). --insecure (TFPX_INSECURE=true) turns the check off.`,
       "unsent",
+      true,
     );
   }
 
