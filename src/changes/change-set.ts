@@ -1,6 +1,7 @@
 import type { Plain } from "../hcl/values.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { StateStore } from "../terraform/state-store.ts";
+import type { Sources } from "./sources.ts";
 
 /**
  * All that one run wants to write. Preview, `--out`, writing and `undo` work on this one value.
@@ -87,6 +88,7 @@ export interface Destination {
   /** The root module, which holds the journal. */
   readonly directory: string;
   readonly store: StateStore;
+  readonly sources?: Sources;
 }
 
 /** An undo is never empty: even with nothing left to restore, it marks its entry as undone. */

@@ -18,6 +18,8 @@ const entrySchema = z.object({
   location: z.union([z.object({ workspace: z.string() }), z.object({ file: z.string() })]),
   /** Present when state is changed. `serial` is the one before; `lineage` is null until a new state exists. */
   base: z.optional(z.object({ lineage: z.nullable(z.string()), serial: z.int() })),
+  /** The push got no answer, so the backend may store it yet. */
+  unanswered: z.optional(z.boolean()),
   files: z.array(fileSchema),
   ...changeShape,
 });

@@ -6,24 +6,12 @@ import { forwardOf, howToReach, inverseOf, isElsewhere, type JournalEntry, progr
 import { resolveFiles, StaleChange, writeFile } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
-import { canApply, invertStateChanges } from "./state-edits.ts";
+import { type Pushed, pushState, stateOutcome, stateReplaced } from "./push.ts";
+import { applyStateChanges } from "./state-edits.ts";
 
-export interface Recovery {
+export interface Recovery extends Pick<Pushed, "lockLeft"> {
   readonly outcome: "finished" | "reversed";
   readonly record: ChangeRecord;
-}
-
-/** Whether the state holds an entry's changes. With "neither", it has been written by something else as well. */
-export async function stateOutcome(
-  { base, state }: JournalEntry,
-  store: StateStore,
-): Promise<"pushed" | "not pushed" | "neither" | "replaced"> {
-  store.forget();
-  const now = await store.document();
-  if (base?.lineage !== null && now.lineage !== base?.lineage) return "replaced";
-  if (now.serial === base?.serial) return "not pushed";
-  if (canApply(now, invertStateChanges(state))) return "pushed";
-  return canApply(await store.document(), state) ? "not pushed" : "neither";
 }
 
 export function reverseFiles({ files }: JournalEntry, directory: string): void {
@@ -52,15 +40,11 @@ export function unsettled(cause: unknown, entry: JournalEntry, journal: Journal)
   const { backup } = journal.describe(entry, journal.nextNumber());
   const steps = [
     ...(cause instanceof StaleChange ? [] : cause.cures),
-    "The next run tries again to finish or reverse the change.",
+    "Run tfpx again before any plan is applied: the next run finishes or reverses the change.",
     `To settle it by hand instead, compare the files and the state with ${journal.pendingPath}, then delete that file.`,
     backup ? `The state from before the change is in ${backup}.` : "",
   ];
-  return new UserError(`"${entry.summary}" is unfinished: ${cause.message}`, steps);
-}
-
-export function stateReplaced(store: StateStore): UserError {
-  return new StaleChange(`${store.backend.name} has been deleted or replaced`);
+  return new UserError(`"${entry.summary}" is unfinished: ${cause.message}`, steps, { code: "unfinished-change" });
 }
 
 /** Files are written first and state last, so the push decides; without one, the last file does. */
@@ -76,6 +60,28 @@ async function wasCommitted(entry: JournalEntry, destination: Destination): Prom
   return outcome === "pushed";
 }
 
+/**
+ * A push without an answer may be stored at any time, and reversed files would then contradict the state. So it is
+ * repeated, unless the files have been put back or it needs secrets, which the journal lacks.
+ */
+function isToRepeat({ unanswered, files, state }: JournalEntry, directory: string): boolean {
+  const hasSecrets = state.some((change) => "secrets" in change && Object.keys(change.secrets ?? {}).length > 0);
+  return !!unanswered && !hasSecrets && files.every((file) => progressOf(file, directory) !== "before");
+}
+
+async function repeatPush(
+  entry: JournalEntry,
+  journal: Journal,
+  store: StateStore,
+  holdFor: (pid: number) => void,
+): Promise<Pushed> {
+  const document = await store.document();
+  applyStateChanges(document, entry.state);
+  const pushed = await pushState(entry, document.successor(), { store, journal }, holdFor);
+  if (pushed.failure) throw pushed.failure;
+  return pushed;
+}
+
 /** The write that was interrupted, or that another run is making right now. Writes nothing. */
 export function pendingEntry(directory: string): ChangeRecord | undefined {
   const journal = new Journal(directory);
@@ -87,13 +93,17 @@ export function pendingEntry(directory: string): ChangeRecord | undefined {
 export async function recoverInterrupted(destination: Destination): Promise<Recovery | undefined> {
   const journal = new Journal(destination.directory);
   if (!journal.pending()) return undefined;
-  return withLock(journal.folder, async () => {
+  return withLock(journal.folder, async (holdFor) => {
     const entry = journal.pending();
     if (!entry) return undefined;
     try {
       if (await wasCommitted(entry, destination)) {
         finishFiles(entry, destination.directory);
         return { outcome: "finished", record: await finishEntry(entry, journal, destination.store) };
+      }
+      if (isToRepeat(entry, destination.directory)) {
+        const { lockLeft } = await repeatPush(entry, journal, destination.store, holdFor);
+        return { outcome: "finished", record: await finishEntry(entry, journal, destination.store), lockLeft };
       }
       reverseFiles(entry, destination.directory);
       const { location } = destination.store.backend;

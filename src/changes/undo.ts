@@ -1,3 +1,4 @@
+import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
 import type { ChangeSet, Destination } from "./change-set.ts";
@@ -12,7 +13,7 @@ import {
 } from "./entry.ts";
 import { StaleChange } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
-import { stateReplaced } from "./recover.ts";
+import { stateReplaced } from "./push.ts";
 import { invertStateChanges } from "./state-edits.ts";
 import { checkChange } from "./write.ts";
 
@@ -24,16 +25,34 @@ export interface Undo {
   /** To preview, save or write like any other. Once written, it marks `record` as undone. */
   readonly change: ChangeSet;
   readonly record: ChangeRecord;
+  /** The files that lack the change here. The entry stays open for them, since another branch may have it. */
+  readonly lacking: readonly string[];
+}
+
+/** What is left to undo of an entry: all of it, or the files that lacked it when it was undone and have it now. */
+function leftOf(entry: JournalEntry, undos: readonly JournalEntry[], directory: string): JournalEntry | undefined {
+  if (undos.length === 0) return entry;
+  const restored = new Set(undos.flatMap(({ files }) => files.map(({ path }) => path)));
+  // The absence of a file is no sign of the change that deleted it.
+  const files = entry.files.filter((file) => !restored.has(file.path) && progressOf(file, directory) === "after");
+  return files.some(({ kind }) => kind !== "delete") ? { ...entry, files, state: [] } : undefined;
 }
 
 /** Newest first, and read only as far as it is used. An undo is shown as a mark on the change that it reversed. */
 function* history(directory: string): Generator<{ readonly entry: JournalEntry; readonly record: ListedChange }> {
   const journal = new Journal(directory);
-  const undone = new Set<string>();
+  const undos: JournalEntry[] = [];
+  // A later change that still stands may have made the very same edit.
+  const rewritten = new Set<string>();
   for (const number of journal.numbers().reverse()) {
     const entry = journal.read(number);
-    if (entry?.undoes) undone.add(entry.undoes);
-    else if (entry) yield { entry, record: { ...journal.describe(entry, number), undone: undone.has(entry.id) } };
+    if (entry?.undoes) undos.push(entry);
+    if (!entry || entry.undoes) continue;
+    const own = undos.filter(({ undoes }) => undoes === entry.id);
+    const isSuperseded = own.length > 0 && entry.files.some(({ path }) => rewritten.has(path));
+    const left = isSuperseded ? undefined : leftOf(entry, own, directory);
+    for (const { path } of left?.files ?? []) rewritten.add(path);
+    yield { entry: left ?? entry, record: { ...journal.describe(entry, number), undone: !left } };
   }
 }
 
@@ -66,7 +85,7 @@ async function assertNothingOrphaned(entry: JournalEntry, store: Destination["st
   );
 }
 
-async function invert(entry: JournalEntry, destination: Destination): Promise<ChangeSet> {
+async function invert(entry: JournalEntry, destination: Destination): Promise<Omit<Undo, "record">> {
   const { directory, store } = destination;
   if (isElsewhere(entry, destination)) {
     throw new UserError(
@@ -78,11 +97,18 @@ async function invert(entry: JournalEntry, destination: Destination): Promise<Ch
   await assertNothingOrphaned(entry, store);
   // A file that is already as it was, after a `git checkout` say, must not keep the state from being restored.
   const changed = entry.files.filter((file) => progressOf(file, directory) !== "before");
+  const lacking = entry.files.filter((file) => !changed.includes(file)).map(({ path }) => path);
+  if (changed.length === 0 && entry.state.length === 0) {
+    throw new UserError(
+      `cannot undo "${entry.summary}": that change is not in ${listed(lacking)}`,
+      `Nothing was changed, and the entry was kept. Run undo on the branch that has the change. If you have reverted it yourself, ${mention(tfpx("undo", "NUMBER"))} reaches an earlier one, and ${mention(tfpx("undo", "--list"))} shows the numbers.`,
+    );
+  }
   const files = changed.map((file) => inverseOf(file, directory));
   const state = invertStateChanges(entry.state);
   const change = { summary: `undo ${entry.summary}`, files, state, intents: [], undoes: entry.id };
   await checkChange(change, destination);
-  return change;
+  return { change, lacking };
 }
 
 /**
@@ -93,7 +119,7 @@ export async function planUndo(destination: Destination, number?: number): Promi
   for (const { entry, record } of history(destination.directory)) {
     if (record.undone || (number ?? record.number) !== record.number) continue;
     try {
-      return { change: await invert(entry, destination), record };
+      return { ...(await invert(entry, destination)), record };
     } catch (error) {
       if (!(error instanceof StaleChange)) throw error;
       const backup = record.backup ? ` The state from before it is in ${record.backup}.` : "";

@@ -5,8 +5,11 @@ import { type JournalEntry, newEntry } from "./entry.ts";
 import { type ResolvedFile, resolveFiles, writeFile } from "./file-edits.ts";
 import { type ChangeRecord, Journal } from "./journal.ts";
 import { withLock } from "./lock.ts";
-import { finishEntry, reverseFiles, stateOutcome, stateReplaced, unsettled } from "./recover.ts";
+import { type Pushed, pushState } from "./push.ts";
+import { finishEntry, reverseFiles, unsettled } from "./recover.ts";
 import { applyStateChanges } from "./state-edits.ts";
+
+export type Written = ChangeRecord & Pick<Pushed, "lockLeft">;
 
 interface StateWrite {
   readonly base: JournalEntry["base"];
@@ -27,28 +30,6 @@ async function prepareState(change: ChangeSet, store: StateStore): Promise<State
   const backup = lineage !== null && !store.backend.isEncrypted() ? document.original : undefined;
   await store.assertUnchanged();
   return { base: { lineage, serial }, text: document.successor(), backup };
-}
-
-/** Pushes and reads back. Gives the reason if the state is known not to hold the change, and throws if nothing is known. */
-async function pushState(
-  entry: JournalEntry,
-  text: string,
-  store: StateStore,
-  holdFor: (pid: number) => void,
-): Promise<unknown> {
-  // A push can fail after it has stored the state, so only the state itself says what happened.
-  const failure = await store.push(text, holdFor).catch((error: unknown) => error);
-  if (!failure && (await store.is(text).catch(() => false))) return undefined;
-  const outcome = await stateOutcome(entry, store).catch((error) => Promise.reject(failure ?? error));
-  if (outcome === "pushed") return undefined;
-  if (outcome === "replaced") throw stateReplaced(store);
-  return (
-    failure ??
-    new UserError(
-      `${store.backend.name}: overwritten by another run just after tfpx wrote it`,
-      "Wait for that run to end, then run tfpx again. Turn on the backend's locking to prevent this.",
-    )
-  );
 }
 
 /** Gives the reason if a file could not be written. */
@@ -74,22 +55,26 @@ function assertSettled(journal: Journal): void {
  * Makes a change, wholly or not at all: journal, then files, then state. Undefined if there was nothing to write.
  * The state must still be the one that `store` last read.
  */
-export async function writeChange(change: ChangeSet, destination: Destination): Promise<ChangeRecord | undefined> {
+export async function writeChange(change: ChangeSet, destination: Destination): Promise<Written | undefined> {
   if (isEmptyChange(change)) return undefined;
-  const { directory, store } = destination;
+  const { directory, store, sources } = destination;
   const journal = new Journal(directory);
   return withLock(journal.folder, async (holdFor) => {
     assertSettled(journal);
     const state = change.state.length > 0 ? await prepareState(change, store) : undefined;
     // After the slow pulls, so that an editor has the least time to save a file unseen.
     const files = resolveFiles(change.files);
+    sources?.assertUnchanged();
     if (isEmptyChange({ ...change, files: files.map((file) => file.change) })) return undefined;
     const entry = newEntry(change, files, state?.base, destination);
     journal.begin(entry, state?.backup);
+    sources?.forget();
     let failure: unknown;
     try {
-      failure = writeFiles(files) ?? (state && (await pushState(entry, state.text, store, holdFor)));
-      if (!failure) return await finishEntry(entry, journal, store);
+      failure = writeFiles(files);
+      const pushed = state && !failure ? await pushState(entry, state.text, { store, journal }, holdFor) : {};
+      failure ??= pushed.failure;
+      if (!failure) return { ...(await finishEntry(entry, journal, store)), lockLeft: pushed.lockLeft };
       reverseFiles(entry, directory);
       journal.abandon();
     } catch (error) {

@@ -80,6 +80,8 @@ async function execute(push: Push, writer: Writer, verifies: boolean, again: Cur
   // Written first: with a true note and the old size, a plan would shrink the disk.
   const written =
     push.preparation.change.files.length > 0 ? [await previewAndWrite(push.preparation.change, writer)] : [];
+  // With the state's lock left behind, the steps could not be recorded.
+  if (written.some(({ diagnostics }) => diagnostics.length > 0)) return { outcome: "pushed", written, diagnostics: [] };
   let results = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
   const conclude = (diagnostics: readonly Diagnostic[]): PushResult<Step> => ({
     outcome: outcomeOf([...results.values()], written),

@@ -12,6 +12,7 @@ import { optionsOutsideGit, PATIENCE_FLAGS, patienceOf } from "./shared/hooks.ts
 import { asUserError } from "./shared/report-error.ts";
 import { syncRoot } from "./shared/sync-root.ts";
 import { Terminal } from "./shared/terminal.ts";
+import { mentionInterrupted } from "./shared/writing.ts";
 
 function needsEdit(report: Report): boolean {
   return report.some(({ severity, code }) => severity === "problem" || code === "file-node-down");
@@ -41,6 +42,9 @@ export const command = defineCommand({
     const roots = comparable(selectRoots(options, flags.paths ?? []));
     // Only the look is timed. Once the cluster has answered, a write is never cut short.
     const looks = await checkDrift(roots, patienceOf(flags));
+    // A root module that needs no edit is not written to, so nothing would settle it before the commit.
+    for (const { directory } of roots.filter((_, index) => !needsEdit(looks[index] as Report)))
+      mentionInterrupted(directory, terminal);
     const clusters = new Clusters(options);
     const results: { directory: string; needsPerson: boolean; json: object }[] = [];
     const failures: RootDiagnostic[] = [];

@@ -3,6 +3,7 @@ import { destinationOf } from "../project/project.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { EXIT } from "../support/io.ts";
+import { listed } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { conclude } from "./shared/diagnostics.ts";
 import { COMMON_FLAGS, projectOptions, WRITER_FLAGS } from "./shared/flags.ts";
@@ -59,8 +60,11 @@ export const command = defineCommand({
       writer,
     );
     if (!undo && !isDone) terminal.print("There is nothing to undo.");
-    if (undo && outcome === "written")
+    if (undo && outcome === "written") {
       terminal.print(`Undid "${undo.record.summary}". ${undo.record.undoNote ?? ""}`.trimEnd());
+      if (undo.lacking.length > 0)
+        terminal.print(`That change was not in ${listed(undo.lacking)}. If another branch has it, run undo there too.`);
+    }
     return conclude(terminal, diagnostics, {
       ...json,
       number: undo?.record.number ?? null,

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Destination } from "../changes/change-set.ts";
+import { Sources } from "../changes/sources.ts";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
 import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
@@ -96,7 +97,7 @@ export function destinationOf(
     const { files, directory, unit } = workingDirectory(diskFiles(), options);
     return !!unit?.encrypted || terraformBlocks(readDefinition(files, directory, "tofu"), "encryption").length > 0;
   };
-  return { directory: options.directory, store: store.encryptedIf(encrypted) };
+  return { directory: options.directory, store: store.encryptedIf(encrypted), sources: new Sources() };
 }
 
 /** One root module or unit: its configuration, its state, and the ways to its clusters. */
@@ -121,8 +122,11 @@ export class Project {
     this.instanceOf = instanceFinder(this.configuration);
   }
 
-  static async open(options: ProjectOptions, { store }: Destination = destinationOf(options)): Promise<Project> {
-    const files = diskFiles();
+  static async open(
+    options: ProjectOptions,
+    { store, sources }: Destination = destinationOf(options),
+  ): Promise<Project> {
+    const files = sources?.read() ?? diskFiles();
     // While the binary starts and pulls, the files can be parsed; the parser keeps its results.
     const parsing = setImmediate().then(() => parseAll(files, options.directory));
     const [state] = await Promise.all([store.read(), parsing]);

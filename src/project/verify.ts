@@ -10,6 +10,8 @@ export interface Verification {
   /** What the plan still does to the instances concerned. */
   readonly faults: readonly string[];
   readonly isWorse: boolean;
+  /** The instances to which the plan does more than before. */
+  readonly worse: readonly string[];
 }
 
 /** Runs a real plan. One that fails is an answer too. */
@@ -49,7 +51,7 @@ function byAddress({ changes }: Plan): Map<string, ResourceChange> {
 /** Judges the plan after a change. A plan that failed before it gives nothing to compare with, so nothing counts as worse. */
 export function verify(intents: readonly Intent[], before: Plan | UserError, after: Plan | UserError): Verification {
   if (after instanceof UserError)
-    return { faults: [`the plan fails: ${after.message}`], isWorse: !(before instanceof UserError) };
+    return { faults: [`the plan fails: ${after.message}`], isWorse: !(before instanceof UserError), worse: [] };
   const [old, current] = [before instanceof UserError ? undefined : byAddress(before), byAddress(after)];
   const concerned = intents.filter(({ follows }) => !follows);
   const followers = new Set(intents.filter(({ follows }) => follows).map(({ address }) => address));
@@ -59,5 +61,5 @@ export function verify(intents: readonly Intent[], before: Plan | UserError, aft
   const faults = [...concerned, ...worse.map(([address]) => ({ address }))].flatMap((intent) =>
     faultOf(intent, current.get(intent.address)),
   );
-  return { faults: [...new Set(faults)], isWorse: worse.length > 0 };
+  return { faults: [...new Set(faults)], isWorse: worse.length > 0, worse: worse.map(([address]) => address) };
 }

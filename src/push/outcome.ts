@@ -1,6 +1,6 @@
 import { PveError, UnreachableError } from "../pve/errors.ts";
 import { TaskError } from "../pve/tasks.ts";
-import { type CommandStep, type Cure, cure } from "../support/cure.ts";
+import { afterWriting, type CommandStep, type Cure, cure } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import type { UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
@@ -43,11 +43,7 @@ export function explainResult(address: string, step: string, { status, error }: 
 export function explainUnrecorded(error: UserError, results: readonly StepResult[], again: Cure): Diagnostic {
   const done = results.filter(({ status }) => status === "done").length;
   const message = `the cluster has taken ${counted(done, "step")}, but recording that in state failed: ${error.message}`;
-  // That is said of files and state, and would be read as said of the cluster.
-  const cures = error.cures
-    .map((each) => ({ ...each, text: each.text.replace(/Nothing was changed\. ?/, "") }))
-    .filter(({ text }) => text !== "");
-  return problem("push-unrecorded", undefined, message, [...cures, again]);
+  return problem("push-unrecorded", undefined, message, [...afterWriting(error.cures), again]);
 }
 
 /** "2 done, 1 unknown, 3 not started". */

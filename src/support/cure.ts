@@ -83,6 +83,13 @@ export function curesFrom(advice: Advice): Cure[] {
   });
 }
 
+/** For an error that follows a write: what it says of its own step would be read as said of the whole run. */
+export function afterWriting(cures: readonly Cure[]): Cure[] {
+  return cures
+    .map((each) => ({ ...each, text: each.text.replace(/Nothing was changed\. ?/, "") }))
+    .filter(({ text }) => text !== "");
+}
+
 /** All the cures as one text. */
 export function nextStepOf({ cures }: { readonly cures: readonly Cure[] }): string {
   return cures

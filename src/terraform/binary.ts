@@ -1,4 +1,5 @@
 import { basename, join, resolve } from "node:path";
+import type { UserError } from "../support/errors.ts";
 import { MIB } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 import { without } from "../support/io.ts";
@@ -7,6 +8,7 @@ import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
 import { type BinaryChoice, chooseBinary } from "./choose-binary.ts";
 import { explainFailure, secretsGiven } from "./failure.ts";
 import { type Plan, parsePlan } from "./plan.ts";
+import { explainLockLeft, failedToUnlock, mayStillStore, UnansweredPush } from "./write-faults.ts";
 
 export interface BinaryOptions extends BinaryChoice {
   /** From the command line, in order. Those in `TF_CLI_ARGS*` are taken from `env`. */
@@ -16,6 +18,12 @@ export interface BinaryOptions extends BinaryChoice {
 interface RunOptions extends Pick<ChildOptions, "input" | "onStart"> {
   readonly argv?: readonly string[];
   readonly env?: Environment;
+}
+
+interface Attempt {
+  readonly stdout: string;
+  readonly stderr: string;
+  readonly failure?: UserError;
 }
 
 /** Flags meant for `plan` would break other subcommands, and a `-force` must never reach a push. */
@@ -53,7 +61,7 @@ export class Binary {
 
   /** No command only tests the state's lock. This one takes it, releases it and writes nothing. */
   async probeLock(): Promise<void> {
-    await this.run("state rm", { argv: ["-dry-run", "tfpx_lock.probe"], env: await this.variablesFor("state rm") });
+    await this.run("state rm", await this.lockProbe());
   }
 
   async workspaceList(): Promise<string[]> {
@@ -108,7 +116,23 @@ export class Binary {
       : {};
   }
 
-  private async run(subcommand: string, { argv = [], env: extra, ...child }: RunOptions): Promise<string> {
+  private async lockProbe(): Promise<RunOptions> {
+    return { argv: ["-dry-run", "tfpx_lock.probe"], env: await this.variablesFor("state rm") };
+  }
+
+  private async run(subcommand: string, options: RunOptions): Promise<string> {
+    const { stdout, stderr, failure } = await this.attempt(subcommand, options);
+    if (failedToUnlock(stderr)) {
+      // Only the reply may have been lost. If the lock is still there, the refusal gives its id.
+      const probe = await this.attempt("state rm", await this.lockProbe());
+      if (probe.failure || failedToUnlock(probe.stderr))
+        throw explainLockLeft({ binary: this.name, subcommand, failure, refusal: probe.failure?.message ?? "" });
+    }
+    if (failure) throw failure;
+    return stdout;
+  }
+
+  private async attempt(subcommand: string, { argv = [], env: extra, ...child }: RunOptions): Promise<Attempt> {
     const { directory, env: given, variables = [] } = this.options;
     const env = { ...without(given, NOT_INHERITED), TF_INPUT: "0", ...extra };
     const [program, ...leading] = this.command;
@@ -116,9 +140,11 @@ export class Binary {
     const ifMissing =
       "Install it, name another binary with --binary or TFPX_BINARY, or name a state file with --state.";
     const { ending, stdout, stderr } = await runChild(program, words, { cwd: directory, env, ifMissing, ...child });
-    if (ending === 0) return stdout;
+    if (ending === 0) return { stdout, stderr };
     const secrets = secretsGiven(given, [...planArguments(given), ...variables]);
-    throw explainFailure({ binary: this.name, subcommand, directory, ending, stderr }, secrets);
+    const failure = explainFailure({ binary: this.name, subcommand, directory, ending, stderr }, secrets);
+    const isUnanswered = subcommand === "state push" && mayStillStore(ending, stderr);
+    return { stdout, stderr, failure: isUnanswered ? new UnansweredPush(failure.message, failure.cures) : failure };
   }
 }
 

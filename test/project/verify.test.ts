@@ -36,5 +36,5 @@ test.each([
   ["a plan that starts to fail is worse", both, moved, failed, ["the plan fails: HTTP 595"], true],
   ["one that failed before is not", both, failed, failed, ["the plan fails: HTTP 595"], false],
 ])("%s", (_, intents, before, after, faults, isWorse) => {
-  expect(verify(intents, before, after)).toEqual({ faults, isWorse });
+  expect(verify(intents, before, after)).toMatchObject({ faults, isWorse });
 });

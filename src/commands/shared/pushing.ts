@@ -60,13 +60,14 @@ export function reportPush<Step>(
   terminal: Terminal,
   steps: readonly Step[],
   describe: (step: Step) => object,
-  { outcome, results, written = [], diagnostics: all }: PushResult<Step>,
+  { outcome, results, written = [], diagnostics: found }: PushResult<Step>,
   more: object = {},
 ): number {
   const ended = [...(results?.values() ?? [])];
   if (ended.some(({ status }) => status !== "done")) terminal.print(`Steps: ${tally(ended)}.`);
   if (ended.some(({ status }) => status === "done"))
     terminal.print(`${mention(tfpx("undo"))} does not revert the cluster.`);
+  const all = [...found, ...written.flatMap(({ diagnostics }) => diagnostics)];
   // What was found before the steps is found again after them.
   const diagnostics = [...new Map(all.map((each) => [`${each.address} ${each.message}`, each])).values()];
   printDiagnostics(terminal, diagnostics);
