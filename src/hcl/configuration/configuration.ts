@@ -10,6 +10,7 @@ import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
 import { constantOf } from "../syntax/walk.ts";
 import type { Loading } from "../terragrunt/file.ts";
+import { cachedCopies } from "../terragrunt/source.ts";
 import { type Dialect, type ModuleDefinition, readDefinition } from "./definition.ts";
 import type { Instance } from "./instance.ts";
 import { type Evaluation, Module } from "./module.ts";
@@ -64,6 +65,11 @@ export function dataDirectoryOf({ directory, env }: Pick<Deployment, "directory"
   return dataPath(directory, env, "");
 }
 
+/** Terragrunt runs the binary in a copy of the unit's module, even of a local one. */
+function whereInitRan(files: Files, { directory }: Deployment, working: WorkingDirectory): string {
+  return (working.unit && cachedCopies(files, directory, working.unit.subdirectory)[0]) || working.directory;
+}
+
 function calleeFinder(files: Files, deployment: Deployment, working: WorkingDirectory): Evaluation["callee"] {
   const definitions = new Map<string, ModuleDefinition>();
   const located = new Map<string, string>();
@@ -78,11 +84,7 @@ function calleeFinder(files: Files, deployment: Deployment, working: WorkingDire
       );
     }
     const [caller, source] = [call.module.definition.directory, call.argument("source")];
-    installed ??= installedModules(
-      files,
-      working.directory,
-      dataDirectoryOf({ ...deployment, directory: working.directory }),
-    );
+    installed ??= installedModules(files, whereInitRan(files, deployment, working), deployment.env);
     const directory =
       source?.kind === "string" && isLocalSource(source.value)
         ? remember(located, `${caller}\0${source.value}`, () => moduleDirectory(caller, source.value))
@@ -127,8 +129,8 @@ export function loadConfiguration(
 const manifestSchema = z.object({ Modules: z.array(z.object({ Key: z.string(), Dir: z.string() })) });
 
 /** Where `init` put each module, by its dotted chain of call names. */
-function installedModules(files: Files, root: string, dataDirectory: string): Map<string, string> {
-  const manifest = files.read(join(dataDirectory, "modules", "modules.json"));
+function installedModules(files: Files, root: string, env: Environment): Map<string, string> {
+  const manifest = files.read(join(dataDirectoryOf({ directory: root, env }), "modules", "modules.json"));
   if (!manifest) return new Map();
   const { data } = manifestSchema.safeParse(parseJson(manifest.text));
   if (!data)
