@@ -13,7 +13,7 @@ import { ok, warn } from "./section.ts";
 
 interface PrivilegeSet {
   readonly commands: string;
-  readonly privileges: Readonly<Record<string, "/" | "/vms" | "/storage">>;
+  readonly privileges: Readonly<Record<string, "/" | "/vms" | "/storage" | "/sdn">>;
   /** A role that has them. All but PVEAuditor must be made first. */
   readonly role: string;
   readonly ifLacking: Diagnostic["severity"];
@@ -37,6 +37,12 @@ const NEEDS: readonly PrivilegeSet[] = [
     commands: "disk push",
     privileges: { "VM.Config.Disk": "/vms", "Datastore.AllocateSpace": "/storage" },
     role: "TfpxDiskPush",
+    ifLacking: "warning",
+  },
+  {
+    commands: "push-nodes",
+    privileges: { "VM.Migrate": "/vms", "SDN.Audit": "/sdn" },
+    role: "TfpxPushNodes",
     ifLacking: "warning",
   },
 ];

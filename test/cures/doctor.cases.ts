@@ -109,6 +109,7 @@ export const cases = [
   lacking("an entry on one storage", /^disk push/, [ADMIN, "/ Administrator token", "/storage/ceph PVEAuditor token"]),
   lacking("the user lacks it too", /^disk push/, ["/ PVEAuditor user", "/vms PVEVMUser user", "/ PVEAuditor token"]),
   lacking("a token that is not separated", /^disk push/, ["/ PVEAuditor group"], { privsep: false }),
+  lacking("a token that may not migrate", /^push-nodes: lacks VM.Migrate on \/vms/, [ADMIN, "/ PVEAuditor token"]),
   lacking("a user with nothing", /^status/, [], { isPassword: true }),
   lacking("a role that exists", /^disk push/, [ADMIN, "/ PVEAuditor token"], {
     more: (cluster) => cluster.pveum("pveum role add TfpxDiskPush --privs VM.Config.Disk"),
