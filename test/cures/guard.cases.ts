@@ -26,8 +26,8 @@ export const cases = SCENARIOS.filter(({ cured }) => cured).map((scenario) => {
         expect(status, output).toBe(0);
         if (cured.afterwards) expect(cured.afterwards(root)).toBe(true);
       }
-      function act() {
-        byHand?.(root);
+      function act(_cure, index) {
+        byHand?.(root, index);
         flags = flagsOfCure ?? flags;
       }
       const programs = cured.programs?.(root);

@@ -11,6 +11,7 @@ import { judgeDependents, judgeRefresh, judgeReplacement } from "./losses/replac
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
 import { haWarnings, judgeFeasibility, judgeFile, judgeMigration } from "./obstacles/creation.ts";
 import { judgeTarget } from "./obstacles/identity.ts";
+import { placementWarnings } from "./placement.ts";
 
 function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
   switch (guest.action) {
@@ -37,7 +38,10 @@ function judgeGuest(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
     judgeLosses,
     ...(isCreated(guest) ? [judgeCreation, judgeFeasibility, haWarnings, namesakeWarnings] : []),
   ];
-  return steps.reduce<Diagnostic[]>((found, step) => (found.length > 0 ? found : step(guest, evidence)), []);
+  const first = steps.reduce<Diagnostic[]>((found, step) => (found.length > 0 ? found : step(guest, evidence)), []);
+  return first.some(({ severity }) => severity === "problem")
+    ? first
+    : [...first, ...placementWarnings(guest, evidence)];
 }
 
 /** What tfpx cannot read may hold a guest, so it passes only if it is new or the request is explicit. */

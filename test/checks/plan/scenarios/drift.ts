@@ -25,7 +25,16 @@ export const DRIFT = [
     cured: true,
   },
   { name: "vm-moved", provider: BPG_OLD, main: vmResource(BPG_OLD), drift: move(101), rules: ["replaced-by-node"] },
-  { name: "vm-moved", provider: TELMATE, main: vmResource(TELMATE), drift: move(101), rules: [] },
+  {
+    name: "vm-moved",
+    provider: TELMATE,
+    main: vmResource(TELMATE),
+    drift: move(101),
+    rules: [],
+    warnings: ["migrates-guest"],
+    says: /migrated back from birch to alder.*tfpx sync-nodes/,
+    cured: true,
+  },
   {
     name: "node-edited",
     provider: BPG,
@@ -41,6 +50,9 @@ export const DRIFT = [
     main: vmResource(BPG, { extra: "migrate = true" }),
     drift: move(101),
     rules: [],
+    warnings: ["migrates-guest"],
+    says: /VM 101 \(vm\) has moved, and would be migrated back from birch to alder.*tfpx sync-nodes/,
+    cured: true,
   },
   {
     name: "moved-and-replaced",

@@ -342,6 +342,7 @@ const FOR_ONE = [
     main: vmResource(TELMATE) + bootstrap(onChangeOf(vmAddress(TELMATE))),
     drift: move(101),
     rules: ["dependent-replaced"],
+    warnings: ["migrates-guest"],
     says: /target_node changed outside Terraform/,
     cured: true,
   },

@@ -1,6 +1,7 @@
 import { DRIFT } from "./drift.ts";
 import { HARM } from "./harm.ts";
 import { INDIRECT } from "./indirect.ts";
+import { PLACEMENT } from "./placement.ts";
 import { WISHES } from "./wishes.ts";
 
 /**
@@ -12,4 +13,4 @@ import { WISHES } from "./wishes.ts";
  * print. With `cured`, each cure is followed too: `byHand(root)` or `flagsOfCure` does what has no steps, and `mayLose` lists what the
  * owner asked to lose. A scenario that is `liveOnly` needs more than a recording holds.
  */
-export const SCENARIOS = [...DRIFT, ...HARM, ...INDIRECT, ...WISHES];
+export const SCENARIOS = [...DRIFT, ...HARM, ...INDIRECT, ...WISHES, ...PLACEMENT];
