@@ -109,6 +109,19 @@ describe.for([BPG, TELMATE])("$name $version", (provider) => {
     expect(others.actions).toEqual({ [fresh]: "create" });
   });
 
+  test("O3: a new VM avoids the nodes of a negative rule", async (context) => {
+    const example = exampleFor(provider);
+    const main = example["main.tf"].replace("guests  = var.vms", '$&\n  group = "away"');
+    const files = { ...example, "main.tf": main, ...variablesFor(2) };
+    const root = await liveRoot(context, provider, { files, cluster: { version: 9 }, env: { PATH: pathWithTfpx() } });
+    const { cluster } = root;
+    cluster.addGuest({ vmid: 100, node: "cedar" });
+    cluster.addHaRule({ rule: "away", nodes: ["alder", "birch"], affinity: "negative", resources: [100] });
+    await root.apply();
+    expect([101, 102].map((vmid) => cluster.guest(vmid).node)).toEqual(["cedar", "cedar"]);
+    await expectEmptyPlan(root);
+  });
+
   test("containers need only sync-nodes, which edits no file", async (context) => {
     const container = containerResource(provider, {
       name: "each.key",
