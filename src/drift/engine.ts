@@ -37,7 +37,7 @@ export interface Observation extends ObserveOptions {
   /** What no comparison covers. */
   readonly unchecked: readonly Diagnostic[];
   /** For a resource that is no guest. */
-  clusterOf(provider: Provider, instance: Instance, state: StateInstance): Promise<LiveCluster>;
+  clusterOf(provider: Provider, instance: Instance | undefined, state: StateInstance): Promise<LiveCluster>;
 }
 
 /** Each kind of field heeds those that concern it. */

@@ -27,6 +27,8 @@ export interface ArgumentOptions {
   readonly allowsSideEffects?: boolean | undefined;
   /** The command that a cure names. */
   readonly rerun: CommandStep;
+  /** Whether a reader is meant to change along, and so is no side effect. */
+  readonly isFollower?: (reader: Subject & Reader) => boolean;
 }
 
 function isGuestNode({ instance, argument = "" }: Reader): boolean {
@@ -35,9 +37,10 @@ function isGuestNode({ instance, argument = "" }: Reader): boolean {
 
 export function explainReaders(
   address: string,
-  readers: readonly Reader[],
+  all: readonly Reader[],
   options: ArgumentOptions,
 ): Diagnostic | undefined {
+  const readers = all.filter((reader) => !isHere(reader) || !options.isFollower?.({ argument: "", ...reader }));
   const movesGuest = readers.some(isGuestNode);
   if (readers.length === 0 || (options.allowsSideEffects && !movesGuest)) return undefined;
   const names = readers.map((reader) => subjectOf(reader) + (isHere(reader) ? "" : ` in ${reader.label}`));
@@ -71,13 +74,13 @@ export async function explainStateReaders(
   );
 }
 
-function intentsOfReaders(readers: readonly Reader[] = []): Intent[] {
+export function intentsOfReaders(readers: readonly Reader[] = []): Intent[] {
   const here = readers.filter(isHere).map(({ address, argument }) => ({ address, argument, follows: true }));
   return readers.every(isHere) ? here : [...here, OUTPUTS_FOLLOW];
 }
 
 /** Gives what stood in the way of the obvious edit, and of the pin that should have helped out. */
-function explainObstacles(
+export function explainObstacles(
   context: EditContext,
   { goal, address, shown }: ArgumentRequest,
   obstacles: readonly Obstacle[],

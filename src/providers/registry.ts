@@ -1,3 +1,4 @@
+import type { AttachedType } from "./attached.ts";
 import { bpg } from "./bpg/index.ts";
 import { CONNECTIONS } from "./connection/layers.ts";
 import type { GuestType, HaType, Provider } from "./schema.ts";
@@ -25,6 +26,19 @@ export function guestTypeOf(type: string): GuestType | undefined {
 
 export function haTypeOf(type: string): HaType | undefined {
   return PROVIDERS.map(({ haTypes }) => haTypes.get(type)).find(Boolean);
+}
+
+export function attachedTypeOf(name: string): { provider: Provider; type: AttachedType } | undefined {
+  const provider = PROVIDERS.find(({ attachedTypes }) => attachedTypes?.has(name));
+  const type = provider?.attachedTypes?.get(name);
+  return provider && type && { provider, type };
+}
+
+/** @param name That of a data source starts with `data.`. */
+export function nodeTypeOf(name: string): { provider: Provider; nodeArgument: string } | undefined {
+  const provider = PROVIDERS.find(({ nodeTypes }) => nodeTypes?.has(name));
+  const nodeArgument = provider?.nodeTypes?.get(name);
+  return provider && nodeArgument ? { provider, nodeArgument } : undefined;
 }
 
 /** A Proxmox resource type that no description knows. It may hold a guest, so it never passes as harmless. */

@@ -7,6 +7,7 @@ import type { GuestDisks } from "../pve/guest-disks.ts";
 import type { Diagnostic } from "../support/diagnostic.ts";
 import type { AttributePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
+import type { AttachedType } from "./attached.ts";
 import type { ConnectionSchema, ProviderBlock } from "./connection/names.ts";
 import type { Settings } from "./settings.ts";
 import type { Version } from "./version.ts";
@@ -23,6 +24,10 @@ export interface Provider {
   /** Resources that store a guest's `id`, and the attribute that holds it. */
   readonly idHolders: ReadonlyMap<string, string>;
   readonly haTypes: ReadonlyMap<string, HaType>;
+  /** Of its other types, those that name a guest's node. */
+  readonly attachedTypes?: ReadonlyMap<string, AttachedType>;
+  /** Those that a plan reads from one node, and the argument that names it. A data source's name starts with `data.`. */
+  readonly nodeTypes?: ReadonlyMap<string, string>;
   /** Every other type that it has. None holds a guest or a guest's volume. */
   readonly otherTypes: ReadonlySet<string>;
   readonly importer: Importer;

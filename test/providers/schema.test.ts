@@ -95,6 +95,8 @@ describe.each(PROVIDERS)("$name", (provider) => {
       ...[...provider.fileTypes].map(([name, type]) => [name, type.nodeArgument, type.refetchArgument]),
       ...[...provider.haTypes].map(([name, type]) => [name, type.guestArgument, type.stateArgument]),
       ...provider.idHolders,
+      ...[...(provider.attachedTypes ?? [])].map(([name, type]) => [name, type.nodeArgument]),
+      ...[...(provider.nodeTypes ?? [])].filter(([name]) => provider.otherTypes.has(name)),
       ["provider", ...connectionArguments(provider.name), provider.traits(undefined).throttle?.argument],
     ];
     for (const [type, ...names] of named)

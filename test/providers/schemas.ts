@@ -1,6 +1,6 @@
 // The attribute paths of the real providers, and of their descriptions.
 import { readFileSync } from "node:fs";
-import { haTypeOf, providerOf } from "../../src/providers/registry.ts";
+import { attachedTypeOf, haTypeOf, nodeTypeOf, providerOf } from "../../src/providers/registry.ts";
 import { PROVIDERS, TELMATE_RC08, TELMATE_RC09 } from "../providers-live/support/providers.ts";
 
 export const RELEASES = [...PROVIDERS, TELMATE_RC08, TELMATE_RC09];
@@ -24,7 +24,7 @@ export function trimmed({ provider, resource_schemas }) {
   const joined = ({ block }) => [...new Set(pathsIn(block).map(firstSlot))].sort().join(" ");
   const types = Object.entries(resource_schemas).map(([type, schema]) => [
     type,
-    providerOf(type) || haTypeOf(type) ? joined(schema) : "",
+    providerOf(type) || haTypeOf(type) || attachedTypeOf(type) || nodeTypeOf(type) ? joined(schema) : "",
   ]);
   return { provider: joined(provider), ...Object.fromEntries(types) };
 }

@@ -22,6 +22,8 @@ export function relocate(model, guest, node, targetStorage = undefined) {
     }
     dropVolume(model, guest.node, drive.volume);
   }
+  for (const job of model.replication.filter((each) => each.guest === guest.vmid))
+    Object.assign(job, { source: node, target: job.target === node ? guest.node : job.target });
   guest.node = node;
 }
 

@@ -6,7 +6,7 @@ import type { MovedImport } from "../../project/absent.ts";
 import { importBlockFinder, importIdEdit } from "../../project/import-blocks.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { draftOf, type Revision } from "../../rewrite/draft.ts";
-import type { Goal, Subject } from "../../rewrite/goal.ts";
+import { type Goal, keyOf, type Subject } from "../../rewrite/goal.ts";
 import type { Candidate } from "../../rewrite/search.ts";
 import { groupBy } from "../../support/collections.ts";
 import { cure, tfpx } from "../../support/cure.ts";
@@ -19,12 +19,14 @@ import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
 import { explainStateReaders, setArguments } from "../set-arguments.ts";
 import { followsCluster } from "../three-way.ts";
 import type { Drift } from "./assess.ts";
+import type { AttachedDrift } from "./attached.ts";
 import { compareNodes, type NodeComparison, repairOf, type StateRepair } from "./compare.ts";
 import { configuredNode, nodesAfterMove } from "./configured.ts";
 import { explainLeft } from "./explain.ts";
 import { explainFile, type FileDrift } from "./files.ts";
+import { changedReaders } from "./placed-readers.ts";
 
-/** What one guest or file needs. */
+/** What one guest, file or attached resource needs. */
 interface NodeMove {
   readonly address: string;
   readonly from: string;
@@ -36,6 +38,10 @@ interface NodeMove {
   readonly ignored?: Subject | undefined;
   /** Its `import` block names the old node. */
   readonly isImport?: boolean;
+  /** An attached resource that needs no edit of its own, and so follows only if its guest does. */
+  readonly along?:
+    | { readonly guest: string | undefined; readonly subject: Subject; readonly isRemoved: boolean }
+    | undefined;
   /** Adds the cost to the reason why the edit was declined. */
   readonly ifDeclined?: (why: Diagnostic) => Diagnostic[];
 }
@@ -77,6 +83,15 @@ function fileMove(file: FileDrift): NodeMove | Diagnostic[] {
     ifDeclined: (why) =>
       explainFile(file, why.cures).map((each) => ({ ...each, message: `${each.message}; ${why.message}` })),
   };
+}
+
+function attachedMove({ state, instance, subject, stored, guest, destination }: AttachedDrift): NodeMove[] {
+  if (!destination) return [];
+  const { to, needsEdit } = destination;
+  const goal = needsEdit ? goalFor(state, subject, fromPlain(to)) : undefined;
+  const along = goal ? undefined : { guest: guest?.guest.address, subject, isRemoved: !instance };
+  const repairs = repairOf(state, { [subject.argument]: to });
+  return [{ address: state.address, from: stored.node, to, goal, repairs, along }];
 }
 
 /** State does not have the guest yet, so its `import` block says where it was. */
@@ -127,8 +142,11 @@ function fixOf({ address, from, to, repairs, isImport }: NodeMove, edit: Candida
 async function followMoves(compared: NodeComparison, change: ChangeDraft, options: AdoptOptions): Promise<Adoption> {
   const { prefersCluster, configOnly, pins = true } = options;
   const { root, imports, addresses = [] } = compared.observed;
+  const ofGuests = compared.drifts.flatMap((drift) => guestMove(drift, compared, prefersCluster));
+  const followed = new Set(ofGuests.flatMap((need) => ("repairs" in need ? need.address : [])));
   const needs = [
-    ...compared.drifts.flatMap((drift) => guestMove(drift, compared, prefersCluster)),
+    ...ofGuests,
+    ...compared.attached.filter(({ guest }) => !guest || followed.has(guest.guest.address)).flatMap(attachedMove),
     ...compared.files.flatMap<NodeMove | Diagnostic>(fileMove),
     ...imports.map((each) => importMove(each, root.configuration)),
   ];
@@ -138,7 +156,9 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
     goal ? { goal: { ...goal, mayPin: pins }, address, shown: to } : [],
   );
   const rerun = tfpx("sync-nodes", ...(prefersCluster ? ["--prefer", "cluster"] : []), ...addresses);
-  const asked = { ...options, field: "node", rerun };
+  const followers = new Set(moves.flatMap(({ along }) => (along ? keyOf(along.subject) : [])));
+  const isFollower = (subject: Subject): boolean => followers.has(keyOf(subject));
+  const asked = { ...options, field: "node", rerun, isFollower };
   const ignored = new Map(
     moves.flatMap(({ address, ignored: subject }) => (subject && !configOnly ? [[address, subject]] : [])),
   );
@@ -148,12 +168,14 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
 
   const made = moves.flatMap((move) => {
     const edit = outcomes.get(move.address);
+    if ("severity" in (outcomes.get(move.along?.guest ?? "") ?? {})) return [];
     if (edit && "severity" in edit) {
       diagnostics.push(...(move.ifDeclined?.(edit) ?? [edit]));
       return [];
     }
     for (const { state, name, value } of move.repairs) {
       change.stateOf(state).set([name], value);
+      if (move.along?.isRemoved) continue;
       if (!edit || state.address !== move.address) change.intents.push({ address: state.address, argument: name });
     }
     return edit || move.isImport || move.repairs.length > 0 ? { move, edit } : [];
@@ -166,7 +188,8 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   return {
     summary: `sync-nodes: ${fixes.length > 0 ? `follow ${counted(fixes.length, "move")}` : "drop pins that hold nothing"}`,
     fixes,
-    diagnostics: [...diagnostics, ...stuck, ...compared.diagnostics],
+    diagnostics: [...diagnostics, ...stuck, ...compared.left, ...compared.diagnostics],
+    inspect: (plan) => changedReaders(compared.placedReaders, plan),
   };
 }
 

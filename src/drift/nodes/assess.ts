@@ -1,10 +1,10 @@
 import { type Configuration, loadConfiguration } from "../../hcl/configuration/configuration.ts";
-import { NULL, toPlain, type Value } from "../../hcl/values.ts";
+import { NULL, string, toPlain, type Value } from "../../hcl/values.ts";
 import type { LocatedGuest } from "../../project/locate-guests.ts";
 import { withAttributes } from "../../project/stored-values.ts";
 import type { Forecast } from "../../providers/schema.ts";
 import { isOnline } from "../../pve/cluster.ts";
-import { withoutPins } from "../../rewrite/context.ts";
+import { evaluateDeployment, withoutPins } from "../../rewrite/context.ts";
 import { argumentOf, keyOf, type Subject } from "../../rewrite/goal.ts";
 import { findPins } from "../../rewrite/pins/find.ts";
 import { isHiding, type Pin } from "../../rewrite/pins/pin.ts";
@@ -116,6 +116,16 @@ export function forecastOf(root: LoadedModule, drift: Omit<Drift, "forecast">): 
   if (configured.kind === "unknown" && !isComputed(configured.blocker)) return "unknown";
   if (guest.state.tainted) return "replace";
   return forecast === "migrate" && !wanted.some(isUp) ? "migrate-node-down" : forecast;
+}
+
+/** The configuration as a plan reads it once every guest has been followed. A node that is ignored is read from state. */
+export function withLiveNodes({ files, configuration }: LoadedModule, drifts: readonly Drift[]): Configuration {
+  const assumed = drifts.flatMap((drift) => {
+    const { guest, live, problem, subject } = drift;
+    const differs = !!live && !problem && (live.node !== guest.stored.node || (drift.isIgnored && isAway(drift)));
+    return differs ? [[subject.address, new Map([[subject.argument, string(live.node)]])] as const] : [];
+  });
+  return assumed.length > 0 ? evaluateDeployment(files, configuration.deployment, new Map(assumed)) : configuration;
 }
 
 function unpinnedAsApplied({ files, configuration, state }: LoadedModule): Configuration {

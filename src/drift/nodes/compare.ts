@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { providerOf } from "../../providers/registry.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import type { Json, JsonObject, StateInstance } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
-import { assess, type Drift, forecastOf, isFloating, pinningsOf } from "./assess.ts";
-import { consequencesOf } from "./consequences.ts";
+import { assess, type Drift, forecastOf, isFloating, pinningsOf, withLiveNodes } from "./assess.ts";
+import { type AttachedDrift, assessAttached, explainAttached } from "./attached.ts";
+import { ClusterAnswers, consequencesOf } from "./consequences.ts";
 import { explainAnyway, explainLeft, HARMLESS } from "./explain.ts";
 import { assessFiles, explainFile, type FileDrift } from "./files.ts";
+import { explainNodeBound } from "./node-bound.ts";
+import { explainPlacedReader, type PlacedReader, placedReaders } from "./placed-readers.ts";
 
 /** An attribute in state that has to change. */
 export type StateRepair = { readonly state: StateInstance; readonly name: string; readonly value: Json };
@@ -18,6 +22,10 @@ export interface NodeComparison {
   readonly observed: Observation;
   readonly drifts: readonly Drift[];
   readonly files: readonly FileDrift[];
+  readonly attached: readonly AttachedDrift[];
+  readonly placedReaders: readonly PlacedReader[];
+  /** What no edit can follow, and still keeps the plan from being empty. */
+  readonly left: readonly Diagnostic[];
   /** What holds whether or not anything is repaired. */
   readonly diagnostics: readonly Diagnostic[];
   /** What puts a guest, and every resource that stores its id, on the node where it is. */
@@ -56,6 +64,15 @@ export async function compareNodes(observed: Observation): Promise<NodeCompariso
   const pinnings = pinningsOf(root);
   const drifts = assess(root, guests, pinnings);
   const files = await assessFiles(observed, drifts, pinnings);
+  let followed: Configuration | undefined;
+  const afterMoves = (): Configuration => {
+    followed ??= withLiveNodes(root, drifts);
+    return followed;
+  };
+  const answers = new ClusterAnswers();
+  const attached = await assessAttached(observed, drifts, pinnings, afterMoves, answers);
+  const left = [...attached.flatMap((each) => each.left), ...(await explainNodeBound(observed, afterMoves))];
+  const readers = placedReaders(root, drifts);
   const definitions = unique(root.configuration.modules.map(({ definition }) => definition));
   const diagnostics = [
     ...definitions
@@ -64,10 +81,20 @@ export async function compareNodes(observed: Observation): Promise<NodeCompariso
         warning("unreadable-file", undefined, `${error.message}, so the file was left out`, error.cures),
       ),
     ...drifts.flatMap(explainAnyway),
-    ...(await consequencesOf(root, drifts)),
+    ...(await consequencesOf(root, drifts, answers, new Set(attached.map(({ stored }) => stored.job)))),
+    ...readers.map(explainPlacedReader),
   ];
   const concerned = files.filter(({ readers }) => addresses.length === 0 || readers.length > 0);
-  return { observed, drifts, files: concerned, diagnostics, repairsFor: stateRepairer(root) };
+  return {
+    observed,
+    drifts,
+    files: concerned,
+    attached,
+    placedReaders: readers,
+    left,
+    diagnostics,
+    repairsFor: stateRepairer(root),
+  };
 }
 
 export interface NodeStatus {
@@ -91,7 +118,7 @@ export async function nodeStatus(
   observed: Observation,
   isElsewhere: (address: string) => boolean,
 ): Promise<NodeStatus> {
-  const { drifts, files, diagnostics, repairsFor } = await compareNodes(observed);
+  const { drifts, files, attached, left, diagnostics, repairsFor } = await compareNodes(observed);
   const aboutFiles = files.flatMap((file) =>
     explainFile(file, file.destination && cure`Run ${tfpx("sync-nodes")}, which points it at ${file.destination}.`),
   );
@@ -109,9 +136,23 @@ export async function nodeStatus(
     isFoundToDestroy(observed.root, drift) && !isElsewhere(drift.guest.address)
       ? explainLeft(drift).map((each) => ({ ...each, severity: "warning" }))
       : explainLeft(drift);
+  const repairable = new Set(drifts.filter((drift) => drift.side === "cluster" || (drift.side && isBehind(drift))));
+  // What belongs to a guest that needs a person can follow only after that.
+  const aboutAttached = attached.flatMap((each) =>
+    each.guest && explainLeft(each.guest).length > 0
+      ? []
+      : explainAttached(each, !!each.guest && repairable.has(each.guest)),
+  );
   return {
     drifts: drifts.map((drift) => (isDoomed(drift) ? { ...drift, forecast: "replace" } : drift)),
-    repairable: drifts.filter((drift) => drift.side === "cluster" || (drift.side && isBehind(drift))),
-    diagnostics: [...drifts.flatMap(explain), ...aboutFiles, ...observed.unchecked, ...diagnostics],
+    repairable: [...repairable],
+    diagnostics: [
+      ...drifts.flatMap(explain),
+      ...aboutFiles,
+      ...aboutAttached,
+      ...left,
+      ...observed.unchecked,
+      ...diagnostics,
+    ],
   };
 }

@@ -29,7 +29,7 @@ export function programOf(source: Instance | undefined): (Plain | undefined)[] {
   return program?.kind === "list" ? program.items.map(toPlain) : [];
 }
 
-function isPlacer(source: Instance | undefined): boolean {
+export function isPlacer(source: Instance | undefined): boolean {
   const words = programOf(source);
   return words.at(-2) === "external" && words.at(-1) === "place";
 }

@@ -15,7 +15,7 @@ import { readersByAttribute } from "./configured.ts";
 type MovedGuest = Drift & { readonly live: NonNullable<Drift["live"]> };
 
 /** Each answer is asked for once, however many guests need it. */
-class ClusterAnswers {
+export class ClusterAnswers {
   private readonly jobs = new Map<PveClient, Promise<ReplicationJob[]>>();
   private readonly contents = new Map<string, Promise<ReadonlySet<string> | undefined>>();
 
@@ -60,11 +60,16 @@ function missingTemplate(root: LoadedModule, { guest, live, cluster }: MovedGues
   return [warning("stranded-template", guest.address, message, advice)];
 }
 
-async function flippedJobs({ guest, live, client }: MovedGuest, answers: ClusterAnswers): Promise<Diagnostic[]> {
+/** @param managed The ids of the jobs that this state has, which are followed instead. */
+async function flippedJobs(
+  { guest, live, client }: MovedGuest,
+  answers: ClusterAnswers,
+  managed: ReadonlySet<unknown>,
+): Promise<Diagnostic[]> {
   const from = guest.stored.node;
-  const advice = `If Terraform manages that job, set its target to ${from}, or the plan replaces it.`;
+  const advice = `If another root module manages that job, follow it there too, or that plan replaces it.`;
   return (await answers.replication(client)).flatMap(({ id, vmid, target }) => {
-    if (vmid !== live.vmid || (target !== from && target !== live.node)) return [];
+    if (vmid !== live.vmid || managed.has(id) || (target !== from && target !== live.node)) return [];
     const message = `its replication job ${id} has flipped, and runs from ${live.node} to ${from}`;
     return warning("replication-flipped", guest.address, message, advice);
   });
@@ -90,15 +95,19 @@ function outputReaders({ configuration }: LoadedModule, moves: readonly MovedGue
 }
 
 /** What else the moves affect. None of it is tfpx's to change. */
-export async function consequencesOf(root: LoadedModule, drifts: readonly Drift[]): Promise<Diagnostic[]> {
+export async function consequencesOf(
+  root: LoadedModule,
+  drifts: readonly Drift[],
+  answers: ClusterAnswers,
+  managedJobs: ReadonlySet<unknown>,
+): Promise<Diagnostic[]> {
   const moves = drifts.filter(
     (drift): drift is MovedGuest => !drift.problem && !!drift.live && drift.live.node !== drift.guest.stored.node,
   );
-  const answers = new ClusterAnswers();
   const diagnostics = await mapConcurrently(moves, REQUESTS_AT_ONCE, async (move) => [
     ...(await missingFiles(move, answers)),
     ...missingTemplate(root, move),
-    ...(await flippedJobs(move, answers)),
+    ...(await flippedJobs(move, answers, managedJobs)),
   ]);
   return [...diagnostics.flat(), ...outputReaders(root, moves)];
 }

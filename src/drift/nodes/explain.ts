@@ -3,6 +3,7 @@ import type { Span } from "../../hcl/source.ts";
 import type { Forecast } from "../../providers/schema.ts";
 import type { Cluster, Guest } from "../../pve/cluster.ts";
 import { isOnline } from "../../pve/cluster.ts";
+import { awaitsRecovery } from "../../pve/guests.ts";
 import { type Cure, cure, curesFrom, mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
@@ -118,7 +119,10 @@ function explainStranded({ guest, live, problem: unlocated, cluster }: Drift): D
     ? `Bring ${node} back or recover the guest onto another node`
     : `Move ${file} into another node's folder if its disks are on shared storage, or else restore it from a backup`;
   const message = `it is on ${describeAway(cluster, node)}, so the plan fails`;
-  return [problem("node-down", guest.address, message, `${recover}, then run ${mention(tfpx("sync-nodes"))}.`)];
+  const advice = awaitsRecovery(cluster, live)
+    ? `HA should recover it within minutes, and ${mention(tfpx("sync-nodes", "--wait", "300"))} waits for that. If it does not: ${recover}`
+    : recover;
+  return [problem("node-down", guest.address, message, `${advice}, then run ${mention(tfpx("sync-nodes"))}.`)];
 }
 
 /** What holds for a guest whether or not anything is repaired. */

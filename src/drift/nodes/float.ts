@@ -1,13 +1,14 @@
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { addIgnored } from "../../hcl/edit/ignore-changes.ts";
+import { attachedTypeOf } from "../../providers/registry.ts";
 import { EditContext, evaluateDeployment } from "../../rewrite/context.ts";
 import { draftOf, type Revision } from "../../rewrite/draft.ts";
-import { keyOf } from "../../rewrite/goal.ts";
+import { keyOf, type Reader, type Subject } from "../../rewrite/goal.ts";
 import { describeHarm, prove, readersOf } from "../../rewrite/proof.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import { type CommandStep, mention, tfpx } from "../../support/cure.ts";
-import { type Diagnostic, note, problem } from "../../support/diagnostic.ts";
+import { type Diagnostic, note, problem, warning } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
 import { counted, listed } from "../../support/text.ts";
 import type { ChangeDraft } from "../change.ts";
@@ -15,6 +16,7 @@ import type { Adoption, AdoptOptions, FieldKind, Fix, LoadedModule } from "../en
 import { explainReaders } from "../set-arguments.ts";
 import { NODES } from "./adopt.ts";
 import { type Drift, homeOf } from "./assess.ts";
+import type { AttachedDrift } from "./attached.ts";
 import type { NodeComparison } from "./compare.ts";
 import { nodeArgumentOf } from "./configured.ts";
 import { describeNodes } from "./explain.ts";
@@ -46,7 +48,52 @@ function needsEdit(root: LoadedModule, { guest, isIgnored }: Drift, instance: In
   return !instance.ignores("*") && !isMarkedFloating(instance.block) && guest.type.forecast(moved) !== "nothing";
 }
 
-/** Makes one block ignore its node. Gives those that float with `drift`'s guest, or why it cannot. */
+/**
+ * Makes one block ignore the arguments of these subjects.
+ * @param mark Gives the comment for the edited block.
+ * @returns The block's instances in all deployments, or why it cannot be edited.
+ */
+function ignoreIn(
+  revision: Revision,
+  key: string,
+  subjects: readonly Subject[],
+  mark: typeof markFloating,
+): string[] | string {
+  const { context } = revision;
+  const instances = instancesOf(context.configuration, key);
+  const instance = instances[0] as Instance;
+  const missing = unique(subjects.map(({ argument }) => argument)).filter((name) => !instance.ignores(name));
+  const edits = missing.length > 0 ? addIgnored(instance.block, missing.join(", ")) : mark(instance.block);
+  const [guarded] = [instance.block, ...edits].flatMap(({ file }) => context.protects(file) ?? []);
+  if (guarded) return guarded;
+  const added = edits.length > 0 && draftOf(context.files, edits);
+  const after = added ? evaluateDeployment(added.files, context.deployment).instances : undefined;
+  const edited = after?.get(instance.address);
+  const marked = added && edited && draftOf(added.files, mark(edited.block));
+  if (!marked || !subjects.every(({ address, argument }) => after?.get(address)?.ignores(argument)))
+    return "tfpx cannot edit its lifecycle as it is written";
+  // The other deployments are named and not refused: to ignore a change can only take something out of their plans.
+  const alone = new EditContext(context.files, context.configuration, { ...context.surroundings, neighbours: [] });
+  const harms = prove(
+    alone,
+    { files: marked.files, changes: added.changes },
+    { allows: ({ argument }) => argument === IGNORE_CHANGES || argument === "lifecycle[0]" },
+  );
+  if (harms.length > 0) return describeHarm(harms);
+  for (const { changes } of [added, marked]) revision.advance(changes);
+  const elsewhere = context.neighbours.flatMap(({ label, configuration, isTwin }) =>
+    instancesOf(configuration, key)
+      .filter(({ address }) => !(isTwin && after?.has(address)))
+      .map(({ address }) => `${address} in ${label}`),
+  );
+  return [...instances.map(({ address }) => address), ...elsewhere];
+}
+
+function isAttachedNode({ instance, argument }: Reader): boolean {
+  return attachedTypeOf(instance?.resourceType ?? "")?.type.nodeArgument === argument;
+}
+
+/** Makes a guest's block ignore its node. Gives those that float with `drift`'s guest, or why it cannot. */
 function floatBlock(
   revision: Revision,
   { guest }: Drift,
@@ -59,45 +106,66 @@ function floatBlock(
     address: each.address,
     argument: nodeArgumentOf(each, guest.type.nodeArguments),
   }));
-  const [instance, names] = [instances[0] as Instance, unique(subjects.map(({ argument }) => argument))];
   // With the node ignored, the attribute is wherever the guest is, so each move would change whatever reads it.
   const read = readersOf(context, subjects);
   const readers = subjects.flatMap((subject) => read.get(keyOf(subject)) ?? []);
-  const refusal = explainReaders(guest.address, readers, { ...options, field: "node" });
-  if (refusal) return refusal;
-  const decline = (why: string): Diagnostic =>
-    problem(
-      "no-safe-edit",
-      guest.address,
-      `it cannot be made to float: ${why}`,
-      `Add ${listed(names)} to the ignore_changes of its block by hand, at the source of that text, and run ${mention(tfpx("sync-nodes"))}.`,
-      instance.block,
-    );
-  const missing = names.filter((name) => !instance.ignores(name));
-  const edits = missing.length > 0 ? addIgnored(instance.block, missing.join(", ")) : markFloating(instance.block);
-  const [guarded] = [instance.block, ...edits].flatMap(({ file }) => context.protects(file) ?? []);
-  if (guarded) return decline(guarded);
-  const added = edits.length > 0 && draftOf(context.files, edits);
-  const after = added ? evaluateDeployment(added.files, context.deployment).instances : undefined;
-  const edited = after?.get(instance.address);
-  const marked = added && edited && draftOf(added.files, markFloating(edited.block));
-  if (!marked || !subjects.every(({ address, argument }) => after?.get(address)?.ignores(argument)))
-    return decline("tfpx cannot edit its lifecycle as it is written");
-  // The other deployments are named and not refused: to ignore a change can only take something out of their plans.
-  const alone = new EditContext(context.files, context.configuration, { ...context.surroundings, neighbours: [] });
-  const harms = prove(
-    alone,
-    { files: marked.files, changes: added.changes },
-    { allows: ({ argument }) => argument === IGNORE_CHANGES || argument === "lifecycle[0]" },
+  const refusal = explainReaders(guest.address, readers, { ...options, field: "node", isFollower: isAttachedNode });
+  const outcome = refusal ?? ignoreIn(revision, key, subjects, markFloating);
+  if (typeof outcome !== "string") return outcome;
+  const names = listed(unique(subjects.map(({ argument }) => argument)));
+  const advice = `Add ${names} to the ignore_changes of its block by hand, at the source of that text, and run ${mention(tfpx("sync-nodes"))}.`;
+  return problem("no-safe-edit", guest.address, `it cannot be made to float: ${outcome}`, advice, instances[0]?.block);
+}
+
+/**
+ * Makes what is attached to floating guests ignore its node too, since a move would otherwise still need an edit there.
+ * @returns The addresses that ignore it from now on.
+ */
+async function floatAttached(
+  attached: readonly AttachedDrift[],
+  change: ChangeDraft,
+  diagnostics: Diagnostic[],
+): Promise<Set<string>> {
+  const ignoring = new Set<string>();
+  if (attached.length === 0) return ignoring;
+  const revision = await change.files();
+  const readers = readersOf(revision.context, unique(attached.flatMap(({ guest }) => guest?.subject ?? [])));
+  const readsGuest = ({ type, guest, subject }: AttachedDrift): boolean =>
+    type.role === "route" &&
+    !!guest &&
+    !!readers.get(keyOf(guest.subject))?.some(({ address }) => address === subject.address);
+  const wanting = attached.flatMap((each) =>
+    each.instance && !readsGuest(each) ? { ...each, instance: each.instance } : [],
   );
-  if (harms.length > 0) return decline(describeHarm(harms));
-  for (const { changes } of [added, marked]) revision.advance(changes);
-  const elsewhere = context.neighbours.flatMap(({ label, configuration, isTwin }) =>
-    instancesOf(configuration, key)
-      .filter(({ address }) => !(isTwin && after?.has(address)))
-      .map(({ address }) => `${address} in ${label}`),
-  );
-  return [...instances.map(({ address }) => address), ...elsewhere];
+  for (const [key, own] of groupBy(wanting, ({ instance }) => blockKey(instance))) {
+    const subjects = own.map(({ subject }) => subject);
+    const { address, argument } = subjects[0] as Subject;
+    const outcome = ignoreIn(revision, key, subjects, () => []);
+    if (typeof outcome === "string") {
+      const message = `it cannot be made to float with its guest, so a move can still need an edit: ${outcome}`;
+      const advice = `Add ${argument} to the ignore_changes of its block by hand, at the source of that text.`;
+      diagnostics.push(warning("no-safe-edit", address, message, advice, own[0]?.instance.block));
+      continue;
+    }
+    for (const subject of subjects) ignoring.add(subject.address);
+    for (const each of instancesOf(revision.context.configuration, key))
+      change.intents.push({ address: each.address, argument: "lifecycle", follows: !ignoring.has(each.address) });
+    const others = outcome.filter((each) => !ignoring.has(each));
+    const message = `the same block makes ${listed(others, 50)} ignore ${argument} too`;
+    const advice = `A new ${argument} in the configuration no longer changes these either.`;
+    if (others.length > 0) diagnostics.push(note("floats-too", address, message, advice));
+  }
+  return ignoring;
+}
+
+function attachedFixOf(
+  { state, subject, stored, destination, instance }: AttachedDrift,
+  followed: Fix | undefined,
+): Fix {
+  const at = instance?.block;
+  const text = `${state.address}: floats with its guest, and ignores ${subject.argument} (${at && locationOf(at)})`;
+  const details = { from: stored.node, to: destination?.to ?? stored.node, edit: "float", state: !!followed };
+  return { address: state.address, text, at, details };
 }
 
 function fixOf(drift: Drift, followed: Fix | undefined): Fix {
@@ -142,12 +210,23 @@ async function float(compared: NodeComparison, change: ChangeDraft, options: Ado
       (drift): Drift =>
         floated.has(drift) ? { ...drift, isIgnored: true, side: "state", condition: "state-behind" } : drift,
     );
-  const followed = await NODES.adopt({ ...compared, drifts }, change, options);
+  const floats = ({ guest, isIgnored }: AttachedDrift): boolean =>
+    !isIgnored && !!guest && !declined.has(guest) && (floated.has(guest) || guest.isIgnored);
+  const ignoring = await floatAttached(compared.attached.filter(floats), change, diagnostics);
+  const isFloated = ({ subject }: AttachedDrift): boolean => ignoring.has(subject.address);
+  const attached = compared.attached.map((each) =>
+    isFloated(each) ? { ...each, destination: each.destination && { ...each.destination, needsEdit: false } } : each,
+  );
+  const followed = await NODES.adopt({ ...compared, drifts, attached }, change, options);
   const moves = new Map(followed.fixes.map((fix) => [fix.address, fix]));
   const fixes = new Map(
-    [...floated].map((drift) => [drift.guest.address, fixOf(drift, moves.get(drift.guest.address))]),
+    [
+      ...[...floated].map((drift) => fixOf(drift, moves.get(drift.guest.address))),
+      ...attached.filter(isFloated).map((each) => attachedFixOf(each, moves.get(each.state.address))),
+    ].map((fix) => [fix.address, fix]),
   );
   return {
+    ...followed,
     summary: floated.size > 0 ? `sync-nodes: float ${counted(floated.size, "guest")}` : followed.summary,
     fixes: [...new Map([...moves, ...fixes]).values()],
     diagnostics: [...diagnostics, ...followed.diagnostics],

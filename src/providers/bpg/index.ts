@@ -3,6 +3,7 @@ import { caveat } from "../attributes.ts";
 import type { Caveat, FileType, Provider } from "../schema.ts";
 import { guestTypes } from "../table.ts";
 import { isBefore } from "../version.ts";
+import { ATTACHED_TYPES, NODE_TYPES } from "./attached.ts";
 import { clonedVm, vm2 } from "./cloned-vm.ts";
 import { bpgConnection } from "./connection.ts";
 import { container } from "./container.ts";
@@ -48,6 +49,8 @@ export const bpg: Provider = {
   haTypes: new Map(
     bothNames("haresource").map((name) => [name, { guestArgument: "resource_id", stateArgument: "state" }]),
   ),
+  attachedTypes: ATTACHED_TYPES,
+  nodeTypes: NODE_TYPES,
   otherTypes: new Set([
     ...`${WITH_BOTH_NAMES} ${WITH_LONG_NAME}`.split(/\s+/).map((name) => bothNames(name)[0]),
     ...`${WITH_BOTH_NAMES} ${WITH_SHORT_NAME}`.split(/\s+/).map((name) => bothNames(name)[1]),

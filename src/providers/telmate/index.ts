@@ -1,5 +1,6 @@
+import * as z from "zod/mini";
 import { caveat } from "../attributes.ts";
-import type { Provider, ProviderTraits } from "../schema.ts";
+import type { FileType, Provider, ProviderTraits } from "../schema.ts";
 import { guestTypes } from "../table.ts";
 import { isBefore } from "../version.ts";
 import { telmateConnection } from "./connection.ts";
@@ -8,16 +9,27 @@ import { vm } from "./vm.ts";
 
 const DEADLINE_MS = 20 * 60_000;
 
+const fileSchema = z.object({ pve_node: z.string(), storage: z.string() });
+
+const file: FileType = {
+  nodeArgument: "pve_node",
+  whenNodeIsDown: "fails",
+  read(attributes): ReturnType<FileType["read"]> {
+    const { data } = fileSchema.safeParse(attributes);
+    return data && { node: data.pve_node, storage: data.storage };
+  },
+};
+
 export const telmate: Provider = {
   name: "telmate",
   connection: telmateConnection,
   argumentPrefix: "pm_",
   guestTypes: guestTypes(vm, lxc, lxcGuest),
-  fileTypes: new Map(),
+  fileTypes: new Map(["proxmox_cloud_init_disk", "proxmox_storage_iso"].map((name) => [name, file])),
   idHolders: new Map([["proxmox_lxc_disk", "container"]]),
   separateDisk: (type, { container, slot }) => (type === "proxmox_lxc_disk" ? `${container} mp${slot}` : undefined),
   haTypes: new Map(),
-  otherTypes: new Set(["proxmox_cloud_init_disk", "proxmox_pool", "proxmox_storage_iso"]),
+  otherTypes: new Set(["proxmox_pool"]),
   importer: {
     source: "telmate/proxmox",
     // A release candidate is chosen only by an exact version.

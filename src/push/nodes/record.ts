@@ -59,6 +59,8 @@ export async function planRecording(
     drifts: arrived.map(asDrift),
     // A file on a node that is down is for sync-nodes, and a pinned one goes home only when the guests do.
     files: compared.files.filter((file) => !file.isDown && (options.home || file.configured !== file.stored.node)),
+    attached: compared.attached.filter(({ guest }) => guest),
+    left: [],
     diagnostics: compared.diagnostics.filter(({ code }) => !(options.home && code === "pin-hides-value")),
   };
   const { fixes, diagnostics } = await NODES.adopt(own, draft, { allowsSideEffects: options.allowsSideEffects });

@@ -3,11 +3,13 @@ import { cloneRoutes } from "./clone.ts";
 import { clusterRoutes } from "./cluster.ts";
 import { diskRoutes } from "./disks.ts";
 import { fileRoutes } from "./files.ts";
+import { firewallRoutes } from "./firewall.ts";
 import { guestReadRoutes } from "./guest-reads.ts";
 import { guestWriteRoutes } from "./guest-writes.ts";
 import { haRoutes } from "./ha.ts";
 import { migrationRoutes } from "./migration.ts";
 import { powerRoutes } from "./power.ts";
+import { replicationRoutes } from "./replication.ts";
 import { storageRoutes } from "./storage.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -24,4 +26,6 @@ export const routes = {
   ...migrationRoutes,
   ...diskRoutes,
   ...fileRoutes,
+  ...firewallRoutes,
+  ...replicationRoutes,
 };
