@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { carryOut } from "../cures/carry-out.ts";
 import { delayNextPush } from "../during/support.ts";
+import { yesAfter } from "../push/support.ts";
 import { httpBackend } from "../support/http-backend.ts";
 import { gatedEnvironment } from "./support/batches.ts";
 import { BPG, liveRoot, TELMATE, vmAddress, vmResource } from "./support/index.ts";
@@ -47,6 +48,34 @@ describe.for([BPG, TELMATE])("$label", (provider) => {
     expect(away.problems.at(-1).message).toContain("stopped answering");
     cluster.setOnline("cedar");
     await root.plansNothing();
+  });
+
+  test("R3, R4: disk push says what it did before the endpoint died, and spares a reused VMID", async (context) => {
+    const root = await applied(context, provider);
+    const { cluster } = root;
+    const grow = (from, to) => root.edit("main.tf", new RegExp(`(size += "?)${from}`), (_, start) => start + to);
+    const writes = () => cluster.requests.filter(({ method }) => method !== "GET");
+    grow(8, 9);
+    cluster.clearRecord();
+    cluster.inject({ path: /tasks.*status$/, status: 500, reason: "busy", times: 1 });
+    const when = () => writes().length > 0;
+    cluster.inject({ path: "/cluster/status", when, times: 1, before: () => cluster.setOffline("cedar") });
+    const died = await root.json(["disk", "push", "--yes"]);
+    expect(died).toMatchObject({ status: 1, steps: [{ status: "done" }], problems: [{ code: "push-unrecorded" }] });
+    cluster.setOnline("cedar");
+    expect(await root.json(["disk", "push", "--yes"])).toMatchObject({ status: 0, steps: [] });
+    await root.plansNothing();
+
+    grow(9, 10);
+    const { serial } = await root.state();
+    cluster.clearRecord();
+    const stdin = yesAfter(() => {
+      cluster.removeGuest(101);
+      cluster.addGuest({ vmid: 101, name: "vm", config: { scsi0: "ceph:9" } });
+    });
+    const reused = await root.tfpx(["disk", "push"], { stdin });
+    expect([reused.status, reused.output]).toEqual([1, expect.stringContaining("another guest")]);
+    expect([writes(), (await root.state()).serial]).toEqual([[], serial]);
   });
 
   test("R5, R6, R7: a lock that stays, a push that is stored late, and undo on another branch", async (context) => {
