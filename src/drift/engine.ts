@@ -40,7 +40,7 @@ export interface Observation extends ObserveOptions {
   /** Reads the guests' configs, once for all kinds of field. */
   configs(): Promise<ReadGuests>;
   /** For a resource that is no guest. */
-  clusterOf(provider: Provider, instance: Instance, state: StateInstance): Promise<LiveCluster>;
+  clusterOf(provider: Provider, instance: Instance | undefined, state: StateInstance): Promise<LiveCluster>;
 }
 
 /** Each kind of field heeds those that concern it. */
