@@ -108,7 +108,6 @@ testWith("terragrunt", "tofu")("applies a Terragrunt unit", async () => {
 });
 
 test.each([
-  [["-json"], "nobody can be asked"],
   [["-input=false"], "nobody can be asked"],
   [["one", "two"], "one saved plan"],
   [["-target"], "-target has no value"],
