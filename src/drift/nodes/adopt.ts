@@ -146,7 +146,10 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   const followed = new Set(ofGuests.flatMap((need) => ("repairs" in need ? need.address : [])));
   const needs = [
     ...ofGuests,
-    ...compared.attached.filter(({ guest }) => !guest || followed.has(guest.guest.address)).flatMap(attachedMove),
+    ...compared.attached
+      .filter(({ guest }) => !guest || followed.has(guest.guest.address))
+      .filter(({ destination }) => prefersCluster || !destination?.isOwners)
+      .flatMap(attachedMove),
     ...compared.files.flatMap<NodeMove | Diagnostic>(fileMove),
     ...imports.map((each) => importMove(each, root.configuration)),
   ];

@@ -121,8 +121,8 @@ export function forecastOf(root: LoadedModule, drift: Omit<Drift, "forecast">): 
 /** The configuration as a plan reads it once every guest has been followed. A node that is ignored is read from state. */
 export function withLiveNodes({ files, configuration }: LoadedModule, drifts: readonly Drift[]): Configuration {
   const assumed = drifts.flatMap((drift) => {
-    const { guest, live, problem, subject } = drift;
-    const differs = !!live && !problem && (live.node !== guest.stored.node || (drift.isIgnored && isAway(drift)));
+    const { live, problem, subject } = drift;
+    const differs = !!live && !problem && (drift.side !== "none" || (drift.isIgnored && isAway(drift)));
     return differs ? [[subject.address, new Map([[subject.argument, string(live.node)]])] as const] : [];
   });
   return assumed.length > 0 ? evaluateDeployment(files, configuration.deployment, new Map(assumed)) : configuration;

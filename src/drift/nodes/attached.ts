@@ -35,6 +35,8 @@ interface AttachedResource {
 interface Destination {
   readonly to: string;
   readonly needsEdit: boolean;
+  /** The owner has written another node, which stays unless the cluster is preferred. */
+  readonly isOwners?: boolean;
 }
 
 export interface AttachedDrift extends AttachedResource {
@@ -71,6 +73,7 @@ function judgeRoute(resource: AttachedResource, live: Guest, { after }: Written,
     (after.kind === "known" ? !names(after, to) : after.kind === "unknown" && guest?.condition === "computed");
   // Any node that is up serves, so the move of a guest that needs no edit causes none here either.
   const isEdited = hasMoved(guest) && (isPinned || !(guest?.isIgnored || guest?.configured.kind === "placed"));
+  if (needsEdit && !isDown && guest?.side === "configuration") return { to, needsEdit, isOwners: true };
   const follows = needsEdit ? isEdited : hasMoved(guest) || names(after, to) || after.kind === "placed";
   return isDown || follows || (!needsEdit && stored.node === to) ? { to, needsEdit } : undefined;
 }
@@ -85,8 +88,8 @@ function judgeReplica(resource: AttachedResource, live: Guest, { now, after }: W
     return isIgnored ? undefined : problem("left-behind", state.address, message, advice, instance?.block);
   }
   if (isIgnored || names(after, target)) return { to: target, needsEdit: false };
-  const isOwners = !names(after, live.node) && !names(now, stored.node);
-  return isOwners ? undefined : { to: target, needsEdit: true };
+  if (after.kind !== "known") return { to: target, needsEdit: false };
+  return { to: target, needsEdit: true, isOwners: !names(now, stored.node) };
 }
 
 /** A guest of this state that is in doubt has a problem of its own, which comes first. */
@@ -102,12 +105,12 @@ function explainUnfollowed({ state, instance, stored, cluster, guest, isDown }: 
 }
 
 function explainUnknown(
-  { state, subject, isIgnored, guest }: AttachedResource,
+  { state, subject, isIgnored, stored }: AttachedResource,
   { after }: Written,
   verdict: Verdict,
 ): Diagnostic[] {
   if (!verdict || !("to" in verdict) || verdict.needsEdit || isIgnored || after.kind !== "unknown") return [];
-  if (guest && !hasMoved(guest)) return [];
+  if (stored.node === verdict.to) return [];
   const message = `its ${subject.argument} cannot be evaluated: ${after.blocker.reason}`;
   return [
     warning("node-unknown", state.address, message, `See in the plan that it gives ${verdict.to}.`, after.blocker.at),
@@ -166,7 +169,7 @@ export async function assessAttached(
  */
 export function explainAttached(attached: AttachedDrift, isGuestBehind: boolean): Diagnostic[] {
   const { state, instance, type, stored, cluster, destination, isDown, isIgnored } = attached;
-  if (!destination) return [];
+  if (!destination || destination.isOwners) return [];
   const { to, needsEdit } = destination;
   const [isRoute, isChanged] = [type.role === "route", stored.node !== to && !isIgnored];
   const message = isDown

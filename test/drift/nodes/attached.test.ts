@@ -130,6 +130,22 @@ describe("O2: a replication job", () => {
     expect(editsOf(await edited.json(["sync-nodes"]))).toEqual({ [VM]: "value" });
   });
 
+  test("keeps the owner's exchange of the two nodes, unless the cluster is preferred", async () => {
+    const site = await siteWith([job('"alder"'), firewall(`${VM}.node_name`)], { node: '"birch"' });
+    expect(await site.json(["sync-nodes"])).toMatchObject({
+      outcome: "nothing",
+      problems: [{ code: "deliberate-move" }],
+    });
+    expect(editsOf(await site.json(["sync-nodes", "--prefer", "cluster"]))).toEqual({ [VM]: "value", [JOB]: "value" });
+  });
+
+  test("with a target that only a plan knows is named once it has turned, and not before", async () => {
+    const site = await siteWith([job("data.external.site.result.replica"), { text: block("data.external.site", "") }]);
+    expect(await site.json(["status"])).toMatchObject(CLEAN);
+    die(site);
+    expect(await site.json(["sync-nodes"])).toMatchObject({ warnings: [{ code: "node-unknown", address: JOB }] });
+  });
+
   test("is not edited before PVE has turned it round", async () => {
     const site = await siteWith([job('"birch"')]);
     site.cluster.guest(100).node = "birch";
