@@ -1,11 +1,18 @@
+import { join } from "node:path";
+import { execa } from "execa";
 import { describe, expect, test } from "vitest";
+import { NODE_TYPES } from "../../src/providers/bpg/attached.ts";
 import { pathWithTfpx } from "../placement/path.ts";
+import { cleanEnvironment } from "../support/run.ts";
+import { gitModule } from "../terraform/git-module.ts";
+import { gatedEnvironment } from "./support/batches.ts";
 import {
   BPG,
   BPG_OLD,
   containerAddress,
   containerResource,
   liveRoot,
+  requirementsOf,
   TELMATE,
   vmAddress,
   vmResource,
@@ -150,6 +157,66 @@ resource "proxmox_lxc_disk" "data" {
     await root.plansNothing();
   });
 
+  test("each type that is said to need its node fails the plan without it", async (context) => {
+    const root = await liveRoot(context, BPG);
+    const [schemas] = Object.values(JSON.parse(await root.run("providers", "schema", "-json")).provider_schemas);
+    const VALUES = {
+      vm_id: 101,
+      id: 101,
+      content_type: "iso",
+      handle: "no-subscription",
+      file_path: "/etc/apt/a.list",
+      index: 0,
+    };
+    const [resources, blocks, addresses] = [[], [], []];
+    for (const [name, argument] of NODE_TYPES) {
+      const type = name.replace("data.", "");
+      const schema = schemas[type === name ? "resource_schemas" : "data_source_schemas"][type];
+      if (!schema) continue;
+      const required = Object.entries(schema.block.attributes).filter(([, { required }]) => required);
+      const given = required.map(([key, { type }]) => [key, VALUES[key] ?? (type === "number" ? 1 : "name")]);
+      const attributes = { ...Object.fromEntries(given), [argument]: "alder" };
+      addresses.push(`${name}.it`);
+      if (type !== name) blocks.push([type, { it: attributes }]);
+      else {
+        const instances = [
+          {
+            schema_version: schema.version,
+            attributes: {
+              id: "alder:name",
+              [argument]: "alder",
+              ...Object.fromEntries(
+                given.filter(([key]) => key !== argument && schema.block.attributes[key].type === "string"),
+              ),
+            },
+          },
+        ];
+        resources.push({
+          mode: "managed",
+          type,
+          name: "it",
+          provider: 'provider["registry.opentofu.org/bpg/proxmox"]',
+          instances,
+        });
+      }
+    }
+    root.write({
+      "main.tf.json": JSON.stringify({ data: Object.fromEntries(blocks) }),
+      "terraform.tfstate": JSON.stringify({ version: 4, serial: 1, lineage: "a", resources }),
+    });
+    // The simulator lacks most of these routes, all of which PVE hands on to the node.
+    root.cluster.inject({ path: /^\/nodes\/alder\//, status: 595, reason: "No route to host" });
+    const { stdout } = await root.attempt("plan", "-json", "-parallelism=50");
+    const events = stdout.split("\n").map((line) => JSON.parse(line));
+    const errors = events.flatMap(({ diagnostic }) => (diagnostic?.severity === "error" ? diagnostic : []));
+    const refused = errors.filter(({ summary, detail }) => (summary + detail).includes("595"));
+    expect([errors.length, refused.length], JSON.stringify(errors, null, 1)).toEqual([
+      addresses.length,
+      addresses.length,
+    ]);
+    expect(addresses.length).toBeGreaterThan(35);
+  });
+
   test("what belongs to the dead node itself is named, and is all that fails the plan", async (context) => {
     const stores = `data "${PVE}_datastores" "all" {\n  node_name = local.node\n}\n`;
     const root = await applied(context, BPG, NODE + vmResource(BPG, { node: "local.node" }) + stores);
@@ -195,3 +262,47 @@ resource "terraform_data" "bootstrap" {
     expect((await root.plan()).actions).toEqual({ [reader]: "replace" });
   },
 );
+
+test.for([BPG, TELMATE])("O7, $label: Terraform's const variables reach every call", async (provider, context) => {
+  const files = {
+    "main.tf":
+      'variable "source_path" {\n  type  = string\n  const = true\n}\nmodule "m" {\n  source = var.source_path\n}\n',
+    "vm/main.tf": requirementsOf(provider) + vmResource(provider),
+    "prod.tfvars": 'source_path = "./vm"\n',
+  };
+  const flag = "-var-file=prod.tfvars";
+  const root = await liveRoot(context, provider, { files, binary: "terraform", env: { TF_CLI_ARGS_init: flag } });
+  const succeeds = async (argv, env) => {
+    const { status, output } = await root.tfpx(argv, { env });
+    expect(status, output).toBe(0);
+    return output;
+  };
+  await succeeds(["apply", "--yes", flag], gatedEnvironment(provider, root.cluster));
+  root.cluster.failOver("alder", { to: "birch" });
+  expect(await root.tfpx(["sync-nodes"])).toMatchObject({ status: 1, output: expect.stringContaining("--var-file") });
+  expect(await succeeds(["sync-nodes", "--verify", flag])).toContain(
+    "Verified with a real plan. It changes no resource.",
+  );
+});
+
+test.for([BPG, TELMATE])("O8, $label: a guest in a remote module of a unit is followed", async (provider, context) => {
+  const remote = gitModule(
+    `${requirementsOf(provider)}variable "node" {}\n${vmResource(provider, { node: "var.node" })}`,
+  );
+  const root = await liveRoot(context, provider);
+  const files = {
+    "code/main.tf": `${requirementsOf(provider)}variable "node" {}\nmodule "m" {\n  source = "${remote}"\n  node   = var.node\n}\n`,
+    "unit/terragrunt.hcl": 'terraform {\n  source = "../code"\n}\ninputs = {\n  node = "alder"\n}\n',
+  };
+  root.write(files);
+  const [cwd, env] = [join(root.directory, "unit"), cleanEnvironment(root.env)];
+  const terragrunt = (...argv) => execa("terragrunt", ["run", "--", ...argv], { cwd, env, extendEnv: false });
+  await terragrunt("apply", "-auto-approve");
+  root.cluster.failOver("alder", { to: "birch" });
+  const { status, output } = await root.tfpx(["sync-nodes"], { cwd });
+  expect([status, root.read("unit/terragrunt.hcl")], output).toEqual([
+    0,
+    files["unit/terragrunt.hcl"].replace("alder", "birch"),
+  ]);
+  await terragrunt("plan", "-detailed-exitcode");
+});
