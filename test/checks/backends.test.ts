@@ -24,9 +24,9 @@ for (const binary of ["tofu", "terragrunt"]) {
       expect(await check("--timeout", "60")).toMatchObject({ notes: [], findings: [{ rule: "node-drift" }] });
 
       backend.intercept = () => new Promise(() => {});
-      expect(await check()).toMatchObject({
+      expect(await check("--timeout", "2")).toMatchObject({
         findings: [],
-        notes: [{ message: expect.stringContaining("did not answer") }],
+        notes: [{ message: expect.stringMatching(/state.* 2 s$/) }],
       });
       expect(backend.lock).toBe("");
     },
