@@ -31,6 +31,7 @@ export const CURED_CODES = [
   "not-configured",
   "not-in-state",
   "owned-elsewhere",
+  "state-unreadable",
   "unconfirmed",
   "vmid-reused",
   "vmid-taken",
@@ -156,6 +157,7 @@ export type CautionCode =
   | "ignored"
   | "name-differs"
   | "namesake"
+  | "no-block"
   | "not-expressed"
   | "not-rehearsed"
   | "other-changes"
