@@ -102,6 +102,8 @@ export const CURED_CODES = [
   "unreadable",
   "would-change",
   "would-replace",
+  "convert-would-change",
+  "not-convertible",
   // The guard
   "blank-volume",
   "cannot-create",
@@ -150,6 +152,8 @@ export type CautionCode =
   | "endpoint"
   | "headers"
   | "proxy"
+  | "convert-environment"
+  | "converted-differently"
   | "drift-stored"
   | "first-update"
   | "floats-too"
