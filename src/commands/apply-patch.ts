@@ -4,6 +4,7 @@ import { loadChange } from "../changes/saved.ts";
 import { DISKS } from "../drift/disks/adopt.ts";
 import { recheck } from "../drift/engine.ts";
 import { NODES } from "../drift/nodes/adopt.ts";
+import { settingsKind } from "../drift/settings/adopt.ts";
 import { Clusters } from "../project/clusters.ts";
 import { editContextOf } from "../project/neighbours.ts";
 import { destinationOf, Project } from "../project/project.ts";
@@ -21,7 +22,7 @@ import { previewAndWrite, settleInterrupted } from "./shared/writing.ts";
 async function objectionsTo(change: ChangeSet, project: Project, clusters: Clusters): Promise<Diagnostic[]> {
   if (change.undoes) return [];
   const harms = change.files.length > 0 ? proveChange(await editContextOf(project), change) : [];
-  if (harms.length === 0) return recheck(project, clusters, change, [NODES, DISKS]);
+  if (harms.length === 0) return recheck(project, clusters, change, [NODES, DISKS, settingsKind()]);
   const nextStep = "Pass the variables that it was saved with, or run the command that saved it again.";
   return [problem("proof-failed", undefined, `the saved change is no longer safe: ${describeHarm(harms)}`, nextStep)];
 }

@@ -17,6 +17,11 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./diff.ts"),
   },
   {
+    usage: "sync [addresses..]",
+    summary: "Adopt all that changed on the cluster, as one change",
+    load: () => import("./sync.ts"),
+  },
+  {
     usage: "sync-nodes [addresses..]",
     summary: "Follow guests that moved, so that the plan is empty",
     load: () => import("./sync-nodes.ts"),

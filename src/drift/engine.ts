@@ -123,6 +123,17 @@ export async function observe(
   };
 }
 
+/** Each kind of field says why a guest could not be read. */
+function toldOnce(reports: readonly (readonly Diagnostic[])[]): Diagnostic[] {
+  const told = new Set<string>();
+  const idOf = ({ code, address, message }: Diagnostic): string => [code, address, message].join();
+  return reports.flatMap((diagnostics) => {
+    const fresh = diagnostics.filter((each) => !told.has(idOf(each)));
+    for (const each of fresh) told.add(idOf(each));
+    return fresh;
+  });
+}
+
 /** Compares these kinds of field, and adds to one change all of them that can follow the cluster. */
 export async function planChange(
   observed: Observation,
@@ -137,7 +148,7 @@ export async function planChange(
     summary,
     change: draft.build(summary),
     fixes: parts.flatMap(({ fixes }) => fixes),
-    diagnostics: [...observed.unchecked, ...parts.flatMap(({ diagnostics }) => diagnostics)],
+    diagnostics: [...observed.unchecked, ...toldOnce(parts.map(({ diagnostics }) => diagnostics))],
     inspect: (plan) => parts.flatMap(({ inspect }) => inspect?.(plan) ?? []),
   };
 }
@@ -156,10 +167,10 @@ export async function recheck(
     const located = await findGuests(project, guests, clusters);
     const sound = located.filter(({ problem }) => !problem);
     const found = await Promise.all(kinds.map((kind) => kind.recheck(saved, sound)));
-    return [...located.flatMap(({ problem }) => problem ?? []), ...found.flat()];
+    return [...located.flatMap(({ problem }) => problem ?? []), ...toldOnce(found)];
   } catch (error) {
     const message = `the change was not checked against the cluster: ${orUserError(error).message}`;
-    const advice = `Run ${mention(tfpx("status"))} and ${mention(tfpx("disk", "diff"))} before you apply.`;
+    const advice = `Run ${mention(tfpx("diff"))} before you apply.`;
     return [warning("cluster-not-asked", undefined, message, advice)];
   }
 }

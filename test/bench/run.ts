@@ -4,6 +4,7 @@ import build from "../support/build.ts";
 
 const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
+  settings: async () => (await import("./settings.ts")).benchmarkSettings(),
   import: async () => (await import("./import.ts")).benchmarkImport(),
   disks: async () => (await import("./disks.ts")).benchmarkDisks(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),

@@ -31,7 +31,7 @@ async function measureSync(root, files, label, { way = USUAL, runs = 5 } = {}) {
   return { label, way, seconds: time, megabytes };
 }
 
-async function withFleet(layout, size, action) {
+export async function withFleet(layout, size, action) {
   const fleet = await createFleet(layout, size);
   let root = null;
   try {
@@ -44,7 +44,7 @@ async function withFleet(layout, size, action) {
 }
 
 /** The baseline, which also judges the result: it must be empty. */
-async function measurePlan({ cluster }, root) {
+export async function measurePlan({ cluster }, root) {
   cluster.clearRecord();
   const time = await seconds(() => root.run("plan", "-input=false", "-detailed-exitcode"));
   console.log(`       real plan: ${time.toFixed(1)} s, ${cluster.requests.length} requests, empty`);

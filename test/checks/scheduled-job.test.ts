@@ -12,7 +12,9 @@ const SLOW = { timeout: 240_000 };
 describe.each(["github", "gitlab"])("the job of init %s", (name) => {
   async function open() {
     const site = await estate({
-      files: { "my infra/main.tf": vm("a", '  count     = 2\n  node_name = "alder"') },
+      files: {
+        "my infra/main.tf": vm("a", '  count     = 2\n  node_name = "alder"\n  name      = "guest-${count.index}"'),
+      },
       guests: { [A]: "alder", [B]: "alder" },
       directory: "my infra",
     });
@@ -48,6 +50,14 @@ describe.each(["github", "gitlab"])("the job of init %s", (name) => {
     move({ [B]: "birch" });
     await expectRun(0, [CLOSED, OPEN]);
     expect(stateText()).toBe(before);
+  });
+
+  test("proposes a changed setting once its command is sync", SLOW, async () => {
+    const { cluster, vmidOf, job, expectRun } = await open();
+    cluster.guest(vmidOf(B)).config.name = "renamed";
+    expect(await expectRun(0, [])).toBe("");
+    const proposed = await expectRun(0, [OPEN], { TFPX_COMMAND: "sync --only node,name" });
+    expect(await job.git(`show ${proposed}`)).toMatch(/Adopt changes from the cluster[\s\S]*"renamed"/);
   });
 
   test("O5: neither an error nor another job withdraws it, and a lost guest does not keep it", SLOW, async () => {

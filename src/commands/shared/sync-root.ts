@@ -1,5 +1,12 @@
 import { ChangeDraft } from "../../drift/change.ts";
-import { type AdoptOptions, type FieldKind, type ObserveOptions, observe, planChange } from "../../drift/engine.ts";
+import {
+  type AdoptOptions,
+  type FieldKind,
+  type Fix,
+  type ObserveOptions,
+  observe,
+  planChange,
+} from "../../drift/engine.ts";
 import { NODES } from "../../drift/nodes/adopt.ts";
 import { ONLY_NODES } from "../../drift/nodes/explain.ts";
 import { FLOAT } from "../../drift/nodes/float.ts";
@@ -29,10 +36,14 @@ export type SyncFlags = Writer["flags"] & {
 
 /** A command that follows the cluster is a selection of fields, and the words for its report. */
 export interface Sync {
+  /** The command that brings state along after `--config-only`. */
+  readonly command?: string;
   readonly kinds: readonly FieldKind[];
   readonly options: AdoptOptions;
   /** The key of the fixes in its JSON. */
   readonly key: string;
+  /** For the journal, in place of each kind's own. */
+  summary?(fixes: readonly Fix[]): string;
   /** What it says if all is well, given the number of guests. */
   nothingToDo(checked: string): string;
 }
@@ -56,13 +67,14 @@ export async function syncFields(
     ...draft.droppedPins.map((address) => `${address}: pin removed`),
   ];
   if (lines.length > 0) terminal.print(`${lines.join("\n")}\n`);
-  const written = await previewAndWrite(planned.change, { ...writer, inspect: planned.inspect });
+  const summary = sync.summary?.(planned.fixes) ?? planned.summary;
+  const written = await previewAndWrite({ ...planned.change, summary }, { ...writer, inspect: planned.inspect });
   const diagnostics = [...planned.diagnostics, ...written.diagnostics];
   const status = exitStatusOf(diagnostics);
   const hasMoved = ({ guest, live, problem }: LocatedGuest): boolean => !problem && live?.node !== guest.stored.node;
-  if (sync.options.configOnly && observed.guests.some(hasMoved))
+  if (sync.options.configOnly && (planned.fixes.length > 0 || observed.guests.some(hasMoved)))
     terminal.print(
-      `State was left alone. Run ${mention(tfpx("sync-nodes"))} after the merge, and before the next apply.`,
+      `State was left alone. Run ${mention(tfpx(sync.command ?? "sync-nodes"))} after the merge, and before the next apply.`,
     );
   else if (written.outcome === "nothing")
     terminal.print(status ? "Nothing was changed." : sync.nothingToDo(counted(observed.guests.length, "guest")));
@@ -76,6 +88,10 @@ export async function syncFields(
   return { status, json: { ...written.json, ...json, ...diagnosticsAsJson(terminal, diagnostics) } };
 }
 
+export function adoptOptions({ prefer, configOnly, pins, allowSideEffects }: SyncFlags): AdoptOptions {
+  return { prefersCluster: prefer === "cluster", configOnly, pins, allowsSideEffects: allowSideEffects };
+}
+
 /** `sync-nodes` in one root module. */
 export function syncRoot(
   options: ProjectOptions,
@@ -84,7 +100,6 @@ export function syncRoot(
   terminal: Terminal,
   store?: StateStore,
 ): Promise<RootResult> {
-  const { configOnly, pins, allowSideEffects: allowsSideEffects } = flags;
   const writer = { flags, options, terminal, destination: destinationOf(options, store) };
   return syncFields(
     writer,
@@ -92,7 +107,7 @@ export function syncRoot(
     { addresses: flags.unpin ?? flags.addresses, waitSeconds: flags.wait },
     {
       kinds: [flags.unpin ? UNPIN : flags.float ? FLOAT : NODES],
-      options: { prefersCluster: flags.prefer === "cluster", configOnly, pins, allowsSideEffects },
+      options: adoptOptions(flags),
       key: "fixes",
       nothingToDo: (checked) => `Nothing to do: ${checked} checked. ${ONLY_NODES}`,
     },

@@ -93,6 +93,7 @@ export async function adoptDisks(
   { root, comparisons: before }: Pick<DiskComparison, "root" | "comparisons">,
   change: ChangeDraft,
   adopts: (each: SlotDifference) => boolean,
+  { configOnly }: AdoptOptions = {},
 ): Promise<DiskAdoption> {
   const found = before.flatMap(differencesIn).filter((each) => !each.slot.readOnly && adopts(each));
   const requests = new Map(found.map((each) => [requestFor(each), each]));
@@ -118,7 +119,7 @@ export async function adoptDisks(
   change.intents.push(...(edits?.intents ?? []));
   for (const comparison of comparisons) {
     const slots = edited.get(comparison.instance?.address ?? "")?.map(({ slot }) => slot) ?? [];
-    for (const each of repairState(comparison, change)) {
+    for (const each of configOnly ? [] : repairState(comparison, change)) {
       repaired.add(each);
       if (!slots.includes(each.slot)) fixes.push(fixOf(comparison.guest.address, each.slot, "state only"));
       slots.push(each.slot);
@@ -139,7 +140,7 @@ export async function adoptDisks(
     comparisons,
     remaining: comparisons
       .flatMap(differencesIn)
-      .filter((each) => !told.has(keyOf(each)) && !(each.side === "state" && repaired.has(each.slot))),
+      .filter((each) => !told.has(keyOf(each)) && !(each.side === "state" && (configOnly || repaired.has(each.slot)))),
   };
 }
 
@@ -147,7 +148,7 @@ export const DISKS: FieldKind<DiskComparison> = {
   name: "disks",
   compare: compareDisks,
   async adopt(compared, change, options): Promise<Adoption> {
-    const adoption = await adoptDisks(compared, change, (each) => isAdoptable(each, options));
+    const adoption = await adoptDisks(compared, change, (each) => isAdoptable(each, options), options);
     const left = [...adoption.diagnostics, ...explainAll(adoption.remaining, true)];
     return { ...adoption, diagnostics: [...compared.warnings, ...compared.unread, ...left] };
   },

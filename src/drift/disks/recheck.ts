@@ -7,6 +7,7 @@ import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import type { JsonObject } from "../../terraform/state.ts";
+import { isAboutSettings } from "../settings/recheck.ts";
 import { fits, meant } from "./attributes.ts";
 import type { Comparison } from "./compare.ts";
 import { comparable, isForeign } from "./differences.ts";
@@ -22,7 +23,11 @@ export function drivesOf({ disks, live }: Reading, slots: readonly string[]): Re
 }
 
 export async function recheckDisks({ intents }: ChangeSet, guests: readonly LocatedGuest[]): Promise<Diagnostic[]> {
-  const saved = new Map(intents.flatMap(({ address, observed }) => (observed ? [[address, observed] as const] : [])));
+  const saved = new Map(
+    intents
+      .filter((intent) => !isAboutSettings(intent))
+      .flatMap(({ address, observed }) => (observed ? [[address, observed] as const] : [])),
+  );
   const { readings, unread } = await readDisks(guests.filter(({ guest }) => saved.has(guest.address)));
   const outdated = readings.flatMap((reading) => {
     const [{ address }, then = {}] = [reading.guest, saved.get(reading.guest.address)];

@@ -34,6 +34,8 @@ export interface GuestSettings extends ReadGuest {
   /** The block's arguments, shaped as in state. */
   readonly configured: JsonObject;
   readonly differences: readonly SettingDifference[];
+  /** By name, who changed each setting, also one that was not asked for. */
+  readonly sides: ReadonlyMap<string, SettingSide>;
   /** The keys that the configuration decides, and that change with the guest's next start. */
   readonly pending: readonly string[];
 }
@@ -101,8 +103,10 @@ function compareGuest(root: LoadedModule, read: ReadGuest, selects: KeyFilter): 
     selects(key) && (!!given || String(path[0]) in state.attributes) && !instance?.ignores(formatPath(path));
   const pairs = pair(withPending);
   const running = current === withPending ? undefined : pair(current);
+  const sides = new Map<string, SettingSide>();
   const differences = pairs.flatMap((each): SettingDifference[] => {
     const side = sideOf(each, stored);
+    if (side !== "none") sides.set(each.name, side);
     if (side === "none" || !isDecided(each)) return [];
     const [applied, inForce] = [stored.named(each.name), running && inForceOf(each, running)];
     const isSecret = isSensitive(read, each) || [each.meant, applied?.meant, each.live, inForce].some(holdsSecret);
@@ -111,7 +115,9 @@ function compareGuest(root: LoadedModule, read: ReadGuest, selects: KeyFilter): 
   });
   const waiting = running && pairs.filter((each) => !each.left && inForceOf(each, running) !== undefined);
   const pending = unique(waiting?.filter(isDecided).map(({ key }) => key) ?? []);
-  return differences.length + pending.length > 0 ? { ...read, version, configured, differences, pending } : undefined;
+  return differences.length + pending.length > 0
+    ? { ...read, version, configured, differences, sides, pending }
+    : undefined;
 }
 
 /**

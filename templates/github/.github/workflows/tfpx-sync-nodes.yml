@@ -1,6 +1,7 @@
 # Proposes the edit that follows guests which have moved, in one pull request, and withdraws that when they are back.
 # It writes neither to state nor to the cluster.
 # After the merge, run `tfpx sync-nodes` before the next apply, to bring state along.
+# With TFPX_COMMAND set to sync below, it proposes changed disks and settings too, and `tfpx sync` brings state along.
 #
 # To fill in, under Settings:
 #   variable TFPX_PACKAGE      what npm installs tfpx from: git+https://HOST/PATH.git#TAG, or a tarball's URL
@@ -26,6 +27,8 @@ env:
   TFPX_ROOT: "."
   # For Terraform, write terraform here and use hashicorp/setup-terraform below, with terraform_wrapper: false.
   TFPX_BINARY: tofu
+  # sync-nodes, sync, or such as: sync --only node,memory,cores
+  TFPX_COMMAND: sync-nodes
   BRANCH: tfpx/sync-nodes
 
 jobs:
@@ -57,7 +60,7 @@ jobs:
           (cd "$TFPX_ROOT" && "$TFPX_BINARY" init -input=false)
           # Status 2 means that a guest needs a person. The others' edits are still proposed.
           status=0
-          report=$(tfpx sync-nodes --chdir "$TFPX_ROOT" --config-only --wait 180 --json) || status=$?
+          report=$(tfpx $TFPX_COMMAND --chdir "$TFPX_ROOT" --config-only --wait 180 --json) || status=$?
           # Any other failure says nothing about the guests, so the request stays as it is.
           [ "$status" = 0 ] || [ "$status" = 2 ] || exit "$status"
           # Just what tfpx wrote, which may include a new file such as tfpx_pins.tf.
@@ -83,12 +86,14 @@ jobs:
             exit "$status"
           fi
 
-          advice="Merge this only while the guests are where it says. Then run tfpx sync-nodes before the next apply, to bring state along."
+          title="Adopt changes from the cluster"
+          [ "$TFPX_COMMAND" != sync-nodes ] || title="Follow guests that moved"
+          advice="Merge this only while the guests are as it says. Then run tfpx $TFPX_COMMAND before the next apply, to bring state along."
           printf %s "$files" | git --literal-pathspecs add --pathspec-from-file=-
-          git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "Follow guests that moved" \
+          git -c user.name=tfpx -c user.email=tfpx@invalid commit --message "$title" \
             --message "$advice" --message "Tfpx-Job: $job"
           if [ -z "$proposed" ] || ! git diff --quiet FETCH_HEAD HEAD; then
             git push --force origin "HEAD:refs/heads/$BRANCH"
           fi
-          [ -n "$request" ] || gh pr create --head "$BRANCH" --base "$GITHUB_REF_NAME" --title "Follow guests that moved" --body "$advice"
+          [ -n "$request" ] || gh pr create --head "$BRANCH" --base "$GITHUB_REF_NAME" --title "$title" --body "$advice"
           exit "$status"
