@@ -163,7 +163,7 @@ class Pairing {
       change: field.change ?? scope.change,
       field,
       place,
-      given: isMissing ? undefined : given,
+      given,
       meant,
       live,
       isFound: found !== undefined,

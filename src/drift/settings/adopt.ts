@@ -1,9 +1,9 @@
 import { type Pair, pairWithGuest } from "../../providers/compare.ts";
-import { groupBy, unique } from "../../support/collections.ts";
+import { groupBy } from "../../support/collections.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { locationOf } from "../../support/location.ts";
-import { counted, listed } from "../../support/text.ts";
+import { counted } from "../../support/text.ts";
 import type { ChangeDraft } from "../change.ts";
 import { editSettings, type SettingEdit, type SettingRequest } from "../edit-settings.ts";
 import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
@@ -28,6 +28,7 @@ import {
 } from "./explain.ts";
 import { intentFor, plannedSettingFaults, recheckSettings } from "./recheck.ts";
 import { argumentEdits, canExpress, inGroups } from "./requests.ts";
+import { shownValue } from "./shown.ts";
 
 interface GroupRequest extends SettingRequest {
   readonly settings: GuestSettings;
@@ -59,16 +60,11 @@ function requestFor(
     const advice = cure`Run ${tfpx("sync", address)}, which changes state too.`;
     return [notAdopted(settings, fatal, "the edit alone would make the plan replace the guest", advice)];
   }
-  const setting = listed(unique(group.map(({ configured }) => configured.key)));
-  const values = group.map((each) => shown(each, valuesOf(each).cluster));
-  return {
-    address: instance?.address ?? address,
-    setting,
-    shown: listed(values),
-    edits: argumentEdits(group),
-    settings,
-    group,
-  };
+  // Messages name a request by its device, or else by its first setting.
+  const { configured } = (group.find((each) => each.configured.kind !== "value") ?? group[0]) as SettingDifference;
+  const value = configured.live === null ? "none" : shownValue(configured.live);
+  const edits = argumentEdits(group);
+  return { address: instance?.address ?? address, setting: configured.name, shown: value, edits, settings, group };
 }
 
 /** What to ask of one guest's block, and what is left for a person. */

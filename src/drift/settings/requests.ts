@@ -60,8 +60,12 @@ function accepts({ field, live }: Pair, given: Plain): boolean {
   );
 }
 
-function wanted({ field, live }: Pair): Plain {
-  return field?.rejectsZero && sameValue(field, live, field.type.zero) ? null : live;
+/** Where the order of a list is free, the owner's items stay first. */
+function wanted({ field, live, given }: Pair): Plain {
+  if (field?.rejectsZero && sameValue(field, live, field.type.zero)) return null;
+  if (!field || !Array.isArray(live) || !Array.isArray(given)) return live;
+  const reordered = unique([...given.filter((item) => live.includes(item)), ...live]);
+  return sameValue(field, reordered, live) ? reordered : live;
 }
 
 function addition(place: Place, edits: readonly Edit[]): ArgumentEdit {
@@ -81,7 +85,7 @@ function addition(place: Place, edits: readonly Edit[]): ArgumentEdit {
   };
 }
 
-export function argumentEdits(group: readonly SettingDifference[]): ArgumentEdit[] {
+export function argumentEdits(group: readonly Pick<SettingDifference, "configured">[]): ArgumentEdit[] {
   const edits = editsFor(group.map(({ configured }) => configured));
   return edits.map((edit): ArgumentEdit => {
     if (edit.kind !== "set")
