@@ -60,6 +60,8 @@ export interface UpdateRules {
   conduct(update: Update): Conduct;
   /** Whether it writes an argument that the plan leaves as it is. By default it does not. */
   rewrites?(update: Update, path: AttributePath): boolean;
+  /** The slots whose volumes it takes out at an edit that asks for just that, beside those in its disks' `hazards`. */
+  detaches?(update: Update): string[];
   /** Whether a destruction also frees the volumes with the guest's VMID that its config does not name. */
   freesUnreferenced?(before: JsonObject): boolean;
 }

@@ -5,6 +5,7 @@ import { volumeKey } from "../../pve/volumes.ts";
 import { slotsOf } from "../plan/losses/slots.ts";
 import { isDetached, whyBlank } from "../plan/losses/volumes.ts";
 import type { Discretion } from "./discretion.ts";
+import { updateOf } from "./edits.ts";
 import type { Effect } from "./impact.ts";
 import type { SeenGuest, StoredVolumes } from "./sighting.ts";
 
@@ -23,9 +24,12 @@ export function ownVolumes({ current, withPending, live }: SeenGuest): KeyedDriv
 }
 
 export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwapped: boolean })[] {
+  const asked = guest.type.updates?.detaches?.(updateOf(guest)) ?? [];
   return slotsOf(guest).flatMap((slot) => {
     const isSwapped = !!whyBlank(slot, guest);
-    return slot.live && (isSwapped || isDetached(slot)) ? { key: slot.slot, drive: slot.live, isSwapped } : [];
+    return slot.live && (isSwapped || isDetached(slot) || asked.includes(slot.slot))
+      ? { key: slot.slot, drive: slot.live, isSwapped }
+      : [];
   });
 }
 

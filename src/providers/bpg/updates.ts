@@ -3,7 +3,7 @@
 import { kindOf, parseDrive } from "../../pve/drives.ts";
 import { hotplugs } from "../../pve/hotplug.ts";
 import { valueAt } from "../../terraform/attribute-path.ts";
-import { elementsAt, isSet, textIn } from "../attributes.ts";
+import { elementsAt, hasBlock, isSet, textIn } from "../attributes.ts";
 import {
   because,
   type Conduct,
@@ -112,6 +112,8 @@ function vmConduct(update: Update): Conduct {
 
 export const vmUpdates: UpdateRules = {
   conduct: vmConduct,
+  detaches: ({ before, after }) =>
+    hasBlock(before, "tpm_state") && !hasBlock(after, "tpm_state") ? ["tpmstate0"] : [],
   freesUnreferenced: (before) => before.delete_unreferenced_disks_on_destroy !== false,
 };
 
@@ -130,5 +132,11 @@ export const frameworkUpdates: UpdateRules = {
     const { stops, starts } = powerBy(update, "started", ON_OFF);
     return { stops: [...stops, ...powerBy(update, "template", [false, true]).stops], starts, restarts: [] };
   },
+  detaches: ({ edits, after }) => [
+    ...edits.flatMap(({ path: [top, slot, name], after: file }) =>
+      top === "disk" && name === "file" && file ? String(slot) : [],
+    ),
+    ...[valueAt(after, "delete.disk") ?? []].flat().map(String),
+  ],
   freesUnreferenced: vmUpdates.freesUnreferenced,
 };
