@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
@@ -109,6 +111,9 @@ describe("O2", () => {
       await root.succeeds("undo");
       expect(root.configuration()).toEqual(files);
       await root.plansNothing();
+
+      for (const vmid of [101, 201]) cluster.move(vmid, "birch");
+      expect(await root.succeeds("sync-nodes", "--verify")).toContain("It changes no resource.");
     },
   );
 
@@ -149,8 +154,19 @@ resource "proxmox_lxc_disk" "data" {
 }
 `;
 
-  test("Telmate: a cloud-init disk and a mount point follow", async (context) => {
-    const root = await applied(context, TELMATE, pair(TELMATE) + TELMATE_PARTS);
+  test("Telmate: a cloud-init disk, an ISO and a mount point follow", async (context) => {
+    // The provider itself fetches the ISO.
+    const server = createServer((_, response) => response.end("image")).listen(0, "127.0.0.1");
+    context.onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const iso = `resource "proxmox_storage_iso" "os" {
+  pve_node = local.node
+  storage  = "nas"
+  filename = "os.iso"
+  url      = "http://127.0.0.1:${server.address().port}/os.iso"
+}
+`;
+    const root = await applied(context, TELMATE, pair(TELMATE) + TELMATE_PARTS + iso);
     root.cluster.failOver("alder", { to: "birch" });
     expect((await root.attempt("plan")).all).toContain("595");
     await root.succeeds("sync-nodes");
