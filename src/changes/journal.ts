@@ -6,7 +6,7 @@ import { STATE_LIMIT_MIB } from "../terraform/state.ts";
 import { describeLocation, ENTRY_FORMAT, type JournalEntry } from "./entry.ts";
 import { formatStored, parseStored } from "./stored.ts";
 
-/** Each backup is a whole state, secrets included, and `undo` needs none of them. */
+/** Each backup is a whole state, secrets included. `undo` needs one only to bring back an entry that held a secret. */
 const BACKUPS_KEPT = 10;
 
 /** A journal entry, for people. */

@@ -1,7 +1,9 @@
+import { readFileSync } from "node:fs";
 import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
-import type { ChangeSet, Destination } from "./change-set.ts";
+import { type JsonObject, parseState } from "../terraform/state.ts";
+import type { ChangeSet, Destination, StateChange } from "./change-set.ts";
 import {
   describeLocation,
   forwardOf,
@@ -85,7 +87,26 @@ async function assertNothingOrphaned(entry: JournalEntry, store: Destination["st
   );
 }
 
-async function invert(entry: JournalEntry, destination: Destination): Promise<Omit<Undo, "record">> {
+/** The journal has only the names of a removed entry's secrets. The backup has their values. */
+function withSecrets(changes: readonly StateChange[], { backup }: ChangeRecord): StateChange[] {
+  let before: Map<string, JsonObject> | undefined;
+  return changes.map((change) => {
+    if (change.kind !== "remove-instance" || !change.secrets) return change;
+    const state = before || !backup ? undefined : parseState(readFileSync(backup, "utf8"), backup);
+    before ??= new Map(state?.instances.map(({ address, attributes }) => [address, attributes]));
+    const attributes = before.get(change.address);
+    if (!attributes)
+      throw new StaleChange(`${change.address} held a secret, and no copy of the state from before the change is kept`);
+    const secrets = Object.keys(change.secrets).map((name) => [name, attributes[name] ?? null]);
+    return { ...change, secrets: Object.fromEntries(secrets) };
+  });
+}
+
+async function invert(
+  entry: JournalEntry,
+  record: ChangeRecord,
+  destination: Destination,
+): Promise<Omit<Undo, "record">> {
   const { directory, store } = destination;
   if (isElsewhere(entry, destination)) {
     throw new UserError(
@@ -105,7 +126,7 @@ async function invert(entry: JournalEntry, destination: Destination): Promise<Om
     );
   }
   const files = changed.map((file) => inverseOf(file, directory));
-  const state = invertStateChanges(entry.state);
+  const state = invertStateChanges(withSecrets(entry.state, record));
   const change = { summary: `undo ${entry.summary}`, files, state, intents: [], undoes: entry.id };
   await checkChange(change, destination);
   return { change, lacking };
@@ -119,7 +140,7 @@ export async function planUndo(destination: Destination, number?: number): Promi
   for (const { entry, record } of history(destination.directory)) {
     if (record.undone || (number ?? record.number) !== record.number) continue;
     try {
-      return { ...(await invert(entry, destination)), record };
+      return { ...(await invert(entry, record, destination)), record };
     } catch (error) {
       if (!(error instanceof StaleChange)) throw error;
       const backup = record.backup ? ` The state from before it is in ${record.backup}.` : "";
