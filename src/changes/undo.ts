@@ -90,8 +90,11 @@ async function assertNothingOrphaned(entry: JournalEntry, store: Destination["st
 /** The journal has only the names of a removed entry's secrets. The backup has their values. */
 function withSecrets(changes: readonly StateChange[], { backup }: ChangeRecord): StateChange[] {
   let before: Map<string, JsonObject> | undefined;
+  const added = new Set<string>();
   return changes.map((change) => {
-    if (change.kind !== "remove-instance" || !change.secrets) return change;
+    if (change.kind === "add-instance") added.add(change.address);
+    // What the change itself added, its undo removes again.
+    if (change.kind !== "remove-instance" || !change.secrets || added.has(change.address)) return change;
     const state = before || !backup ? undefined : parseState(readFileSync(backup, "utf8"), backup);
     before ??= new Map(state?.instances.map(({ address, attributes }) => [address, attributes]));
     const attributes = before.get(change.address);

@@ -1,6 +1,7 @@
 import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
 import { diskFiles } from "../hcl/files.ts";
 import { managedGuests } from "../project/guests.ts";
+import { explainUnreadable } from "../project/incomplete.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import { groupBy } from "../support/collections.ts";
@@ -57,15 +58,19 @@ async function checkConnections(options: ProjectOptions, project: Project | unde
 }
 
 /** A state that cannot be read does not hide what the configuration has to say. */
-async function withState(bare: Project): Promise<[Project, Diagnostic]> {
+async function withState(bare: Project): Promise<[Project, Diagnostic[]]> {
   try {
     const project = new Project(bare.options, await destinationOf(bare.options).store.read());
     const detail = project.state
       ? `readable, with ${counted(managedGuests(project).length, "guest")}`
       : "there is none yet";
-    return [project, ok("state", detail)];
+    const unreadable = managedGuests(project).flatMap((guest) => explainUnreadable(project, guest) ?? []);
+    const [first] = unreadable;
+    if (!first) return [project, [ok("state", detail)]];
+    const message = `${listed(unreadable.flatMap(({ address }) => address ?? []))}: ${first.message}`;
+    return [project, [{ ...first, code: "state", address: undefined, message }]];
   } catch (error) {
-    return [bare, failed("state", error)];
+    return [bare, [failed("state", error)]];
   }
 }
 
@@ -85,7 +90,7 @@ async function checkRoot(options: ProjectOptions): Promise<[Project | undefined,
     return result instanceof UserError ? [failed(check, result)] : result;
   };
   const gate = guarded("gate", (each) => (providersOf(each).length > 0 ? checkGate(each) : []));
-  return [project, [...unreadable, ...guarded("provider", checkProviders), checkBackend(project), state, ...gate]];
+  return [project, [...unreadable, ...guarded("provider", checkProviders), checkBackend(project), ...state, ...gate]];
 }
 
 /** Tests all that the other commands depend on. It only reads. */

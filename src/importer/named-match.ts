@@ -6,8 +6,9 @@ import { kindName } from "../project/matching.ts";
 import { explainRenamed } from "../project/moved-blocks.ts";
 import { ownersElsewhere } from "../project/owners.ts";
 import type { Project } from "../project/project.ts";
-import { attachment, missingFromState, stateRemoval } from "../project/reattach.ts";
-import { cure } from "../support/cure.ts";
+import { attachment, stateRemoval } from "../project/reattach.ts";
+import { leftOutByImport, missingFromState } from "../project/incomplete.ts";
+import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
 import { listed } from "../support/text.ts";
@@ -35,7 +36,8 @@ function explainIncomplete(project: Project, managed: ManagedGuest): Diagnostic[
   const [{ address, stored, instance }, missing] = [managed, missingFromState(managed)];
   if (!instance || missing.length === 0) return [];
   const message = `it is in state without ${listed(missing, 8)}, so the plan would replace it`;
-  const advice = cure`Run ${stateRemoval(project, address)} and then ${attachment(stored.vmid, instance.address)}.`;
+  const isImported = leftOutByImport(managed, project.versionOf(managed.provider).version).length > 0;
+  const advice = isImported ? cure`Run ${tfpx("relink", address)}.` : cure`Run ${stateRemoval(project, address)} and then ${attachment(stored.vmid, instance.address)}.`;
   return [problem("state-incomplete", address, message, advice, instance.block)];
 }
 

@@ -8,6 +8,7 @@ import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { type Clusters, type LiveCluster, REQUESTS_AT_ONCE } from "./clusters.ts";
 import type { ManagedGuest } from "./guests.ts";
 import { compareWithLive } from "./identities.ts";
+import { explainUnreadable } from "./incomplete.ts";
 import type { Project } from "./project.ts";
 import { explainLost } from "./reattach.ts";
 
@@ -15,7 +16,7 @@ import { explainLost } from "./reattach.ts";
 export interface LocatedGuest extends LiveCluster {
   readonly guest: ManagedGuest;
   readonly live?: Guest | undefined;
-  /** Why the cluster is no source for it: no-quorum, in-transit, hidden, gone, vmid-reused or unconfirmed. */
+  /** Why the cluster is no source for it: no-quorum, in-transit, hidden, gone, vmid-reused, unconfirmed or state-unreadable. */
   readonly problem?: Diagnostic | undefined;
 }
 
@@ -65,7 +66,7 @@ async function problemOf(project: Project, where: LocatedGuest): Promise<Diagnos
     return problem("gone", address, `VMID ${vmid} is not on the cluster${remark}`, cures);
   }
   const transit = transitOf(live);
-  if (!transit) return checkIdentity(project, where, live);
+  if (!transit) return (await checkIdentity(project, where, live)) ?? explainUnreadable(project, guest);
   return problem("in-transit", address, transit, WHEN_ARRIVED);
 }
 

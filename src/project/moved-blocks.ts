@@ -4,15 +4,17 @@ import type { Instance } from "../hcl/configuration/instance.ts";
 import { movesFollower } from "../hcl/configuration/moved.ts";
 import { lineEndingOf, textOf } from "../hcl/source.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
-import { groupBy } from "../support/collections.ts";
-import { type Cure, cure, type EditStep } from "../support/cure.ts";
+import { type Cure, cure, type EditStep, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { attempt, UserError } from "../support/errors.ts";
-import { matchesTarget, parseTarget } from "../terraform/address.ts";
+import { matchesTarget, parseAddress, parseTarget } from "../terraform/address.ts";
+import type { StateInstance } from "../terraform/state.ts";
 import type { ManagedGuest } from "./guests.ts";
-import { type BlockDescription, compareGuests } from "./matching.ts";
+import type { BlockDescription } from "./matching.ts";
+import { pairBlocks } from "./pairing.ts";
 import type { Project } from "./project.ts";
-import { attachment, stateRemoval } from "./reattach.ts";
+
+export const RELINK = cure`Run ${tfpx("relink")}, which gives each guest the address of its block.`;
 
 export interface Move {
   readonly from: string;
@@ -47,38 +49,27 @@ export function findRenamed(
   managed: readonly ManagedGuest[],
 ): Map<Instance, ManagedGuest> {
   const leaving = managed.filter(({ instance }) => !instance);
-  const byVmid = groupBy(leaving, ({ stored }) => stored.vmid);
-  const byName = groupBy(leaving, ({ stored }) => stored.name?.toLowerCase());
-  const pairs = blocks.flatMap((block) => {
-    const candidates = block.vmid ? byVmid.get(block.vmid) : block.name && byName.get(block.name.toLowerCase());
-    const same = (candidates || []).filter(({ stored, type }) => {
-      const { verdict } = compareGuests(block, { ...stored, kind: type.kind });
-      return verdict === "same" || (verdict === "unknown" && !(block.name && stored.name));
-    });
-    return same[0] && same.length === 1 ? [[block.instance, same[0]] as const] : [];
-  });
-  return new Map([...groupBy(pairs, ([, guest]) => guest).values()].filter((group) => group.length === 1).flat());
+  return new Map(pairBlocks(blocks, leaving).pairs.map(({ block, entry }) => [block.instance, entry]));
 }
 
 /** A `moved` block cannot change the type, nor start from an address that a `removed` block names. */
-function canMove({ modules }: Configuration, to: Instance, { address, state }: ManagedGuest): boolean {
+export function canMove({ modules }: Configuration, to: string, { address, type }: StateInstance): boolean {
   const isRemoved = modules.some(({ prefix, definition }) =>
-    definition.settings.some(({ type, body }) => {
-      const from = type === "removed" && body.attributes.get("from")?.value;
+    definition.settings.some((block) => {
+      const from = block.type === "removed" && block.body.attributes.get("from")?.value;
       const target = from && attempt(() => parseTarget(prefix + textOf(from)));
       return target && !(target instanceof UserError) && matchesTarget(target, address);
     }),
   );
-  return !isRemoved && to.block.labels[0] === state.type;
+  return !isRemoved && parseAddress(to).type === type;
 }
 
 export function explainRenamed(project: Project, renamed: ReadonlyMap<Instance, ManagedGuest>): Diagnostic[] {
   return [...renamed].map(([instance, guest]) => {
     const [from, to, { vmid }] = [guest.address, instance.address, guest.stored];
     const message = `state has its guest, VMID ${vmid}, as ${from}, so the plan would not keep it`;
-    const advice = canMove(project.configuration, instance, guest)
-      ? movedBlocksCure(project.configuration, [{ from, to }])
-      : cure`Run ${stateRemoval(project, from)} and then ${attachment(vmid, to)}.`;
+    const byHand = canMove(project.configuration, to, guest.state) && movedBlocksCure(project.configuration, [{ from, to }]);
+    const advice = [RELINK, byHand];
     return problem("address-changed", to, message, advice, instance.block);
   });
 }

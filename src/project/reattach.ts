@@ -10,7 +10,6 @@ import { type CommandStep, type Cure, command, cure, editing, tfpx } from "../su
 import type { Diagnostic } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { locationOf } from "../support/location.ts";
-import { valueAt } from "../terraform/attribute-path.ts";
 import type { LiveCluster } from "./clusters.ts";
 import { type GuestBlock, guestBlocks, type ManagedGuest, managedGuests } from "./guests.ts";
 import { findRestored, type Restored } from "./identities.ts";
@@ -90,17 +89,20 @@ async function reattaching(project: Project, managed: ManagedGuest, vmid: number
 }
 
 /** The guests that a state entry's may have become and that no state in reach owns, and the states out of reach. */
-async function restoredAs(
+export async function restoredAs(
   project: Project,
   managed: ManagedGuest,
   where: LiveCluster,
 ): Promise<{ restored: Restored[]; unread: readonly Diagnostic[] }> {
-  if (!managed.instance) return { restored: [], unread: [] };
   const own = storedVmids(project);
   const found = await findRestored({ ...managed.stored, kind: managed.type.kind }, where, (vmid) => own.has(vmid));
   const vmids = found.map(({ guest }) => guest.vmid);
   const { owners, unread } = await ownersElsewhere(project, where, vmids);
-  return { restored: found.filter(({ guest }) => !owners.has(guest.vmid)), unread };
+  const free = found.filter(({ guest }) => !owners.has(guest.vmid));
+  // Among several, the block's VMID is the owner's choice.
+  const written = managed.instance && writtenVmid(managed.instance, managed.type);
+  const named = free.filter(({ guest }) => guest.vmid === written);
+  return { restored: named.length > 0 ? named : free, unread };
 }
 
 export interface Lost {
@@ -117,10 +119,10 @@ export async function explainLost(
   stranger?: Guest,
 ): Promise<Lost> {
   const { address, instance, type, stored } = managed;
-  const { restored, unread } = await restoredAs(project, managed, where);
+  const { restored, unread } = instance ? await restoredAs(project, managed, where) : { restored: [], unread: [] };
   const cures: Cure[] = [];
   for (const { guest, verdict } of restored) {
-    const words = await reattaching(project, managed, guest.vmid);
+    const words = restored.length === 1 ? cure`run ${tfpx("relink", address)}` : await reattaching(project, managed, guest.vmid);
     const isSure = verdict === "same" && restored.length === 1;
     // Only the owner knows whether a likely guest is the one, so a script must not carry that out.
     cures.push(isSure ? cure`To keep it, ${words}.` : cure`If ${guest.vmid} is this guest, ${words.text}.`);
@@ -149,14 +151,4 @@ export async function explainLost(
   if (instance && stranger.type === type.kind && stranger.name === stored.name)
     cures.push(cure`If it is the same guest after all, ${await reattaching(project, managed, stored.vmid)}.`);
   return { remark, cures };
-}
-
-/** The arguments that only creation reads, which the block sets and state lacks, as after the binary's own import. */
-export function missingFromState({ instance, type, state }: ManagedGuest): string[] {
-  return [...(instance?.arguments() ?? [])].flatMap(([path, value]) => {
-    const isSet = value.kind === "unknown" || !!toPlain(value);
-    const isBlock = path.endsWith("]");
-    const isMissing = isSet && !isBlock && type.creationOnly.test(path) && !valueAt(state.attributes, path);
-    return isMissing && !instance?.ignores(path) ? path : [];
-  });
 }

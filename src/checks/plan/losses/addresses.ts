@@ -3,7 +3,7 @@
 import { NULL, toPlain } from "../../../hcl/values.ts";
 import { identityOf } from "../../../project/clusters.ts";
 import { compareGuests } from "../../../project/matching.ts";
-import { movedBlocksCure } from "../../../project/moved-blocks.ts";
+import { movedBlocksCure, RELINK } from "../../../project/moved-blocks.ts";
 import { addressInState } from "../../../providers/planned.ts";
 import { groupBy } from "../../../support/collections.ts";
 import { type Advice, type CommandStep, command, commandLine, cure, tfpx } from "../../../support/cure.ts";
@@ -84,6 +84,15 @@ function keepsVmid({ from, to }: AddressChange, { evaluations }: Evidence): bool
   return to.planned.vmid === from.stored?.vmid || (isChosenByProvider && (!to.planned.vmid || !isCreated(to)));
 }
 
+/** `relink` runs no plan, so it knows a block only by what the configuration says of its VMID or name. */
+function isRelinkable(move: AddressChange, evidence: Evidence): boolean {
+  const { address, type, planned } = move.to;
+  const written = instanceAt(evidence.configuration, address)?.arguments();
+  const isKnown = (path: string): boolean => !!toPlain(written?.get(path) ?? NULL);
+  const isLabelled = (!!planned.vmid && isKnown(type.vmidArgument)) || isKnown(type.nameArgument);
+  return isLabelled && keepsVmid(move, evidence) && keepsName(move);
+}
+
 function cureOfMove(move: AddressChange, evidence: Evidence): Advice {
   const { from, to } = move;
   const vmid = String(from.stored?.vmid);
@@ -96,7 +105,7 @@ function cureOfMove(move: AddressChange, evidence: Evidence): Advice {
       ? movedBlocksCure(evidence.configuration, [{ from: from.address, to: to.address }])
       : cure`Run ${forget}, then ${tfpx("import", "--vmid", vmid, "--to", to.address)}.`;
   return keepsName(move)
-    ? keep
+    ? [isRelinkable(move, evidence) && RELINK, keep]
     : [`If ${to.address} is another guest, give it another VMID.`, cure`If it is the same guest, keep it. ${keep}`];
 }
 
@@ -160,7 +169,9 @@ function explainShift(moves: readonly AddressChange[], evidence: Evidence): Diag
   const commands = steps?.map((step) => `\`${commandLine(step)}\``).join(", then ");
   const message = `guests would be overwritten with one another's settings, or destroyed, because a list has shifted: ${shifts}`;
   return problem("index-shifted", moves[0]?.from.address, message, [
-    steps && { text: `To let state follow the new order, run ${commands}.${sequel}`, steps },
+    isSafe && moves.every((move) => isRelinkable(move, evidence))
+      ? cure`To let state follow the new order, run ${tfpx("relink")}.${sequel}`
+      : steps && { text: `To let state follow the new order, run ${commands}.${sequel}`, steps },
     "To keep the old order, put the list back as it was, and add guests only at its end.",
     "For good, use for_each, and write out each guest's VMID as it is now.",
   ]);

@@ -1,6 +1,7 @@
 import { configuredNode } from "../../../drift/nodes/configured.ts";
 import { pushing } from "../../../drift/nodes/explain.ts";
 import { toPlain } from "../../../hcl/values.ts";
+import { leftOutByImport } from "../../../project/incomplete.ts";
 import { actionOf, replacedBy } from "../../../providers/planned.ts";
 import { providerOf } from "../../../providers/registry.ts";
 import { entryAt } from "../../../providers/table.ts";
@@ -85,16 +86,21 @@ function isLeftOutByImport(guest: AffectedGuest, path: string, { configuration }
   return !isPlanned && written.some(([each]) => !each.endsWith("]") && isCreationOnly(each));
 }
 
-const explainImport: Explain = ({ address, change, stored }, paths, evidence) => {
+const explainImport: Explain = ({ address, change, stored, type, version, history }, paths, evidence) => {
   const attach = tfpx("import", "--vmid", String(stored?.vmid), "--to", address);
   const forget = command(...evidence.binary, "state", "rm", change.previousAddress ?? address);
+  const entry = { instance: instanceAt(evidence.configuration, address), type, state: { attributes: history.stored ?? {} } };
+  const giving =
+    leftOutByImport(entry, version).length > 0
+      ? cure`To give state what it lacks, run ${tfpx("relink", address)}.`
+      : cure`To give state what it lacks, run ${forget}, then ${attach}.`;
   return {
     code: "replaced-after-import",
     because: `state does not have ${all(paths)} as the block does, as happens after an import`,
     advice: [
       !change.isImporting &&
         paths.some((path) => isUnset(valueAt(change.before, path))) &&
-        cure`To give state what it lacks, run ${forget}, then ${attach}.`,
+        giving,
       ignoring(
         address,
         unique(
