@@ -2,12 +2,12 @@ import { type Absent, absentInstances, clusterOf, findAwaited, type Matching, ma
 import { type Clusters, identityOf } from "../project/clusters.ts";
 import { handingOver } from "../project/explain-absent.ts";
 import { type ManagedGuest, managedGuests } from "../project/guests.ts";
+import { leftOutByImport, missingFromState } from "../project/incomplete.ts";
 import { kindName } from "../project/matching.ts";
 import { explainRenamed } from "../project/moved-blocks.ts";
 import { ownersElsewhere } from "../project/owners.ts";
 import type { Project } from "../project/project.ts";
 import { attachment, stateRemoval } from "../project/reattach.ts";
-import { leftOutByImport, missingFromState } from "../project/incomplete.ts";
 import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
@@ -37,7 +37,9 @@ function explainIncomplete(project: Project, managed: ManagedGuest): Diagnostic[
   if (!instance || missing.length === 0) return [];
   const message = `it is in state without ${listed(missing, 8)}, so the plan would replace it`;
   const isImported = leftOutByImport(managed, project.versionOf(managed.provider).version).length > 0;
-  const advice = isImported ? cure`Run ${tfpx("relink", address)}.` : cure`Run ${stateRemoval(project, address)} and then ${attachment(stored.vmid, instance.address)}.`;
+  const advice = isImported
+    ? cure`Run ${tfpx("relink", address)}.`
+    : cure`Run ${stateRemoval(project, address)} and then ${attachment(stored.vmid, instance.address)}.`;
   return [problem("state-incomplete", address, message, advice, instance.block)];
 }
 

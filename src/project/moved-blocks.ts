@@ -68,7 +68,8 @@ export function explainRenamed(project: Project, renamed: ReadonlyMap<Instance, 
   return [...renamed].map(([instance, guest]) => {
     const [from, to, { vmid }] = [guest.address, instance.address, guest.stored];
     const message = `state has its guest, VMID ${vmid}, as ${from}, so the plan would not keep it`;
-    const byHand = canMove(project.configuration, to, guest.state) && movedBlocksCure(project.configuration, [{ from, to }]);
+    const byHand =
+      canMove(project.configuration, to, guest.state) && movedBlocksCure(project.configuration, [{ from, to }]);
     const advice = [RELINK, byHand];
     return problem("address-changed", to, message, advice, instance.block);
   });

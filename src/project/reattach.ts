@@ -122,7 +122,8 @@ export async function explainLost(
   const { restored, unread } = instance ? await restoredAs(project, managed, where) : { restored: [], unread: [] };
   const cures: Cure[] = [];
   for (const { guest, verdict } of restored) {
-    const words = restored.length === 1 ? cure`run ${tfpx("relink", address)}` : await reattaching(project, managed, guest.vmid);
+    const words =
+      restored.length === 1 ? cure`run ${tfpx("relink", address)}` : await reattaching(project, managed, guest.vmid);
     const isSure = verdict === "same" && restored.length === 1;
     // Only the owner knows whether a likely guest is the one, so a script must not carry that out.
     cures.push(isSure ? cure`To keep it, ${words}.` : cure`If ${guest.vmid} is this guest, ${words.text}.`);

@@ -53,7 +53,11 @@ class Companions {
     const { files, configuration, state } = project;
     const stored = state?.instances ?? [];
     const moved = guests.map(({ entry, to }) => ({ ...entry, address: to }));
-    this.instances = withStoredValues({ files, configuration, state: state && { ...state, instances: [...stored, ...moved] } }).instances;
+    this.instances = withStoredValues({
+      files,
+      configuration,
+      state: state && { ...state, instances: [...stored, ...moved] },
+    }).instances;
     const resources = [...configuration.instances.values()].filter(({ resourceType }) => resourceType);
     this.byKeys = groupBy(resources, ({ resourceType, address }) => resourceType + keysOf(address));
     this.occupants = new Map(stored.map((entry) => [project.instanceOf(entry.address)?.address, entry]));
@@ -92,7 +96,9 @@ class Companions {
 
 function namesGuest({ type, attributes }: StateInstance, guest: StateInstance): boolean {
   const named = attributes[haTypeOf(type)?.guestArgument ?? ""];
-  return typeof named === "string" && Number(named.split(":")[1]) === guestTypeOf(guest.type)?.read(guest.attributes)?.vmid;
+  return (
+    typeof named === "string" && Number(named.split(":")[1]) === guestTypeOf(guest.type)?.read(guest.attributes)?.vmid
+  );
 }
 
 /** Each has one destination, which no other has. The rest are left to the plan. */

@@ -55,14 +55,18 @@ function generalisations({ from, to }: Move): Move[] {
 function isDeclared({ modules, instances }: Configuration, address: string): boolean {
   return (
     instances.has(address) ||
-    modules.some(({ prefix, definition }) => address.startsWith(prefix) && definition.blocks.has(address.slice(prefix.length)))
+    modules.some(
+      ({ prefix, definition }) => address.startsWith(prefix) && definition.blocks.has(address.slice(prefix.length)),
+    )
   );
 }
 
 /** One block for a whole resource or module, where all that state has in it goes the same way. */
 function fewestBlocks({ configuration, state }: Project, moves: readonly Move[]): Move[] {
   const afterMoves = movesFollower(configuration);
-  const stored = (state?.instances ?? []).filter(({ mode }) => mode === "managed").map(({ address }) => afterMoves(address));
+  const stored = (state?.instances ?? [])
+    .filter(({ mode }) => mode === "managed")
+    .map(({ address }) => afterMoves(address));
   const [destinations, verdicts] = [new Map(moves.map(({ from, to }) => [from, to])), new Map<string, boolean>()];
   const holdsForAll = ({ from, to }: Move): boolean =>
     !isDeclared(configuration, from) &&
@@ -119,7 +123,11 @@ export interface Moved extends Part {
 
 export function planMoves(project: Project, document: StateDocument, moves: readonly EntryMove[]): Moved {
   const { configuration, instanceOf } = project;
-  const [occupants, afterMoves, targets] = [occupantsOf(project), movesFollower(configuration), movedTargets(configuration)];
+  const [occupants, afterMoves, targets] = [
+    occupantsOf(project),
+    movesFollower(configuration),
+    movedTargets(configuration),
+  ];
   const suitsBlock = ({ entry, to }: EntryMove): boolean =>
     !instanceOf(entry.address) &&
     !occupants.has(to) &&

@@ -16,7 +16,9 @@ type Move = EntryMove & { readonly vmid?: number };
 /** The selected moves, with those that must make room for them. */
 function chosen(moves: readonly GuestMove[], isSelected: (address: string) => boolean): GuestMove[] {
   const leaving = groupBy(moves, ({ entry }) => entry.instance);
-  const found = new Set(moves.filter(({ block, entry }) => isSelected(block.instance.address) || isSelected(entry.address)));
+  const found = new Set(
+    moves.filter(({ block, entry }) => isSelected(block.instance.address) || isSelected(entry.address)),
+  );
   for (const { block } of found) for (const next of leaving.get(block.instance) ?? []) found.add(next);
   return moves.filter((move) => found.has(move));
 }

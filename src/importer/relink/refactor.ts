@@ -47,7 +47,9 @@ export function describeBlocks(project: Project): Block[] {
 }
 
 function explainDoubt({ instance, type }: Block, entries: readonly Surveyed[]): Diagnostic {
-  const guests = entries.map(({ address, stored }) => `${stored.vmid}${stored.name ? ` (${stored.name})` : ""} of ${address}`);
+  const guests = entries.map(
+    ({ address, stored }) => `${stored.vmid}${stored.name ? ` (${stored.name})` : ""} of ${address}`,
+  );
   const message = `it may mean ${listed(guests)}, but its VMID and name do not tie it to one guest that no other block fits`;
   const advice = [
     `If it means one of them, give it that guest's ${type.vmidArgument} and name, and run tfpx again.`,

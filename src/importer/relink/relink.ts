@@ -2,10 +2,11 @@ import type { ChangeSet } from "../../changes/change-set.ts";
 import { ChangeDraft } from "../../drift/change.ts";
 import { observe, planChange } from "../../drift/engine.ts";
 import { NODES } from "../../drift/nodes/adopt.ts";
-import { type Clusters, identityOf } from "../../project/clusters.ts";
+import type { Clusters } from "../../project/clusters.ts";
 import { guestBlocks, managedGuests, selector } from "../../project/guests.ts";
 import { explainUnreadable } from "../../project/incomplete.ts";
 import type { Project } from "../../project/project.ts";
+import { unique } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { UserError } from "../../support/errors.ts";
@@ -13,6 +14,7 @@ import { counted } from "../../support/text.ts";
 import type { StateDocument } from "../../terraform/state-document.ts";
 import type { Joined, Linked } from "./link.ts";
 import { readdress } from "./readdress.ts";
+import { observationsOf } from "./recheck.ts";
 import { findRefactoring } from "./refactor.ts";
 import { renew, renewalIfNeeded, renewalOf } from "./renew.ts";
 import { renumber } from "./restore.ts";
@@ -51,21 +53,17 @@ function joinedIn({ project }: Stages, entries: readonly Surveyed[], addresses: 
 }
 
 /** A guest that was restored on another node is then like any that has moved. */
-async function followNodes(stages: Stages, clusters: Clusters, moved: readonly Joined[], allowsSideEffects: boolean): Promise<readonly Diagnostic[]> {
+async function followNodes(
+  stages: Stages,
+  clusters: Clusters,
+  moved: readonly Joined[],
+  allowsSideEffects: boolean,
+): Promise<readonly Diagnostic[]> {
   if (moved.length === 0) return [];
   const observed = await observe(stages.project, clusters, { addresses: moved.map(({ address }) => address) });
   const planned = await planChange(observed, [NODES], new ChangeDraft(stages.project), { allowsSideEffects });
   await stages.add(planned.change);
   return planned.diagnostics;
-}
-
-/** For `apply-patch`, which asks the cluster again whether each of these is the guest. */
-function observations(joined: readonly Joined[]): ChangeSet["intents"] {
-  return joined.map(({ instance, guest, where }) => ({
-    address: instance.address,
-    argument: "id",
-    observed: { vmid: String(guest.vmid), cluster: identityOf(where.cluster) },
-  }));
 }
 
 /** First the addresses, then the VMIDs, then the entries that must be written anew. It only reads the cluster. */
@@ -84,7 +82,9 @@ export async function planRelink(
   const moved = new Map(readdressed.links.map(({ was, address }) => [String(was), address]));
   const retyped = new Set(readdressed.retyped.map(({ entry }) => entry));
   const isConcerned = (entry: Surveyed): boolean =>
-    moved.has(entry.address) || retyped.has(entry) || [entry, entry.instance ?? entry].some((each) => isSelected(each.address));
+    moved.has(entry.address) ||
+    retyped.has(entry) ||
+    [entry, entry.instance ?? entry].some((each) => isSelected(each.address));
   const entries = all.filter(isConcerned);
   // A block that means another guest says nothing about the entry that has its address.
   const disputed = new Set([
@@ -92,7 +92,11 @@ export async function planRelink(
     ...refactoring.diagnostics.map(({ address }) => address),
   ]);
   const sure = entries.filter(
-    (each) => moved.has(each.address) || (!disputed.has(each.instance?.address) && !refactoring.doubtful.has(each) && !refactoring.moves.some(({ entry }) => entry === each)),
+    (each) =>
+      moved.has(each.address) ||
+      (!disputed.has(each.instance?.address) &&
+        !refactoring.doubtful.has(each) &&
+        !refactoring.moves.some(({ entry }) => entry === each)),
   );
   const isRestored = ({ guest, stored }: Joined): boolean => guest.vmid !== stored.vmid;
   const renumbered = await renumber(stages, joinedIn(stages, sure, moved).filter(isRestored), allowsSideEffects);
@@ -106,18 +110,21 @@ export async function planRelink(
   const renewed = await renew(stages, renewals, allowsSideEffects);
 
   const links = [...readdressed.links, ...renumbered.links, ...renewed.links];
-  const [linked, restored] = [links, renumbered.links].map((each) => new Set(each.map(({ address }) => address)));
-  const joined = joinedIn(stages, sure, moved).filter(({ instance }) => linked?.has(instance.address));
-  const elsewhere = joined.filter(({ instance, guest, stored }) => restored?.has(instance.address) && guest.node !== stored.node);
+  const restored = new Set(renumbered.links.map(({ address }) => address));
+  const elsewhere = joinedIn(stages, sure, moved).filter(
+    ({ instance, guest, stored }) => restored.has(instance.address) && guest.node !== stored.node,
+  );
   const aboutNodes = await followNodes(stages, clusters, elsewhere, allowsSideEffects);
-  const change = stages.build(`relink: join ${counted(linked?.size ?? 0, "block")}`);
+  const change = stages.build(`relink: join ${counted(unique(links.map(({ address }) => address)).length, "block")}`);
   return {
-    change: { ...change, intents: [...change.intents, ...observations(joined)] },
+    change: { ...change, intents: [...change.intents, ...observationsOf(links)] },
     links,
     checked: entries.length,
     diagnostics: [
       ...entries.flatMap(({ diagnostics }) => diagnostics),
-      ...entries.flatMap((each) => (each.instance || moved.has(each.address) || retyped.has(each) ? [] : (explainUnreadable(project, each) ?? []))),
+      ...entries.flatMap((each) =>
+        each.instance || moved.has(each.address) || retyped.has(each) ? [] : (explainUnreadable(project, each) ?? []),
+      ),
       ...refactoring.diagnostics.filter(({ address = "" }) => isSelected(address)),
       ...[readdressed, renumbered, renewed].flatMap(({ diagnostics }) => diagnostics),
       ...aboutNodes,

@@ -33,7 +33,9 @@ export function renewalIfNeeded(project: Project, joined: Joined): Renewal[] {
 }
 
 export async function renew(stages: Stages, renewals: readonly Renewal[], allowsSideEffects: boolean): Promise<Linked> {
-  const { rebuilt, files, intents, diagnostics } = await rebuildEntries(stages.project, renewals, { allowsSideEffects });
+  const { rebuilt, files, intents, diagnostics } = await rebuildEntries(stages.project, renewals, {
+    allowsSideEffects,
+  });
   const links = new Map(renewals.map(({ old, link }) => [old, link]));
   // An entry that waits for a `moved` block keeps its address, since that block may move a whole resource.
   const changes = rebuilt.map((each) => (links.get(each.old)?.was ? each : { ...each, address: each.old.address }));

@@ -3,7 +3,6 @@
 import { ChangeDraft } from "../../drift/change.ts";
 import { editSettings, type SettingRequest } from "../../drift/edit-settings.ts";
 import type { ArgumentOptions } from "../../drift/set-arguments.ts";
-import { number } from "../../hcl/values.ts";
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import { describeGuests } from "../../project/matching.ts";
 import { writtenVmid } from "../../project/reattach.ts";
@@ -37,13 +36,19 @@ function renumbered({ type, state, stored, guest }: Joined): JsonObject {
 }
 
 function explainOtherVmid({ instance, type, guest }: Joined, written: number): Diagnostic {
-  const what = Number.isNaN(written) ? "cannot be evaluated" : `is ${written}, which is neither the old one nor the new`;
+  const what = Number.isNaN(written)
+    ? "cannot be evaluated"
+    : `is ${written}, which is neither the old one nor the new`;
   const message = `it has been restored as ${describeGuests([guest])}, but its ${type.vmidArgument} ${what}`;
   const advice = `Make the configuration give ${guest.vmid} for it, and run ${mention(RERUN)} again.`;
   return problem("no-safe-edit", instance.address, message, advice, instance.block);
 }
 
-export async function renumber(stages: Stages, restored: readonly Joined[], allowsSideEffects: boolean): Promise<Linked> {
+export async function renumber(
+  stages: Stages,
+  restored: readonly Joined[],
+  allowsSideEffects: boolean,
+): Promise<Linked> {
   if (restored.length === 0) return { links: [], diagnostics: [] };
   const { instances } = withStoredValues(stages.project);
   const [declined, requests] = [new Map<Joined, Diagnostic>(), new Map<SettingRequest, Joined>()];
@@ -55,7 +60,7 @@ export async function renumber(stages: Stages, restored: readonly Joined[], allo
     const { instance, type, stored, guest } = each;
     const written = writtenVmid(instances.get(instance.address) ?? instance, type);
     if (written === undefined || written === guest.vmid) continue;
-    const edits = [{ kind: "set" as const, path: type.vmidArgument, value: number(guest.vmid) }];
+    const edits = [{ kind: "set" as const, path: type.vmidArgument, value: guest.vmid }];
     if (written !== stored.vmid) declined.set(each, explainOtherVmid(each, written));
     else requests.set({ address: instance.address, edits, setting: "VMID", shown: String(guest.vmid) }, each);
   }

@@ -29,7 +29,11 @@ export class Stages {
     this.state.push(...state);
     this.intents.push(...intents);
     const { options, files: before } = this.project;
-    this.project = new Project(options, parseState(this.document.successor(), "state"), revision?.context.files ?? before);
+    this.project = new Project(
+      options,
+      parseState(this.document.successor(), "state"),
+      revision?.context.files ?? before,
+    );
   }
 
   build(summary: string): ChangeSet {

@@ -89,7 +89,11 @@ function isLeftOutByImport(guest: AffectedGuest, path: string, { configuration }
 const explainImport: Explain = ({ address, change, stored, type, version, history }, paths, evidence) => {
   const attach = tfpx("import", "--vmid", String(stored?.vmid), "--to", address);
   const forget = command(...evidence.binary, "state", "rm", change.previousAddress ?? address);
-  const entry = { instance: instanceAt(evidence.configuration, address), type, state: { attributes: history.stored ?? {} } };
+  const entry = {
+    instance: instanceAt(evidence.configuration, address),
+    type,
+    state: { attributes: history.stored ?? {} },
+  };
   const giving =
     leftOutByImport(entry, version).length > 0
       ? cure`To give state what it lacks, run ${tfpx("relink", address)}.`
@@ -98,9 +102,7 @@ const explainImport: Explain = ({ address, change, stored, type, version, histor
     code: "replaced-after-import",
     because: `state does not have ${all(paths)} as the block does, as happens after an import`,
     advice: [
-      !change.isImporting &&
-        paths.some((path) => isUnset(valueAt(change.before, path))) &&
-        giving,
+      !change.isImporting && paths.some((path) => isUnset(valueAt(change.before, path))) && giving,
       ignoring(
         address,
         unique(
