@@ -70,6 +70,11 @@ export class Binary {
     return Array.from(output.matchAll(/^[* ] (\S+)\r?$/gm), ([, name = ""]) => name);
   }
 
+  /** Installs providers from wherever the user's own `init` would. */
+  async init(): Promise<void> {
+    await this.run("init", { argv: ["-input=false", "-no-color"], env: { TF_CLI_ARGS_init: "" } });
+  }
+
   /** Installs providers from that directory alone, and so without a download. */
   async initFrom(plugins: string): Promise<void> {
     await this.run("init", {
