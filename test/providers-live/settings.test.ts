@@ -26,10 +26,9 @@ async function byHand(cluster, vmid, change) {
   if (Object.keys(pending).length + pendingDeletes.size > 0) await cluster.gui.restart(vmid);
 }
 
-test.concurrent.for(MATRIX)(
+test.for(MATRIX)(
   "%s, %s: sync adopts each setting, and the configuration then holds it",
   async ([name, shape], context) => {
-    const { expect } = context;
     const [type, { files, addressOf }] = [TYPES[name], SHAPES[shape]];
     const cases = casesOf(name, shape)
       .filter((each) => each.name.match(process.env.CASES ?? ""))
