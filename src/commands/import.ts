@@ -2,6 +2,7 @@ import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import { type Import, planAttach } from "../importer/attach.ts";
 import { assertCanRequire, chooseProviderBlock, openProject, providersAtHand } from "../importer/chosen-provider.ts";
 import { planGenerate } from "../importer/generate.ts";
+import { planInto } from "../importer/into/into.ts";
 import { matchNamed } from "../importer/named-match.ts";
 import { importFile } from "../importer/new-files.ts";
 import { parseSelection, type Selection } from "../importer/selection.ts";
@@ -21,6 +22,7 @@ import { defineCommand } from "./command.ts";
 import { conclude, diagnosticsAsJson, exitStatusOf, printDiagnostics } from "./shared/diagnostics.ts";
 import {
   COMMON_FLAGS,
+  PINS_FLAG,
   projectOptions,
   repeatableFlag,
   textFlag,
@@ -39,6 +41,7 @@ import { progressBar, Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted, previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 
 const [SELECTING, NEW, EXISTING] = ["Selecting guests:", "Writing new blocks:", "Attaching to blocks that exist:"];
+const ENTRIES = "Adding entries to a block that exists:";
 const ONLY_FOR_NEW = ["name", "tag", "pool", "node", "all", "templates", "provider", "alias", "file"];
 
 const FLAGS = {
@@ -57,6 +60,18 @@ const FLAGS = {
   },
   alias: textFlag("Use the provider block with this alias", NEW),
   file: textFlag("Add the blocks to this file instead of imported.tf", NEW),
+  into: {
+    ...textFlag("Add the guests to the for_each of this resource or module call", ENTRIES),
+    conflicts: ["provider", "alias", "file", "to", "missing"],
+  },
+  like: { ...textFlag("Copy what the cluster cannot tell from the entry with this key", ENTRIES), implies: "into" },
+  "allow-changes": {
+    type: "boolean",
+    describe: "Import even if the next apply updates settings that the block cannot express",
+    group: ENTRIES,
+    implies: "into",
+  },
+  pins: { ...PINS_FLAG, describe: "Pin what an entry cannot express; --no-pins declines instead", group: ENTRIES },
   to: { ...textFlag("Attach the guest of --vmid to this address", EXISTING), conflicts: ONLY_FOR_NEW },
   missing: {
     type: "boolean",
@@ -66,7 +81,7 @@ const FLAGS = {
   },
   "allow-side-effects": {
     type: "boolean",
-    describe: "Correct a node even if another resource reads it",
+    describe: "Go ahead even if the edit changes or creates other resources",
     group: EXISTING,
   },
 } satisfies Record<string, Options>;
@@ -180,6 +195,7 @@ export const command = defineCommand({
       .example("$0 import", "List the guests that this state does not manage")
       .example("$0 import --tag web --verify", "Write blocks for some of them, and check with a plan")
       .example(`$0 import --all --provider ${PROVIDERS[0]?.name}`, "Start a root module in an empty directory")
+      .example("$0 import --vmid 105 --into module.vms", "Add a guest to a for_each map or an inventory file")
       .example("$0 import --vmid 201 --to module.dns.TYPE.NAME", "Attach a guest to its block")
       .example("$0 import --missing", "Rebuild a lost state"),
 
@@ -193,8 +209,15 @@ export const command = defineCommand({
       terminal,
       destination: destinationOf({ ...options, mayCreate: isAttaching || !!selection }),
     };
+    const { into } = flags;
+    if (into !== undefined && !selection)
+      throw new UserError("--into needs guests", "Select them with --vmid, --name, --tag, --pool, --node or --all.");
     if (!selection && !isAttaching) return list(flags, writer, clusters);
     await settleInterrupted(writer);
+    if (into !== undefined && selection) {
+      const project = await Project.open(options, writer.destination);
+      return carryOut(await planInto(project, clusters, selection, { ...flags, into }), writer);
+    }
     const planned =
       selection && !isAttaching ? generate(flags, selection, writer, clusters, io) : attach(flags, writer, clusters);
     return carryOut(await planned, writer);

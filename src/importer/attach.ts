@@ -39,7 +39,7 @@ interface Attachment extends NewEntry {
 const UNKNOWN = expression("jsondecode(timestamp())");
 
 /** What cannot be evaluated, by path. A `dynamic` block of unknown length appears under its type. */
-function unknownArguments(instance: Instance): Map<string, Unknown> {
+export function unknownArguments(instance: Instance): Map<string, Unknown> {
   const found = new Map<string, Unknown>();
   for (const [path, value] of instance.arguments()) {
     const blocker = META_ARGUMENT.test(path) ? undefined : findUnknown(value);

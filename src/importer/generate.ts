@@ -5,6 +5,7 @@ import { type LiveCluster, REQUESTS_AT_ONCE } from "../project/clusters.ts";
 import type { Project } from "../project/project.ts";
 import { asAttributes, type Description, describeGuest } from "../providers/import.ts";
 import { guestTypeOf } from "../providers/registry.ts";
+import type { WritableType } from "../providers/schema.ts";
 import { Settings } from "../providers/settings.ts";
 import { isBefore } from "../providers/version.ts";
 import type { Guest } from "../pve/cluster.ts";
@@ -51,6 +52,11 @@ function warningsOf(address: string, { omitted, ignored }: Description): Diagnos
   return warnings;
 }
 
+export function firstUpdate(address: string, type: WritableType, config: Record<string, string>): Diagnostic[] {
+  const surprise = type.surprises?.(new Settings(config));
+  return surprise ? [warning("first-update", address, surprise.message, nextStepOf(surprise))] : [];
+}
+
 async function blockFor(
   { target, where }: Generation,
   guest: Guest,
@@ -73,7 +79,6 @@ async function blockFor(
   if (!("values" in read)) return read;
   const address = `${type.names[0]}.${name}`;
   const description = describeGuest(importer, version, guest, read.values, ha);
-  const surprise = type.surprises?.(new Settings(read.values));
   return {
     ...description,
     address,
@@ -87,7 +92,7 @@ async function blockFor(
     attributes: { ...asAttributes(description.fields, type.fields, version), ...type.identity(guest) },
     warnings: [
       ...warningsOf(address, description),
-      ...(surprise ? [warning("first-update", address, surprise.message, nextStepOf(surprise))] : []),
+      ...firstUpdate(address, type, read.values),
     ],
   };
 }

@@ -1,12 +1,12 @@
 import type { Span } from "../hcl/source.ts";
-import { fromPlain, NULL, toPlain } from "../hcl/values.ts";
+import { NULL } from "../hcl/values.ts";
 import { groupBy } from "../support/collections.ts";
 import { blocksAround } from "./blocks/arguments.ts";
 import type { EditContext } from "./context.ts";
 import { Revision } from "./draft.ts";
 import { argumentOf, type Goal, keyOf, type Obstacle, type Reader } from "./goal.ts";
 import { reaches } from "./proof.ts";
-import { type AddBlock, type ArgumentEdit, type BlockEdit, misfits, reshape, type SetArgument } from "./reshape.ts";
+import { type AddBlock, type ArgumentEdit, type BlockEdit, goalOf, misfits, reshape, type SetArgument } from "./reshape.ts";
 import { type Rewrite, rewrite } from "./rewrite.ts";
 import type { Candidate } from "./search.ts";
 
@@ -92,26 +92,9 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
     }
   }
 
-  private goalOf({
-    set: { address },
-    edit: { path: argument, value, accepts, sensitive },
-  }: Task<Given, SetArgument>): Goal {
-    const { mayPin, readers } = this.options;
-    return {
-      address,
-      argument,
-      value: fromPlain(value),
-      accepts:
-        accepts &&
-        ((given) => {
-          const plain = toPlain(given);
-          return plain !== undefined && accepts(plain);
-        }),
-      isSetting: true,
-      mayPin,
-      sensitive,
-      readers: readers.get(keyOf({ address, argument })),
-    };
+  private goalOf({ set, edit }: Task<Given, SetArgument>): Goal {
+    const [{ mayPin, readers }, goal] = [this.options, goalOf(set.address, edit)];
+    return { ...goal, mayPin, readers: readers.get(keyOf(goal)) };
   }
 
   /** Removals go from the back and additions from the front, so that each index holds when its turn comes. */

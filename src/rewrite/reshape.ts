@@ -13,6 +13,7 @@ import type { CandidateEdit } from "./place-edits.ts";
 import { prove } from "./proof.ts";
 import { encloses } from "./ranking.ts";
 import { chooseEdits, claimOf, type Rewrite } from "./rewrite.ts";
+import { editsAlong, WayFinder } from "./ways.ts";
 
 /** Makes an argument such as `memory[0].dedicated` give a value. It need not be written, but its blocks must exist. */
 export interface SetArgument {
@@ -103,9 +104,23 @@ function faultsOf({ address, edit }: BlockGoal, before: Arguments, after: Argume
   ];
 }
 
-function editsFor(context: EditContext, instance: Instance, edit: BlockEdit): CandidateEdit[] {
+/** A goal for an edit of an argument. */
+export function goalOf(address: string, { path: argument, value, accepts, sensitive }: SetArgument): Goal {
+  const acceptsValue = (given: Value): boolean => {
+    const plain = toPlain(given);
+    return plain !== undefined && !!accepts?.(plain);
+  };
+  return { address, argument, value: fromPlain(value), accepts: accepts && acceptsValue, isSetting: true, sensitive };
+}
+
+/** The ways to make an edit, the best first, whatever else they would change. */
+export function unprovedEdits(instance: Instance, edit: ArgumentEdit, unitDirectory?: string): CandidateEdit[] {
+  if (edit.kind === "set") {
+    const finder = new WayFinder(instance, unitDirectory);
+    return editsAlong(finder.toGoal(goalOf(instance.address, edit), instance.arguments().get(edit.path)).preferred);
+  }
   const path = parsePath(edit.path);
-  if (edit.kind === "remove") return editsToRemove(instance, path, path, context.unitDirectory);
+  if (edit.kind === "remove") return editsToRemove(instance, path, path, unitDirectory);
   const { values, defaults = [] } = edit;
   const [names, indexes] = [0, 1].map((side) => path.filter((_, step) => step % 2 === side));
   // The innermost list that exists decides what the new block comes before.
@@ -122,7 +137,7 @@ function editsFor(context: EditContext, instance: Instance, edit: BlockEdit): Ca
         .replace("]", ""),
       before: Number(path[depth * 2 + 1]),
     },
-    context.unitDirectory,
+    unitDirectory,
   );
 }
 
@@ -155,7 +170,7 @@ export function reshape(context: EditContext, goals: readonly BlockGoal[]): Rewr
   const { configuration, snapshot } = context;
   const edits = goals.flatMap((goal) => {
     const instance = configuration.instances.get(goal.address);
-    return instance ? [[goal, editsFor(context, instance, goal.edit)] as const] : [];
+    return instance ? [[goal, unprovedEdits(instance, goal.edit, context.unitDirectory)] as const] : [];
   });
   return chooseEdits(context, withoutShared(context, new Map(edits)), (draft, reached) => {
     const served = reached as readonly BlockGoal[];

@@ -110,11 +110,7 @@ export class WayFinder {
 
   /** The edits for a value that is no subject, and so has no users to ask. */
   editsTo(assignment: Assignment): CandidateEdit[] {
-    return this.toAssignment(assignment).flatMap((way) => {
-      const edits = way.map((write) => editsOf(write, { isSetting: true }));
-      const [{ spot }] = way as [Write];
-      return edits.every((each) => !!each) ? { at: placeOf(spot), edits: edits.flat() } : [];
-    });
+    return editsAlong(this.toAssignment(assignment));
   }
 
   private toSolution(solution: Solution, iterated: readonly Value[], depth: number): Way[] {
@@ -156,4 +152,12 @@ export function editsOf(
   }
   if (!isWritten(spot)) return overwrite(spot, wanted, !!old.isSensitive);
   return (isList && editItems(spot, old, wanted, isUnordered)) || overwrite(spot, spelledLike(spot, wanted));
+}
+
+export function editsAlong(ways: readonly Way[]): CandidateEdit[] {
+  return ways.flatMap((way) => {
+    const edits = way.map((write) => editsOf(write, { isSetting: true }));
+    const [{ spot }] = way as [Write];
+    return edits.every((each) => !!each) ? { at: placeOf(spot), edits: edits.flat() } : [];
+  });
 }

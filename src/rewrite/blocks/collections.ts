@@ -9,14 +9,14 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import { childrenOf, findUnknown, NULL, type Plain, toPlain, type Value } from "../../hcl/values.ts";
 import { spelledOut } from "../inverse/enclosing.ts";
 import { membersOf, removeMembers } from "../members.ts";
-import { append, type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
+import { append, type CandidateEdit, candidateAt, fill, overwrite } from "../place-edits.ts";
 import { encloses } from "../ranking.ts";
 import type { WayFinder } from "../ways.ts";
 import { collectionsBehind } from "./arguments.ts";
 import { type Element, elementFor } from "./elements.ts";
 import { isArm, togglesBehind, turningOff, turningOn } from "./toggles.ts";
 
-function isCollection(place: Place): boolean {
+export function isCollection(place: Place): boolean {
   return place.kind === "datum" ? /list|map/.test(place.shape) : place.kind === "tuple" || place.kind === "object";
 }
 
@@ -37,6 +37,24 @@ function addTo(place: Place, { key, value }: Element): SpanEdit[] | undefined {
   if (lines && last && place.kind === "tuple")
     return appendItem(place, lines.join(lineEndingOf(place.file) + indentationAt(place.file, last.start)));
   return append(place, value) ?? fill({ kind: "unset-key", container: place, key }, value);
+}
+
+/** Several at once, each in the manner of the last member. */
+export function addElements(place: Place, isEmpty: boolean, elements: readonly Element[]): SpanEdit[] | undefined {
+  const isNative = place.kind !== "datum" && !isJson(place.file);
+  if (isNative && place.kind === "tuple") {
+    const last = place.items.at(-1);
+    const newline = lineEndingOf(place.file) + (last ? indentationAt(place.file, last.start) : "");
+    const items = elements.map(({ value }) => objectLines(value, last)?.join(newline) ?? renderValue(value));
+    return appendItem(place, items.join(last && textOf(place).includes("\n") ? `,${newline}` : ", "));
+  }
+  if (isNative && place.kind === "object" && isEmpty)
+    return addToObject(place, elements.map(({ key, value }) => `${renderKey(key)} = ${renderValue(value)}`));
+  const isMap = place.kind === "object" || (place.kind === "datum" && place.shape === "map");
+  if (isEmpty && !(place.kind === "datum" && place.format === "csv"))
+    return overwrite(place, isMap ? Object.fromEntries(elements.map(({ key, value }) => [key, value])) : elements.map(({ value }) => value));
+  const edits = elements.map((element) => addTo(place, element));
+  return edits.every((each) => !!each) ? edits.flat() : undefined;
 }
 
 /** A default stays as it is where the instance can have a collection of its own instead. */

@@ -19,7 +19,7 @@ function textOf(piece: Piece): string | undefined {
 export function typedLike(old: Value, text: string): Plain | undefined {
   if (old.kind === "number") return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
   if (old.kind === "bool") return /^(true|false)$/.test(text) ? text === "true" : undefined;
-  return text;
+  return old.kind !== "string" && /^(0|[1-9]\d{0,14})$/.test(text) ? Number(text) : text;
 }
 
 /** A gateway must not become `10.0.0.1,ip6=auto` just because that would give the right text. */
