@@ -3,13 +3,13 @@ import { differences, type Snapshot } from "../hcl/configuration/snapshot.ts";
 import type { Span } from "../hcl/source.ts";
 import { NULL, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { type EditSet, editSets, type MadeEdit } from "../rewrite/edit-sets.ts";
-import { isHere, keyOf, type Reader, type Subject } from "../rewrite/goal.ts";
-import { OUTPUTS_FOLLOW, readersOf } from "../rewrite/proof.ts";
+import { keyOf, type Reader, type Subject } from "../rewrite/goal.ts";
+import { readersOf } from "../rewrite/proof.ts";
 import type { Candidate } from "../rewrite/search.ts";
-import { type CommandStep, mention } from "../support/cure.ts";
-import { type Diagnostic, problem } from "../support/diagnostic.ts";
+import type { CommandStep } from "../support/cure.ts";
+import type { Diagnostic } from "../support/diagnostic.ts";
 import type { ChangeDraft } from "./change.ts";
-import { explainReaders } from "./set-arguments.ts";
+import { explainObstacles, explainReaders, intentsOfReaders } from "./set-arguments.ts";
 
 /** What the configuration must say for an instance to have one setting of its guest. */
 export interface SettingRequest extends EditSet {
@@ -85,22 +85,15 @@ export async function editSettings(
   const attempted = requests.filter((request) => !outcomes.has(request));
   const { revision, made, failed, dropped } = editSets(context, attempted, { mayPin: options.pins ?? true, readers });
   for (const [request, { goal, obstacles }] of failed) {
-    const [first] = obstacles;
-    const reason = first?.reason ?? `its ${goal.argument} is not written where it could be changed`;
-    const message = `its ${request.setting} is not changed to ${request.shown}: ${reason}`;
-    const advice = `Make the configuration give ${request.shown} for it by hand, and run ${mention(options.rerun)} again.`;
-    outcomes.set(request, problem("no-safe-edit", request.address, message, advice, first?.at));
+    const refusal = explainObstacles(context, { ...request, goal }, obstacles, options.rerun);
+    outcomes.set(request, { ...refusal, message: `its ${request.setting} is ${refusal.message}` });
   }
   for (const [request, edits] of made) outcomes.set(request, edits.map(describe));
   files.advance(revision.changes);
   const addresses = new Set([...made.keys()].map(({ address }) => address));
   change.intents.push(
     ...intentsBetween(context.snapshot, files.context.snapshot, addresses),
-    ...[...made.keys()]
-      .flatMap(readersOfRequest)
-      .map((reader) =>
-        isHere(reader) ? { address: reader.address, argument: reader.argument, follows: true } : OUTPUTS_FOLLOW,
-      ),
+    ...intentsOfReaders([...made.keys()].flatMap(readersOfRequest)),
   );
   change.droppedPins.push(...dropped);
   return outcomes;
