@@ -90,10 +90,7 @@ async function blockFor(
     type: type.names[0],
     importId: importer.importId(guest, version),
     attributes: { ...asAttributes(description.fields, type.fields, version), ...type.identity(guest) },
-    warnings: [
-      ...warningsOf(address, description),
-      ...firstUpdate(address, type, read.values),
-    ],
+    warnings: [...warningsOf(address, description), ...firstUpdate(address, type, read.values)],
   };
 }
 

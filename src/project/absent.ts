@@ -66,7 +66,7 @@ export function absentInstances(project: Project): Absent[] {
   });
 }
 
-export async function clusterOf(project: Project, clusters: Clusters, absent: Absent): Promise<LiveCluster> {
+export async function clusterOf(project: Project, clusters: Clusters, absent: GuestBlock): Promise<LiveCluster> {
   const { provider, instance } = absent;
   if (project.providers.some((block) => block.provider === provider && block.instance.key !== undefined))
     throw new UserError(

@@ -1,12 +1,24 @@
 import type { Span } from "../hcl/source.ts";
 import { NULL } from "../hcl/values.ts";
-import { groupBy } from "../support/collections.ts";
+import { groupBy, remember } from "../support/collections.ts";
 import { blocksAround } from "./blocks/arguments.ts";
 import type { EditContext } from "./context.ts";
 import { Revision } from "./draft.ts";
 import { argumentOf, type Goal, keyOf, type Obstacle, type Reader } from "./goal.ts";
 import { reaches } from "./proof.ts";
-import { type AddBlock, type ArgumentEdit, type BlockEdit, goalOf, misfits, reshape, type SetArgument } from "./reshape.ts";
+import {
+  type ArgumentEdit,
+  type Arguments,
+  type BlockEdit,
+  type BlockGoal,
+  blockEditsMade,
+  goalOf,
+  listOf,
+  misfits,
+  renumbered,
+  reshape,
+  type SetArgument,
+} from "./reshape.ts";
 import { type Rewrite, rewrite } from "./rewrite.ts";
 import type { Candidate } from "./search.ts";
 
@@ -45,12 +57,18 @@ interface Task<Given, Edit = ArgumentEdit> {
   readonly edit: Edit;
 }
 
+function argumentsIn({ configuration }: EditContext, address: string): Arguments {
+  return configuration.instances.get(address)?.arguments() ?? new Map();
+}
+
 /** One try at making every edit of some sets. */
 class Attempt<Given extends EditSet> implements EditedSets<Given> {
   readonly revision: Revision;
   readonly made: Map<Given, MadeEdit[]>;
   readonly failed = new Map<Given, Failure>();
   readonly dropped: string[] = [];
+  /** By address, the blocks that were added and removed, in that order. */
+  private readonly reshaped = new Map<string, Task<Given, BlockEdit>[]>();
 
   constructor(
     context: EditContext,
@@ -60,10 +78,12 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
     this.revision = new Revision(context);
     this.made = new Map(sets.map((set) => [set, []]));
     const tasks = sets.flatMap((set) => set.edits.map((edit) => ({ set, edit })));
-    // Arguments come first, while their paths hold.
-    this.set(tasks.filter((task): task is Task<Given, SetArgument> => task.edit.kind === "set"));
-    const added = this.reshape(tasks.filter((task): task is Task<Given, BlockEdit> => task.edit.kind !== "set"));
-    this.set(added.flatMap((task) => this.corrections(task)));
+    this.reshape(tasks.filter((task): task is Task<Given, BlockEdit> => task.edit.kind !== "set"));
+    const values = tasks.flatMap(({ set, edit }): Task<Given, SetArgument>[] => {
+      const path = renumbered(edit.path, this.blockEditsOf(set));
+      return edit.kind === "set" && path ? [{ set, edit: { ...edit, path } }] : [];
+    });
+    this.set([...[...this.reshaped.values()].flat().flatMap((task) => this.corrections(task)), ...values]);
   }
 
   private set(tasks: readonly Task<Given, SetArgument>[]): void {
@@ -97,38 +117,62 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
     return { ...goal, mayPin, readers: readers.get(keyOf(goal)) };
   }
 
+  private blockEditsOf({ address }: Given): BlockEdit[] {
+    return this.reshaped.get(address)?.map(({ edit }) => edit) ?? [];
+  }
+
   /** Removals go from the back and additions from the front, so that each index holds when its turn comes. */
-  private reshape(tasks: readonly Task<Given, BlockEdit>[]): Task<Given, AddBlock>[] {
+  private reshape(tasks: readonly Task<Given, BlockEdit>[]): void {
     const byPath = tasks.toSorted((a, b) => a.edit.path.localeCompare(b.edit.path, "en", { numeric: true }));
-    const ordered = [
+    let open = [
       ...byPath.filter(({ edit }) => edit.kind === "remove").reverse(),
       ...byPath.filter(({ edit }) => edit.kind === "add"),
     ];
-    const queues = [...groupBy(ordered, ({ set }) => set.address).values()];
-    for (let round = 0; queues.some((queue) => round < queue.length); round++) {
-      const own = queues.flatMap((queue) => queue[round] ?? []).filter(({ set }) => !this.failed.has(set));
-      const goals = own.map(
-        (task) =>
-          [{ address: task.set.address, argument: task.edit.path, value: NULL, edit: task.edit }, task] as const,
+    while (open.length > 0) {
+      const before = this.revision.context;
+      const turns = [...groupBy(open, ({ set }) => set.address).values()].map((queue) => this.turnOf(queue));
+      const found = reshape(
+        before,
+        turns.map(({ goal }) => goal),
       );
-      if (goals.length > 0)
-        this.record(
-          reshape(
-            this.revision.context,
-            goals.map(([goal]) => goal),
-          ),
-          goals,
-        );
+      this.record(
+        found,
+        turns.map(({ goal, tasks: own }) => [goal, own.get(goal.edit) as Task<Given>]),
+      );
+      const done = new Set<Task<Given>>();
+      for (const { goal, tasks: own } of turns.filter((each) => found.reached.has(each.goal))) {
+        const [old, now] = [before, this.revision.context].map((context) => argumentsIn(context, goal.address));
+        for (const edit of blockEditsMade(goal, old as Arguments, now as Arguments)) {
+          const task = own.get(edit) as Task<Given>;
+          remember(this.reshaped, goal.address, () => []).push({ set: task.set, edit });
+          done.add(task);
+        }
+      }
+      open = open.filter((task) => !done.has(task) && !this.failed.has(task.set));
     }
-    return ordered.filter(
-      (task): task is Task<Given, AddBlock> => task.edit.kind === "add" && !this.failed.has(task.set),
+  }
+
+  /** The goal for an instance's next edit of a block, and the tasks of that edit's set by their edits as they are now. */
+  private turnOf(queue: readonly Task<Given, BlockEdit>[]): { goal: BlockGoal; tasks: Map<ArgumentEdit, Task<Given>> } {
+    const [{ set }] = queue as [Task<Given>];
+    const made = this.blockEditsOf(set);
+    // The index of a new block is where it ends up, but the blocks around it may have moved.
+    const moved = (path: string): string =>
+      path.replace(/^.*(?=\.[^.]*$)/, (outer) => renumbered(outer, made) ?? outer);
+    const tasks = new Map<ArgumentEdit, Task<Given>>(
+      [
+        ...queue.filter((task) => task.set === set),
+        ...set.edits.flatMap((edit) => (edit.kind === "set" ? { set, edit } : [])),
+      ].map((task) => [{ ...task.edit, path: moved(task.edit.path) }, task]),
     );
+    const [edit, ...companions] = [...tasks.keys()] as [BlockEdit, ...ArgumentEdit[]];
+    return { goal: { address: set.address, argument: edit.path, value: NULL, edit, companions }, tasks };
   }
 
   /** A `dynamic` block may take some of a new block's arguments from elsewhere than its element. */
-  private corrections({ set, edit }: Task<Given, AddBlock>): Task<Given, SetArgument>[] {
-    const after = this.revision.context.configuration.instances.get(set.address)?.arguments() ?? new Map();
-    return misfits(edit, after).map(([name, value = null]) => ({
+  private corrections({ set, edit }: Task<Given, BlockEdit>): Task<Given, SetArgument>[] {
+    if (edit.kind !== "add") return [];
+    return misfits(edit, argumentsIn(this.revision.context, set.address)).map(([name, value = null]) => ({
       set,
       edit: { kind: "set", path: `${edit.path}.${name}`, value, accepts: (given) => edit.accepts(name, given) },
     }));
@@ -146,7 +190,7 @@ class Attempt<Given extends EditSet> implements EditedSets<Given> {
 }
 
 function listsOf({ address, edits }: EditSet, kinds: readonly ArgumentEdit["kind"][]): string[] {
-  return edits.flatMap(({ kind, path }) => (kinds.includes(kind) ? `${address}.${path.replace(/\[\d+\]$/, "")}` : []));
+  return edits.flatMap(({ kind, path }) => (kinds.includes(kind) ? `${address}.${listOf(path)}` : []));
 }
 
 /** Makes as many of the sets as can be proved. The number of proofs does not grow with the instances. */

@@ -47,22 +47,46 @@ export type ArgumentEdit = SetArgument | BlockEdit;
 
 export interface BlockGoal extends Goal {
   readonly edit: BlockEdit;
+  /** Edits that are wanted too, and may come about with it, as when one list generates two kinds of block. */
+  readonly companions: readonly ArgumentEdit[];
 }
 
-type Arguments = ReadonlyMap<string, Value>;
+export type Arguments = ReadonlyMap<string, Value>;
 
 function isWithin(block: string, path: string): boolean {
   return path === block || path.startsWith(`${block}.`);
 }
 
-/** Where a path leads once a block has been added or removed. Undefined inside the removed one. */
-function renumbered(path: string, { kind, path: block }: BlockEdit): string | undefined {
-  const list = block.slice(0, block.lastIndexOf("[") + 1);
-  if (!path.startsWith(list)) return path;
+/** `network[` for `network[1]`. */
+export function listOf(block: string): string {
+  return block.slice(0, block.lastIndexOf("[") + 1);
+}
+
+function afterEdit(path: string | undefined, { kind, path: block }: BlockEdit): string | undefined {
+  const list = listOf(block);
+  if (!path?.startsWith(list)) return path;
   const [index, own] = [block, path].map((each) => Number.parseInt(each.slice(list.length), 10)) as [number, number];
   if (own < index) return path;
   if (kind === "remove" && own === index) return undefined;
   return list + (own + (kind === "add" ? 1 : -1)) + path.slice(path.indexOf("]", list.length));
+}
+
+/** Where a path leads once blocks have been added and removed. Undefined inside a removed one. */
+export function renumbered(path: string, edits: readonly BlockEdit[]): string | undefined {
+  return edits.reduce<string | undefined>(afterEdit, path);
+}
+
+/** Those of a goal's edits whose lists have grown or shrunk as they ask. */
+export function blockEditsMade({ edit, companions }: BlockGoal, before: Arguments, after: Arguments): BlockEdit[] {
+  const all = [edit, ...companions.filter((each) => each.kind !== "set")];
+  return all.filter(({ kind, path }, index) => {
+    const list = listOf(path);
+    const [old = 0, now = 0] = [before, after].map(
+      (side) => [...side.keys()].filter((each) => each.endsWith("]") && listOf(each) === list).length,
+    );
+    const isFirst = all.findIndex((each) => listOf(each.path) === list) === index;
+    return isFirst && now - old === (kind === "add" ? 1 : -1);
+  });
 }
 
 /** The arguments of a new block that are not yet as they should be, each with its right value if that is known. */
@@ -85,22 +109,27 @@ export function misfits(
   });
 }
 
-/** What an edit did to the instance's other blocks of that type, and what it left undone. Each completes "it would …". */
-function faultsOf({ address, edit }: BlockGoal, before: Arguments, after: Arguments): string[] {
-  const isAdded = (path: string): boolean =>
-    edit.kind === "add" && (isWithin(edit.path, path) || isWithin(path, edit.path));
-  const expected = new Map([...before].map(([path, value]) => [renumbered(path, edit), value]));
+/** What an edit did to the rest of the instance, and what it left undone. Each completes "it would …". */
+function faultsOf(goal: BlockGoal, before: Arguments, after: Arguments): string[] {
+  const { address, edit, companions } = goal;
+  const made = blockEditsMade(goal, before, after);
+  const added = made.filter((each) => each.kind === "add");
+  if (!made.includes(edit) || added.some(({ path }) => after.get(path)?.kind !== "string"))
+    return [`not ${edit.kind} ${keyOf({ address, argument: edit.path })}`];
+  const setLater = companions.flatMap(({ kind, path }) => (kind === "set" && renumbered(path, made)) || []);
+  const isIntended = (path: string): boolean =>
+    setLater.includes(path) || added.some((each) => isWithin(each.path, path) || isWithin(path, each.path));
+  const expected = new Map([...before].map(([path, value]) => [renumbered(path, made), value]));
   const changed = unique([...expected.keys(), ...after.keys()]).filter(
-    (path) => path !== undefined && !isAdded(path) && !same(expected.get(path) ?? NULL, after.get(path) ?? NULL),
+    (path) => path !== undefined && !isIntended(path) && !same(expected.get(path) ?? NULL, after.get(path) ?? NULL),
   );
-  const block = keyOf({ address, argument: edit.path });
-  if (edit.kind === "add" && after.get(edit.path)?.kind !== "string") return [`not add ${block}`];
-  if (edit.kind === "remove" && before.size === after.size) return [`not remove ${block}`];
   // Those whose value is known are set afterwards, like any other argument.
-  const wrong = edit.kind === "add" ? misfits(edit, after).filter(([, wanted]) => wanted === undefined) : [];
+  const wrong = added.flatMap((block) =>
+    misfits(block, after).flatMap(([name, wanted]) => (wanted === undefined ? `${block.path}.${name}` : [])),
+  );
   return [
     ...changed.map((argument = "") => `also change ${keyOf({ address, argument })}`),
-    ...wrong.map(([name]) => `give ${block} a ${name} that the guest does not have`),
+    ...wrong.map((argument) => `give ${keyOf({ address, argument })} a value that the guest does not have`),
   ];
 }
 

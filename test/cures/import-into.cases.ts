@@ -26,7 +26,7 @@ const TWO_IMAGES = `{\n    a = { ${ENTRY}, image = "a" }\n    b = { ${ENTRY}, im
 export const cases = [
   into("would-change", "into a block", overLocal(), { config: { cores: 4 }, flags: ["--no-pins"] }),
   into("side-effects", "of an entry", `${overLocal()}resource "x_dns" "a" {\n  for_each = local.cts\n}\n`),
-  into("no-safe-edit", "for an entry", overLocal("  cpuunits = each.key == \"dns\" ? null : length(local.cts)")),
+  into("no-safe-edit", "for an entry", overLocal('  cpuunits = each.key == "dns" ? null : length(local.cts)')),
   into("unknown-argument", "of an entry", containers("local.cts", "  ostemplate = each.value.image", TWO_IMAGES), {
     instead: [...INTO, "--like", "b"],
   }),

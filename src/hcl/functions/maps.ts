@@ -2,8 +2,8 @@ import { groupBy, remember } from "../../support/collections.ts";
 import { asFallback, placesOn, trailOf, unsetKeysIn } from "../origins.ts";
 import {
   blockedBy,
+  childrenOf,
   isInstance,
-  isPrimitive,
   type ListValue,
   list,
   type MapValue,
@@ -48,9 +48,11 @@ export function merge(given: readonly Value[]): Value {
 function mergeKnown(layers: readonly MapValue[]): MapValue {
   const entries = new Map<string, Value>();
   layers.forEach((layer, index) => {
-    const later = layers.length > MOST_LAYERS ? [] : layers.slice(index + 1).reverse();
+    // A layer of nothing but objects is a piece of an inventory, whose entries no later piece is meant to override.
+    const isPiece = layers.length > MOST_LAYERS || childrenOf(layer).every(({ kind }) => kind === "map");
+    const later = isPiece ? [] : layers.slice(index + 1).reverse();
     for (const [key, value] of layer.entries) {
-      const unsetKeys = isPrimitive(value) ? later.flatMap((each) => unsetKeysIn(each, key)) : [];
+      const unsetKeys = value.kind === "unknown" ? [] : later.flatMap((each) => unsetKeysIn(each, key));
       entries.set(key, asFallback(value, unsetKeys));
     }
   });

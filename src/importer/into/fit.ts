@@ -1,6 +1,7 @@
 // Fills new entries in until they give their guests. It edits nothing else, so one proof at the end covers it all.
-import type { Plain } from "../../hcl/values.ts";
+
 import { placesOn } from "../../hcl/origins.ts";
+import type { Plain } from "../../hcl/values.ts";
 import type { GuestBlock } from "../../project/guests.ts";
 import type { LiveGuest } from "../../providers/compare.ts";
 import type { Version } from "../../providers/version.ts";
@@ -31,7 +32,12 @@ export function fitsOf(
   entries: readonly NewEntry[],
   extension: Extension | undefined,
 ): (Fit | undefined)[] {
-  const blocks = extension && inventory.guestsOf(extension.configuration, entries.map(({ key }) => key));
+  const blocks =
+    extension &&
+    inventory.guestsOf(
+      extension.configuration,
+      entries.map(({ key }) => key),
+    );
   return entries.map(({ live }, index) => {
     const [[block, ...more] = [], entry] = [blocks?.[index], extension?.entries[index]];
     const isOwn = block?.type.kind === live.guest.type && more.length === 0;
@@ -52,7 +58,12 @@ function nextStep(inventory: Inventory, { misfits, block, entry }: Fit, tried: S
   const isRemoval = ({ edit }: Misfit): boolean => edit?.kind === "remove";
   for (const misfit of [...misfits.filter(isRemoval).reverse(), ...misfits.filter((each) => !isRemoval(each))]) {
     const all = misfit.edit ? unprovedEdits(block.instance, misfit.edit, inventory.context.unitDirectory) : [];
-    for (const [index, edit] of all.filter(({ at, edits }) => encloses(entry.at, at) && edits.every(({ file, start }) => encloses(entry.at, { file, start, end: start }))).entries()) {
+    for (const [index, edit] of all
+      .filter(
+        ({ at, edits }) =>
+          encloses(entry.at, at) && edits.every(({ file, start }) => encloses(entry.at, { file, start, end: start })),
+      )
+      .entries()) {
       const name = `${identityOf(misfit)} ${index}`;
       if (!tried.has(name) && tried.add(name)) return { ...edit, misfit };
     }
@@ -75,11 +86,16 @@ export function fitEntries(inventory: Inventory, version: Version, seeds: readon
     const fits = fitsOf(inventory, version, entries, extension);
     const steps = fits.map((fit, index) => fit && nextStep(inventory, fit, tried[index] as Set<string>));
     if (!extension || !steps.some(Boolean)) return entries;
-    const draft = draftOf(extension.draft.files, steps.flatMap((step) => step?.edits ?? []));
+    const draft = draftOf(
+      extension.draft.files,
+      steps.flatMap((step) => step?.edits ?? []),
+    );
     const results = fitsOf(inventory, version, entries, draft && inventory.read(draft, entries.length));
     entries = entries.map((entry, index) => {
       const [step, before, after] = [steps[index], fits[index], results[index]];
-      return step && before && after && isProgress(step, before, after) ? { ...entry, value: plainOf(after.entry) } : entry;
+      return step && before && after && isProgress(step, before, after)
+        ? { ...entry, value: plainOf(after.entry) }
+        : entry;
     });
   }
 }

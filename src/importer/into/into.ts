@@ -77,7 +77,8 @@ class EntryImport {
     let entries = fitEntries(this.model.inventory, this.version, seeds.flat());
     // An entry that is declined leaves nothing behind, so the others start again without it.
     for (;;) {
-      const result = entries.length > 0 ? await this.attempt(entries) : { change: NOTHING, imported: [], diagnostics: [] };
+      const result =
+        entries.length > 0 ? await this.attempt(entries) : { change: NOTHING, imported: [], diagnostics: [] };
       if ("change" in result) return { ...result, diagnostics: [...this.declined, ...result.diagnostics] };
       this.declined.push(...unique(result.values()));
       entries = entries.filter(({ key }) => !result.has(key));
@@ -86,7 +87,12 @@ class EntryImport {
 
   private rerun({ vmid }: Guest, ...more: string[]): CommandStep {
     const { into, like, pins, allowChanges, allowSideEffects, templates } = this.options;
-    const flags = { "--no-pins": !pins, "--allow-changes": allowChanges, "--allow-side-effects": allowSideEffects, "--templates": templates };
+    const flags = {
+      "--no-pins": !pins,
+      "--allow-changes": allowChanges,
+      "--allow-side-effects": allowSideEffects,
+      "--templates": templates,
+    };
     const given = Object.entries(flags).flatMap(([flag, isSet]) => (isSet ? flag : []));
     return tfpx("import", "--vmid", String(vmid), "--into", into, ...(like ? ["--like", like] : []), ...given, ...more);
   }
@@ -101,7 +107,8 @@ class EntryImport {
     const key = this.model.keyFor(guest);
     const isTaken = inventory.keys.includes(key) || inventory.entries.some(({ name }) => name === key);
     const reason =
-      (guest.type !== block.type.kind && `it is a ${kindName(guest.type)}, and the entries of ${inventory.address} are not`) ||
+      (guest.type !== block.type.kind &&
+        `it is a ${kindName(guest.type)}, and the entries of ${inventory.address} are not`) ||
       (isTaken && `${inventory.address} has the key "${key}" already`) ||
       ((keyed.get(key)?.length ?? 0) > 1 && `another selected guest would also get the key "${key}"`);
     const read = reason ? this.refusal(guest, reason) : await readSettled(this.where, guest, subjectOf(guest), true);
@@ -117,11 +124,15 @@ class EntryImport {
     const fits = fitsOf(inventory, this.version, entries, extension);
     const placed = entries.flatMap((entry, index) => {
       const fit = fits[index];
-      return fit ? { ...entry, ...fit, address: fit.block.instance.address, copied: unconfirmedIn(fit, this.copiedBy(entry)) } : [];
+      return fit
+        ? { ...entry, ...fit, address: fit.block.instance.address, copied: unconfirmedIn(fit, this.copiedBy(entry)) }
+        : [];
     });
     const unplaced = refusalsOf(entries, ({ key, live }) => {
       const own = placed.find((each) => each.key === key);
-      return own ? this.explainGuess(own) : this.refusal(live.guest, `its entry does not give ${inventory.addressOf(key)}`);
+      return own
+        ? this.explainGuess(own)
+        : this.refusal(live.guest, `its entry does not give ${inventory.addressOf(key)}`);
     });
     if (unplaced.size > 0 || !extension) return unplaced;
 
@@ -134,7 +145,9 @@ class EntryImport {
     if (unfit.size > 0) return unfit;
 
     const absent = new Map(absentInstances(edited).map((each) => [each.instance.address, each]));
-    const matches = placed.map(({ address, live }) => ({ ...absent.get(address), ...this.where, guest: live.guest }) as Match);
+    const matches = placed.map(
+      ({ address, live }) => ({ ...absent.get(address), ...this.where, guest: live.guest }) as Match,
+    );
     const attached = await planAttach(edited, matches, !!this.options.allowSideEffects, tfpx("import"));
     const unattached = refusalsOf(placed, (each) => this.explainUnattached(each, attached));
     if (unattached.size > 0) return unattached;
@@ -148,7 +161,8 @@ class EntryImport {
 
   private copiedBy({ key, value }: NewEntry): ReturnType<typeof membersOf> {
     const seed = membersOf(this.model.entryFor(key).value);
-    const isCopy = ([name, own]: [string, unknown]): boolean => String(own) !== key && JSON.stringify(own) === JSON.stringify(seed[name]);
+    const isCopy = ([name, own]: [string, unknown]): boolean =>
+      String(own) !== key && JSON.stringify(own) === JSON.stringify(seed[name]);
     return Object.fromEntries(Object.entries(membersOf(value)).filter(isCopy));
   }
 
@@ -193,7 +207,10 @@ class EntryImport {
   }
 
   private explainChange({ live }: Placed, left: readonly Misfit[]): Diagnostic | undefined {
-    const [changed, isWorse] = [left.filter(({ effect }) => effect !== "nothing"), left.some(({ effect }) => effect === "worse")];
+    const [changed, isWorse] = [
+      left.filter(({ effect }) => effect !== "nothing"),
+      left.some(({ effect }) => effect === "worse"),
+    ];
     if (changed.length === 0 || (this.options.allowChanges && !isWorse)) return undefined;
     const { address, at } = this.model.inventory;
     const message = `not imported: ${address} cannot express its ${all(namesOf(changed))}, so the next apply would change the guest`;
@@ -215,7 +232,15 @@ class EntryImport {
       return { ...this.refusal(live.guest, ""), code, message };
     }
     const update = this.options.allowChanges ? undefined : own.find(({ code }) => code === "would-update");
-    return update && problem("would-change", subjectOf(live.guest), `not imported: ${update.message}`, this.curesOfChange(live.guest, true));
+    return (
+      update &&
+      problem(
+        "would-change",
+        subjectOf(live.guest),
+        `not imported: ${update.message}`,
+        this.curesOfChange(live.guest, true),
+      )
+    );
   }
 
   private proved(
@@ -225,13 +250,22 @@ class EntryImport {
     left: ReadonlyMap<string, readonly Misfit[]>,
   ): Import | Map<string, Diagnostic> {
     const [{ context }, { allowSideEffects }] = [this.model.inventory, this.options];
-    const found = consequencesOf(context, revision.context.configuration, new Set(placed.map(({ address }) => address)));
+    const found = consequencesOf(
+      context,
+      revision.context.configuration,
+      new Set(placed.map(({ address }) => address)),
+    );
     const intents = [
       ...found.intents,
       ...placed.map(({ address, block }) => ({ address, argument: block.type.nodeArguments[0] })),
       ...(allowSideEffects ? [OUTPUTS_FOLLOW] : []),
     ];
-    const change = { summary: `import: ${counted(placed.length, "guest")}`, files: revision.changes, state: attached.change.state, intents };
+    const change = {
+      summary: `import: ${counted(placed.length, "guest")}`,
+      files: revision.changes,
+      state: attached.change.state,
+      intents,
+    };
     const harms = [...found.harms.map((effect) => ({ effect })), ...proveChange(context, change)];
     if (harms.length > 0)
       return refusalsOf(placed, ({ live }) => this.refusal(live.guest, `with the new entries ${describeHarm(harms)}`));
@@ -248,27 +282,69 @@ class EntryImport {
       imported: reports.flatMap(({ imported }) => imported),
       diagnostics: [
         ...reports.flatMap(({ diagnostics }) => diagnostics),
-        ...(found.sideEffects.length > 0 ? [warning("other-changes", undefined, effects, "Read the plan before you apply it.")] : []),
+        ...(found.sideEffects.length > 0
+          ? [warning("other-changes", undefined, effects, "Read the plan before you apply it.")]
+          : []),
       ],
     };
   }
 
-  private report({ address, block, live, misfits, copied }: Placed, left: readonly Misfit[], attached: Import): Omit<Import, "change"> {
+  private report(
+    { address, block, live, misfits, copied }: Placed,
+    left: readonly Misfit[],
+    attached: Import,
+  ): Omit<Import, "change"> {
     const { importer } = block.provider;
     const changed = namesOf(left.filter(({ effect }) => effect !== "nothing"));
     const held = namesOf(misfits.filter(({ name, effect }) => effect !== "nothing" && !changed.includes(name)));
-    const unmanaged = namesOf(left.filter(({ effect, isGenerated }) => effect === "nothing" && !isGenerated));
+    const unmanaged = namesOf(left.filter(({ effect, isMinor }) => effect === "nothing" && !isMinor));
     const omitted = [...unmanaged, ...describeGuest(importer, this.version, live.guest, live.config).omitted];
-    const noting = (code: "not-expressed" | "would-update", names: readonly string[], message: string, advice: string): Diagnostic[] =>
-      names.length > 0 ? [warning(code, address, message.replace("%", () => all(names)), advice)] : [];
+    const noting = (
+      code: "not-expressed" | "would-update",
+      names: readonly string[],
+      message: string,
+      advice: string,
+    ): Diagnostic[] =>
+      names.length > 0
+        ? [
+            warning(
+              code,
+              address,
+              message.replace("%", () => all(names)),
+              advice,
+            ),
+          ]
+        : [];
     return {
       imported: [{ address, guest: live.guest, method: "state", omitted: [...changed, ...omitted], ignored: [] }],
       diagnostics: [
-        ...noting("not-expressed", held, "its entry cannot express %, so a pin or the block itself holds that", "Read the diff."),
-        ...noting("not-expressed", omitted, "its block leaves out %", "That stays on the guest, but an update or a replacement may lose it."),
-        ...noting("not-expressed", copied, `its entry has the % of "${this.model.from}", which the cluster cannot confirm`, "Check that before you apply."),
-        ...noting("would-update", changed, "its block cannot express %, which the next apply will change", "Read the plan before you apply it."),
-        ...attached.diagnostics.filter((each) => each.address === address && !(each.code === "would-update" && changed.length > 0)),
+        ...noting(
+          "not-expressed",
+          held,
+          "its entry cannot express %, so a pin or the block itself holds that",
+          "Read the diff.",
+        ),
+        ...noting(
+          "not-expressed",
+          omitted,
+          "its block leaves out %",
+          "That stays on the guest, but an update or a replacement may lose it.",
+        ),
+        ...noting(
+          "not-expressed",
+          copied,
+          `its entry has the % of "${this.model.from}", which the cluster cannot confirm`,
+          "Check that before you apply.",
+        ),
+        ...noting(
+          "would-update",
+          changed,
+          "its block cannot express %, which the next apply will change",
+          "Read the plan before you apply it.",
+        ),
+        ...attached.diagnostics.filter(
+          (each) => each.address === address && !(each.code === "would-update" && changed.length > 0),
+        ),
         ...firstUpdate(address, importer.writes[live.guest.type], live.config),
       ],
     };
@@ -296,7 +372,13 @@ export async function planInto(
 ): Promise<Import & { readonly skipped: readonly Skipped[] }> {
   const model = findModel(Inventory.behind(await editContextOf(project), options.into.trim()), options.like);
   const where = await clusterOf(project, clusters, model.guest);
-  const { guests, skipped, diagnostics } = await findUnmanaged(project, clusters, where, selection, !!options.templates);
+  const { guests, skipped, diagnostics } = await findUnmanaged(
+    project,
+    clusters,
+    where,
+    selection,
+    !!options.templates,
+  );
   const planned = await new EntryImport(project, model, where, options).run(guests);
   return { ...planned, skipped, diagnostics: [...diagnostics, ...planned.diagnostics] };
 }

@@ -107,7 +107,9 @@ export class Inventory {
     const all = sourcesOf(block).map((_, index) => new Inventory(context, address, block, index));
     const usable = all.filter(({ at }) => !context.protects(at.file));
     if (usable.length > 0) return usable.sort((a, b) => b.entries.length - a.entries.length);
-    const reason = (all[0] && context.protects(all[0].at.file)) ?? "its for_each is not taken from a map or a list that is written out";
+    const reason =
+      (all[0] && context.protects(all[0].at.file)) ??
+      "its for_each is not taken from a map or a list that is written out";
     throw new UserError(
       `${address} cannot be given an entry, because ${reason}`,
       "Pass the variable files that a plan gets. Or add the entry by hand, and attach the guest with --vmid and --to.",
@@ -138,7 +140,9 @@ export class Inventory {
   /** The guests that each of these keys gives. */
   guestsOf(configuration: Configuration, keys: readonly string[]): GuestBlock[][] {
     const own = guestBlocks(configuration).filter(({ instance }) => covers(this.address, instance.address));
-    return keys.map((key) => this.addressOf(key)).map((start) => own.filter(({ instance }) => covers(start, instance.address)));
+    return keys
+      .map((key) => this.addressOf(key))
+      .map((start) => own.filter(({ instance }) => covers(start, instance.address)));
   }
 }
 

@@ -4,8 +4,8 @@ import type { Configuration } from "../../hcl/configuration/configuration.ts";
 import { takeSnapshot } from "../../hcl/configuration/snapshot.ts";
 import { findUnknown, NULL, type Plain, toPlain } from "../../hcl/values.ts";
 import type { GuestBlock } from "../../project/guests.ts";
-import type { Element } from "../../rewrite/blocks/elements.ts";
 import type { Guest } from "../../pve/cluster.ts";
+import type { Element } from "../../rewrite/blocks/elements.ts";
 import { UserError } from "../../support/errors.ts";
 import { listed } from "../../support/text.ts";
 import { isObject, type Json } from "../../terraform/state.ts";
@@ -34,13 +34,18 @@ export function membersOf(entry: Plain | undefined): Readonly<Record<string, Pla
 function keyOf({ keys }: Inventory, entry: Entry): string | undefined {
   const plain = plainOf(entry);
   const own = entry.name === undefined ? [plain, ...Object.values(membersOf(plain))] : [entry.name];
-  return own.filter((each) => typeof each !== "object").map(String).find((each) => keys.includes(each));
+  return own
+    .filter((each) => typeof each !== "object")
+    .map(String)
+    .find((each) => keys.includes(each));
 }
 
 /** How many things would stop a plan. */
 export function errorsIn(configuration: Configuration): number {
   const values = [...takeSnapshot(configuration)].flatMap(([address, own]) =>
-    [...own.values()].filter((value) => findUnknown(value)?.cause === "error" || (address.endsWith("(module)") && toPlain(value) === false)),
+    [...own.values()].filter(
+      (value) => findUnknown(value)?.cause === "error" || (address.endsWith("(module)") && toPlain(value) === false),
+    ),
   );
   return values.length;
 }
@@ -56,7 +61,9 @@ function renamed(entry: Plain, old: string | undefined, key: string): Plain {
 
 /** `name = "${each.key}.lan"` makes `web` the key of `web.lan`. */
 function keyRule({ instance, type }: GuestBlock): Model["keyFor"] {
-  const [vmid, name] = [type.vmidArgument, type.nameArgument].map((path) => String(toPlain(instance.arguments().get(path) ?? NULL)));
+  const [vmid, name] = [type.vmidArgument, type.nameArgument].map((path) =>
+    String(toPlain(instance.arguments().get(path) ?? NULL)),
+  );
   const [before = "", after = ""] = name?.includes(TRIAL) ? name.split(TRIAL) : [];
   return (guest) => {
     if (vmid === TRIAL || !guest.name) return String(guest.vmid);
@@ -66,7 +73,9 @@ function keyRule({ instance, type }: GuestBlock): Model["keyFor"] {
 }
 
 function modelIn(inventory: Inventory, like: string | undefined): Model | undefined {
-  const own = inventory.entries.map((entry) => ({ key: keyOf(inventory, entry), plain: plainOf(entry) })).filter(({ key }) => key);
+  const own = inventory.entries
+    .map((entry) => ({ key: keyOf(inventory, entry), plain: plainOf(entry) }))
+    .filter(({ key }) => key);
   const model = like === undefined ? own.at(-1) : own.find(({ key }) => key === like);
   if (like !== undefined && !model) return undefined;
   const trial = (entry: Plain): { guest: GuestBlock; errors: number } | undefined => {
@@ -101,7 +110,10 @@ export function findModel(inventories: readonly Inventory[], like: string | unde
   }
   const [{ address, keys, at }] = inventories as [Inventory];
   if (like !== undefined && !keys.includes(like))
-    throw new UserError(`--like ${like}: ${address} has no such key`, keys.length > 0 ? `It has ${listed(keys, 5)}.` : "Leave it out.");
+    throw new UserError(
+      `--like ${like}: ${address} has no such key`,
+      keys.length > 0 ? `It has ${listed(keys, 5)}.` : "Leave it out.",
+    );
   throw new UserError(
     `a new entry here does not give ${address} exactly one more guest, under the entry's own key`,
     "Add the entry by hand, and attach the guest with --vmid and --to.",

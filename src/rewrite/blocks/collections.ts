@@ -49,10 +49,16 @@ export function addElements(place: Place, isEmpty: boolean, elements: readonly E
     return appendItem(place, items.join(last && textOf(place).includes("\n") ? `,${newline}` : ", "));
   }
   if (isNative && place.kind === "object" && isEmpty)
-    return addToObject(place, elements.map(({ key, value }) => `${renderKey(key)} = ${renderValue(value)}`));
+    return addToObject(
+      place,
+      elements.map(({ key, value }) => `${renderKey(key)} = ${renderValue(value)}`),
+    );
   const isMap = place.kind === "object" || (place.kind === "datum" && place.shape === "map");
   if (isEmpty && !(place.kind === "datum" && place.format === "csv"))
-    return overwrite(place, isMap ? Object.fromEntries(elements.map(({ key, value }) => [key, value])) : elements.map(({ value }) => value));
+    return overwrite(
+      place,
+      isMap ? Object.fromEntries(elements.map(({ key, value }) => [key, value])) : elements.map(({ value }) => value),
+    );
   const edits = elements.map((element) => addTo(place, element));
   return edits.every((each) => !!each) ? edits.flat() : undefined;
 }
@@ -85,6 +91,21 @@ export interface NewBlock {
   readonly before?: number | undefined;
 }
 
+/** An attribute that all elements have and this block does not read is another's. It starts blank, and is set afterwards. */
+function withBlanks({ key, value }: Element, collection: Value): Element[] {
+  const siblings = childrenOf(collection).flatMap((each) =>
+    each.kind === "map" ? [spelledOut(each) as Record<string, Plain>] : [],
+  );
+  if (typeof value !== "object" || !value) return [];
+  const common = Object.entries(siblings[0] ?? {}).filter(([name]) =>
+    siblings.every((each) => Object.hasOwn(each, name)),
+  );
+  const blankOf = (like: Plain): Plain =>
+    Array.isArray(like) ? [] : ({ string: "", number: 0, boolean: false }[typeof like as string] ?? null);
+  const blanks = Object.fromEntries(common.map(([name, like]) => [name, blankOf(like)]));
+  return common.some(([name]) => !(name in value)) ? [{ key, value: { ...blanks, ...value } }] : [];
+}
+
 /** First with only the arguments that the block needs, and then with all that its content reads. */
 export function addElement(
   finder: WayFinder,
@@ -99,7 +120,11 @@ export function addElement(
   const toggles = togglesBehind(forEach.value, scope, instance.module);
   const isOff = (place: Place): boolean => isArm(place, toggles) && membersOf(place, NULL).length === 0;
   const additions = collectionsBehind(forEach.value, scope, instance.module).flatMap((collection) => {
-    const elements = [added.values, added.allValues].map((values) => elementFor(generator, added.key, values));
+    const [least, most] = [added.values, added.allValues].map((values) => elementFor(generator, added.key, values)) as [
+      Element,
+      Element,
+    ];
+    const elements = [least, ...[least, most].flatMap((element) => withBlanks(element, collection)), most];
     const places = placesOn(collection.trail).filter((place) => isCollection(place) && !isOff(place));
     return [
       ...elements.flatMap((element) => overrides(finder, collection, (members) => withElement(element, members))),

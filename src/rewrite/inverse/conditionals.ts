@@ -1,7 +1,7 @@
 import { asBool } from "../../hcl/convert.ts";
 import { evaluate } from "../../hcl/evaluate/evaluate.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
-import { namesIn } from "../../hcl/syntax/walk.ts";
+import { constantOf, namesIn } from "../../hcl/syntax/walk.ts";
 import { type Plain, toPlain, type Value } from "../../hcl/values.ts";
 import { type Assignment, type Solution, type Step, stepsOf } from "./assignment.ts";
 import { isSameItem } from "./lists.ts";
@@ -24,15 +24,18 @@ export function branchesOf(steps: readonly Step[]): Branch[] {
   });
 }
 
-/** What a condition asks to be set, as `x` in `x != null`, `x == ""` or `length(x) > 0`, and its value while it is not. */
+/** What a condition asks to be set, as `x` in `x != null`, `x >= 0` or `length(x) > 0`, and its value while it is not. */
 export function testedBy(condition: Expression): { readonly tested: Expression; readonly unset: Plain } | undefined {
   if (condition.kind === "parentheses") return testedBy(condition.inner);
   if (condition.kind !== "binary") return undefined;
   const { left, right, operator } = condition;
   if (operator === "&&" || operator === "||") return testedBy(left);
-  if (right.kind !== "literal" || ![null, "", 0].includes(right.value as null)) return undefined;
+  const isNegative = right.kind === "unary" && right.operator === "-";
+  const constant = isNegative ? -Number(constantOf(right.operand)) : constantOf(right);
+  const unset = typeof constant === "number" && (operator === ">=" || operator === "<") ? constant - 1 : constant;
+  if (unset !== null && unset !== "" && !(typeof unset === "number" && unset <= 0)) return undefined;
   const [measured] = left.kind === "call" && left.name === "length" ? left.args : [];
-  return measured ? { tested: measured, unset: [] } : { tested: left, unset: right.value };
+  return measured ? { tested: measured, unset: [] } : { tested: left, unset };
 }
 
 /** Only a switch, or whether something is set. To give a guest another role for the sake of its memory would be absurd. */

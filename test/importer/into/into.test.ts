@@ -11,7 +11,6 @@ for (const { provider, marked, into } of SHAPES) {
     const place = await site({ provider, files: before, guests: BY_HAND });
     for (const [vmid, address] of Object.entries(into)) {
       const { status, output } = await place.run(["import", "--vmid", vmid, "--into", address]);
-      if (process.env.SHOW) console.log(output);
       expect(status, output).toBe(0);
     }
     expect(place.files()).toMatchObject(after);
@@ -32,7 +31,10 @@ async function importing(files, { guests = [CONTAINER], flags = [] } = {}) {
 describe("the entry takes the form of its neighbours", () => {
   const byName = (rows) => `{ for row in ${rows} : row.name => row }`;
   test.each([
-    ["an empty map", { "main.tf": containers("local.cts", "", "{«→\n    dns = { node = \"birch\", id = 250, memory = 1024 }\n  »}") }],
+    [
+      "an empty map",
+      { "main.tf": containers("local.cts", "", '{«→\n    dns = { node = "birch", id = 250, memory = 1024 }\n  »}') },
+    ],
     [
       "a list in HCL",
       {
@@ -47,7 +49,8 @@ describe("the entry takes the form of its neighbours", () => {
       "YAML",
       {
         "main.tf": containers('yamldecode(file("c.yaml")).cts'),
-        "c.yaml": "cts:\n  mail:\n    node: alder\n    id: 201\n    memory: 512\n«→  dns:\n    node: birch\n    id: 250\n    memory: 1024\n»other: 1\n",
+        "c.yaml":
+          "cts:\n  mail:\n    node: alder\n    id: 201\n    memory: 512\n«→  dns:\n    node: birch\n    id: 250\n    memory: 1024\n»other: 1\n",
       },
     ],
     [
@@ -59,7 +62,9 @@ describe("the entry takes the form of its neighbours", () => {
     ],
   ])("in %s, with either line ending", async (_, marked) => {
     for (const ending of ["\n", "\r\n"]) {
-      const [before, after] = sides(Object.fromEntries(Object.entries(marked).map(([path, text]) => [path, text.replaceAll("\n", ending)])));
+      const [before, after] = sides(
+        Object.fromEntries(Object.entries(marked).map(([path, text]) => [path, text.replaceAll("\n", ending)])),
+      );
       expect(await importing(before)).toMatchObject({ status: 0, tree: after, said: [] });
     }
   });
@@ -80,7 +85,10 @@ test("of several guests, those that do not fit are declined and leave nothing be
     { ...CONTAINER, vmid: 253, name: "mail" },
     { vmid: 150, name: "shop" },
   ];
-  const { status, imported, said, tree, stored } = await importing({ "main.tf": overLocal() }, { guests, flags: ["--allow-changes"] });
+  const { status, imported, said, tree, stored } = await importing(
+    { "main.tf": overLocal() },
+    { guests, flags: ["--allow-changes"] },
+  );
   expect([status, vmidsOf(imported), stored[0].instances.length]).toEqual([2, [250, 251], 2]);
   expect(said).toEqual([
     "not imported: it is a VM, and the entries of proxmox_lxc.cts are not",
@@ -139,21 +147,34 @@ describe("what the cluster cannot tell", () => {
 
   test("is not guessed if they do not, but taken from --like", async () => {
     expect(codesOf((await importing(withImages("a", "b"))).problems)).toEqual(["unknown-argument"]);
-    expect((await importing(withImages("a", "b"), { flags: ["--like", "ct0"] })).tree["main.tf"]).toMatch(/dns = \{.*image = "a"/);
+    expect((await importing(withImages("a", "b"), { flags: ["--like", "ct0"] })).tree["main.tf"]).toMatch(
+      /dns = \{.*image = "a"/,
+    );
   });
 });
 
 test.each([
   ["creates another resource", 'resource "x_dns" "a" {\n  for_each = local.cts\n}\n', /also create x_dns.a\["dns"\]/],
-  ["changes another resource", 'resource "x_file" "a" {\n  text = join(",", keys(local.cts))\n}\n', /also change x_file.a.text/],
+  [
+    "changes another resource",
+    'resource "x_file" "a" {\n  text = join(",", keys(local.cts))\n}\n',
+    /also change x_file.a.text/,
+  ],
 ])("an entry that %s needs --allow-side-effects", async (_, other, message) => {
   const files = { "main.tf": overLocal() + other };
   expect(await importing(files)).toMatchObject({ status: 2, tree: files, said: [expect.stringMatching(message)] });
-  expect(await importing(files, { flags: ["--allow-side-effects"] })).toMatchObject({ status: 0, said: [expect.stringMatching(message)] });
+  expect(await importing(files, { flags: ["--allow-side-effects"] })).toMatchObject({
+    status: 0,
+    said: [expect.stringMatching(message)],
+  });
 });
 
 test.each([
-  ["changes another guest", overLocal("  cpuunits = each.key == \"dns\" ? null : length(local.cts)"), /change proxmox_lxc.cts\["mail"\].cpuunits/],
+  [
+    "changes another guest",
+    overLocal('  cpuunits = each.key == "dns" ? null : length(local.cts)'),
+    /change proxmox_lxc.cts\["mail"\].cpuunits/,
+  ],
   [
     "fails a condition",
     `${overLocal()}output "a" {\n  value = 1\n  precondition {\n    condition = length(local.cts) < 2\n  }\n}\n`,
@@ -161,12 +182,19 @@ test.each([
   ],
 ])("no flag lets in an entry that %s", async (_, main, message) => {
   const result = await importing({ "main.tf": main }, { flags: ["--allow-side-effects", "--allow-changes"] });
-  expect(result).toMatchObject({ status: 2, tree: { "main.tf": main }, stored: [], said: [expect.stringMatching(message)] });
+  expect(result).toMatchObject({
+    status: 2,
+    tree: { "main.tf": main },
+    stored: [],
+    said: [expect.stringMatching(message)],
+  });
 });
 
 test("nothing is added to a map that another workspace has too", async () => {
   const files = { "main.tf": overLocal(), "terraform.tfstate.d/lab/terraform.tfstate": "" };
-  expect((await importing(files)).said).toEqual([expect.stringMatching(/create proxmox_lxc.cts\["dns"\] in workspace/)]);
+  expect((await importing(files)).said).toEqual([
+    expect.stringMatching(/create proxmox_lxc.cts\["dns"\] in workspace/),
+  ]);
 });
 
 test("a saved change is proved again and written", async () => {
@@ -178,7 +206,10 @@ test("a saved change is proved again and written", async () => {
 });
 
 test.each([
-  [["--all", "--into", "proxmox_lxc.other"], /is not a resource or a module call with for_each\W+Those with guests are proxmox_lxc.cts/],
+  [
+    ["--all", "--into", "proxmox_lxc.other"],
+    /is not a resource or a module call with for_each\W+Those with guests are proxmox_lxc.cts/,
+  ],
   [["--all", ...INTO, "--like", "x"], /has no such key\W+It has mail/],
   [INTO, /--into needs guests/],
 ])("%j is refused", async (flags, message) => {

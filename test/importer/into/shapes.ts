@@ -137,7 +137,13 @@ resource "proxmox_virtual_environment_container" "cts" {
     gb = 1
   }«→
   shop = {
-    id = 150
+    id    = 150
+    node  = "birch"
+    tags  = ["web"]
+    cores = 4
+    gb    = 4
+    nics  = [{ bridge = "vmbr0" }, { bridge = "vmbr1", vlan = 20 }]
+    disks = { scsi0 = 20, scsi1 = 50 }
   }»
 }
 `,
@@ -147,13 +153,21 @@ resource "proxmox_virtual_environment_container" "cts" {
   memory: 512
   ip: 10.0.0.25
 «→- name: dns
+  id: 250
+  node: cedar
+  memory: 1024
+  ip: 10.0.0.53
+  onboot: false
+  cores: 2
+  disk: 16
 »`,
 };
 
 const telmate = {
   "main.tf": `locals {
   vms = {
-    wiki = { id = 101, node = "alder", memory = 1024, disks = [{ slot = "scsi0", gb = 8 }], nics = [{ bridge = "vmbr0" }] }«→»
+    wiki = { id = 101, node = "alder", memory = 1024, disks = [{ slot = "scsi0", gb = 8 }], nics = [{ bridge = "vmbr0" }] }«→
+    shop = { id = 150, node = "birch", memory = 4096, disks = [{ slot = "scsi0", gb = 20 }, { slot = "scsi1", gb = 50 }], nics = [{ bridge = "vmbr0" }, { bridge = "vmbr1", vlan = 20 }], tags = ["web"], onboot = true, cores = 4 }»
   }
 }
 
@@ -169,7 +183,8 @@ resource "proxmox_vm_qemu" "vms" {
   scsihw             = "virtio-scsi-single"
   qemu_os            = "l26"
   clone_wait         = 0
-  additional_wait    = 0
+  additional_wait    = 0«→
+  description        = lookup(local.tfpx_pins, "proxmox_vm_qemu.vms[\${each.key}].description", null)»
 
   cpu {
     cores = lookup(each.value, "cores", 1)
@@ -178,9 +193,10 @@ resource "proxmox_vm_qemu" "vms" {
   dynamic "disk" {
     for_each = each.value.disks
     content {
-      slot    = disk.value.slot
-      storage = "ceph"
-      size    = "\${disk.value.gb}G"
+      slot      = disk.value.slot
+      storage   = "ceph"
+      size      = "\${disk.value.gb}G"
+      replicate = «false→lookup(local.tfpx_pins, "proxmox_vm_qemu.vms[\${each.key}].disk[\${disk.key}].replicate", false)»
     }
   }
   dynamic "network" {
@@ -201,10 +217,11 @@ resource "proxmox_lxc" "cts" {
   vmid         = each.value.id
   ostemplate   = "local:vztmpl/debian-12.tar.zst"
   unprivileged = true
-  cores        = 1
+  cores        = «1→lookup(local.tfpx_pins, "proxmox_lxc.cts[\${each.key}].cores", 1)»
   memory       = each.value.memory
   swap         = 512
-  start        = true
+  start        = true«→
+  cmode        = lookup(local.tfpx_pins, "proxmox_lxc.cts[\${each.key}].cmode", null)»
 
   rootfs {
     storage = "ceph"
@@ -218,7 +235,8 @@ resource "proxmox_lxc" "cts" {
 }
 `,
   "containers.json": `{
-  "mail": {"id": 201, "node": "alder", "memory": 512, "gb": 8, "ip": "dhcp"}«→»
+  "mail": {"id": 201, "node": "alder", "memory": 512, "gb": 8, "ip": "dhcp"}«→,
+  "dns": {"id": 250, "node": "cedar", "memory": 1024, "gb": 16, "ip": "10.0.0.53/24"}»
 }
 `,
 };

@@ -6,11 +6,15 @@ export const CONTAINER = {
   type: "lxc",
   name: "dns",
   node: "birch",
-  config: { memory: 1024, cores: 1, swap: 0, unprivileged: 1, net0: undefined },
+  config: { memory: 1024, cores: 1, swap: 0, unprivileged: 1, cmode: "tty", ostype: undefined, net0: undefined },
 };
 
 /** A block of containers, and the collection `local.cts` if one is given. */
-export const containers = (forEach, more = "", local = "") => `${local && `locals {\n  cts = ${local}\n}\n\n`}resource "proxmox_lxc" "cts" {
+export const containers = (
+  forEach,
+  more = "",
+  local = "",
+) => `${local && `locals {\n  cts = ${local}\n}\n\n`}resource "proxmox_lxc" "cts" {
   for_each     = ${forEach}
   hostname     = each.key
   target_node  = each.value.node

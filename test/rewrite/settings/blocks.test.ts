@@ -1,5 +1,19 @@
 import { expect, test } from "vitest";
-import { add, DB, each, expectEdits, ONE, overMap, overYaml, remove, rootModule, set, single, WEB } from "./support.ts";
+import {
+  add,
+  DB,
+  each,
+  expectEdits,
+  ONE,
+  overMap,
+  overYaml,
+  remove,
+  rootModule,
+  set,
+  sides,
+  single,
+  WEB,
+} from "./support.ts";
 
 const net = (bridge) => `  net {\n    bridge = "${bridge}"\n  }`;
 const dynamic = (type, forEach, content) =>
@@ -101,3 +115,42 @@ test("no block is added at an index that counts on a removal which failed", asyn
   const { files: after } = await rootModule(files)({ [ONE]: [remove("net[0]"), add("net[0]", { bridge: "b" })] });
   expect(after).toEqual(files);
 });
+
+const CARDS = "cards = optional(list(object({ bridge = string, ip = string })), [])";
+const overCards = dynamic("net", "each.value.cards", ["bridge = net.value.bridge"]);
+const addresses = dynamic("ip", "each.value.cards", ["address = ip.value.ip"]);
+const second = '  ip1 = length(each.value.cards) > 1 ? "ip=${each.value.cards[1].ip}" : ""';
+const cards = (change) => `{ cards = [{ bridge = "a", ip = "1" }«${change}»] }`;
+const CARD = ', { bridge = "b", ip = "2" }';
+
+test.each([
+  ["two blocks come", addresses, `→${CARD}`, [add("net[1]", { bridge: "b" }), add("ip[1]", { address: "2" })]],
+  ["two blocks go", addresses, `${CARD}→`, [remove("net[1]"), remove("ip[1]")]],
+  ["a block and an argument come", second, `→${CARD}`, [set("ip1", "ip=2"), add("net[1]", { bridge: "b" })]],
+  ["a block and an argument go", second, `${CARD}→`, [set("ip1", ""), remove("net[1]")]],
+])("with one element, %s", (_, other, change, edits) =>
+  expectEdits(overMap(CARDS, `${other}\n${overCards}`, cards(change)), { [WEB]: [edits] }),
+);
+
+test("an element stays if it also gives a block that is to stay", async () => {
+  const [files] = sides(overMap(CARDS, `${addresses}\n${overCards}`, cards(`${CARD}→`)));
+  expect(await rootModule(files)({ [WEB]: [remove("net[1]")] })).toEqual({
+    files,
+    said: [expect.stringContaining('it would also change x_vm.vm["web"].ip[1]')],
+  });
+});
+
+test.each([
+  [">= 0", -1],
+  ["> 0", 0],
+  ["!= -1", -1],
+])("a number is made to fail `%s`", (condition, unset) =>
+  expectEdits(
+    overMap(
+      "order = optional(number, -1)",
+      dynamic("start", `each.value.order ${condition} ? [1] : []`, ["order = each.value.order"]),
+      `{ order = «2→${unset}» }`,
+    ),
+    { [WEB]: [remove("start[0]")] },
+  ),
+);

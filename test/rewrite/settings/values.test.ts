@@ -244,3 +244,19 @@ test("text from the cluster stays text, wherever it is written", async () => {
     expect(said, own).toEqual(["value changed", "value changed", "value changed", "pinned"]);
   }
 });
+
+test("a list or an object from merged defaults gets a key in the entry, and an entry of a merged piece stays where it is", () =>
+  expectEdits(
+    {
+      "main.tf": `locals {\n  file = yamldecode(file("g.yaml"))\n}\n${each(
+        "  gb   = each.value.gb\n  tags = each.value.tags\n  vlan = each.value.net.vlan",
+        "{ for name, guest in merge(local.file.old, local.file.new) : name => merge(local.file.defaults, guest) }",
+      )}`,
+      "g.yaml": [
+        "defaults: { gb: 1, tags: [base], net: { vlan: 1, mtu: 1500 } }",
+        "old:\n  web:\n    gb: «2→4»«→\n    tags:\n      - base\n      - new\n    net:\n      vlan: 5\n      mtu: 1500»",
+        "new:\n  db: {}\n",
+      ].join("\n"),
+    },
+    { [WEB]: [tags(["base", "new"]), set("vlan", 5), set("gb", 4)] },
+  ));
