@@ -1,11 +1,10 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { execa } from "execa";
 import { describe, expect, test } from "vitest";
 import { BPG, connectionEnvironment, requirementsOf } from "../providers-live/support/providers.ts";
 import { testWith } from "../support/binaries.ts";
-import { cleanEnvironment, tfpx } from "../support/run.ts";
+import { tfpx } from "../support/run.ts";
 import { temporaryTree } from "../support/tree.ts";
 import { clusterWith, HOST } from "./support.ts";
 
@@ -72,14 +71,17 @@ describe("apply --dry-run", () => {
     'variable "word" {}\nresource "terraform_data" "a" { input = var.word }\nresource "terraform_data" "b" {}';
 
   for (const binary of ["tofu", "terraform"]) {
-    testWith(binary)(`names commands that show the plan and the guard's verdict, with ${binary}`, async () => {
+    testWith(binary)(`names a command that shows the plan and the guard's verdict, with ${binary}`, async () => {
       const cwd = temporaryTree({ "site/main.tf": MAIN, "site/prod.tfvars": 'word = "prod"' });
       const argv = ["--chdir=site", "--binary", binary, "-var-file=prod.tfvars", "-target", "terraform_data.a"];
       const { status, stdout } = await tfpx(["apply", "--dry-run", "-json", "--yes", ...argv], { cwd });
-      const [[program, ...plan], [, ...check]] = linesOf(stdout)[0].tfpx.cures[0].steps.map(({ argv }) => argv);
-      const planned = await execa(program, plan, { cwd, env: cleanEnvironment(), extendEnv: false });
-      expect([status, program, planned.stdout]).toEqual([1, binary, expect.stringMatching(/"prod".*1 to add/s)]);
-      expect(await tfpx(check, { cwd })).toMatchObject({ status: 0, stdout: expect.stringContaining("No findings") });
+      const [[, ...plan]] = linesOf(stdout)[0].tfpx.cures[0].steps.map(({ argv }) => argv);
+      const planned = await tfpx(plan, { cwd });
+      expect([status, planned.status, planned.stdout]).toEqual([
+        1,
+        0,
+        expect.stringMatching(/"prod".*1 to add.*Impact/s),
+      ]);
       expect(existsSync(join(cwd, "site/terraform.tfstate"))).toBe(false);
     });
   }

@@ -1,9 +1,9 @@
 // The impact of a plan, from the plan and from what was seen of its guests.
-import { isSet, textIn } from "../../providers/attributes.ts";
 import { type PlannedGuest, replacedBy } from "../../providers/planned.ts";
 import { byteOrder, listed } from "../../support/text.ts";
 import { isUnknownAt } from "../../terraform/plan.ts";
 import { type Evidence, isCreated, isDestroyed } from "../plan/evidence.ts";
+import { isMigrated, plannedNodes } from "../plan/placement.ts";
 import { Discretion } from "./discretion.ts";
 import { updateOf } from "./edits.ts";
 import type { Effect, GuestImpact } from "./impact.ts";
@@ -22,20 +22,10 @@ export function isReached(guest: PlannedGuest): boolean {
   return guest.action === "update" || guest.action === "unknown" || isDestroyed(guest);
 }
 
-function migration({ type, version, live, change }: SeenGuest, discretion: Discretion): Effect[] {
-  const nodes = type.nodeArguments.flatMap((name) =>
-    [change.after?.[name]].flat().flatMap((each) => textIn(each) ?? []),
-  );
+function migration(guest: SeenGuest, discretion: Discretion): Effect[] {
+  const [{ type, live, change }, nodes] = [guest, plannedNodes(guest)];
   const isDoubtful = type.nodeArguments.some((name) => isUnknownAt(change, [name]));
-  const forecast = type.forecast({
-    version,
-    stored: live.node,
-    live: live.node,
-    accepts: (node) => !isDoubtful && (nodes.length === 0 || nodes.includes(node)),
-    isOnline: () => true,
-    isTrue: (argument) => isSet(change.after?.[argument]),
-  });
-  if (forecast !== "migrate") return [];
+  if ((nodes.length === 0 && !isDoubtful) || !isMigrated(guest, live.node, nodes)) return [];
   const route = `from ${live.node} to ${isDoubtful ? "a node that is known only after apply" : nodes.join(" or ")}`;
   return [
     {

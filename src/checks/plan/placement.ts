@@ -1,28 +1,39 @@
 // Warnings about where an apply puts a guest. Nothing is lost, but a plan shows neither plainly.
 import { configuredNode } from "../../drift/nodes/configured.ts";
 import type { Configuration } from "../../hcl/configuration/configuration.ts";
-import { isOnline } from "../../pve/cluster.ts";
 import { command, cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import { differAt, instanceAt } from "./causes.ts";
 import { type AffectedGuest, type Evidence, isCreated, nameOf } from "./evidence.ts";
 
-/** A checkout that lacks the commit which followed a move looks just like one whose owner wants the guest moved. */
-function migrationWarnings(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
-  const { address, action, type, version, change, live, stored, cluster } = guest;
-  const isEdited = type.nodeArguments.some((name) => differAt(change.before, change.after, [name]));
-  const wanted = type.nodeArguments.flatMap((name) => change.after?.[name] || []).map(String);
-  if (action !== "update" || !live || !isEdited || wanted.length === 0) return [];
+type Updated = Pick<AffectedGuest, "type" | "version" | "change">;
+
+/** The nodes that the plan allows a guest. None if they are known only after apply. */
+export function plannedNodes({ type, change }: Updated): string[] {
+  return type.nodeArguments.flatMap((name) => change.after?.[name] || []).map(String);
+}
+
+/** Whether an update in place migrates a guest from the node that it is on to one of `wanted`. */
+export function isMigrated({ type, version, change }: Updated, node: string, wanted: readonly string[]): boolean {
   const forecast = type.forecast({
     version,
-    stored: live.node,
-    live: live.node,
-    accepts: (node) => wanted.includes(node),
-    isOnline: (node) => isOnline(cluster, node),
+    stored: node,
+    live: node,
+    accepts: (each) => wanted.includes(each),
+    isOnline: () => true,
     isTrue: (name) => change.after?.[name] === true,
   });
-  if (forecast !== "migrate") return [];
+  return forecast === "migrate";
+}
+
+/** A checkout that lacks the commit which followed a move looks just like one whose owner wants the guest moved. */
+function migrationWarnings(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
+  const { address, action, type, change, live, stored } = guest;
+  const isEdited = type.nodeArguments.some((name) => differAt(change.before, change.after, [name]));
+  const wanted = plannedNodes(guest);
+  if (action !== "update" || !live || !isEdited || wanted.length === 0) return [];
+  if (!isMigrated(guest, live.node, wanted)) return [];
   const way = `from ${live.node} to ${wanted.join(" or ")}`;
   const keep = (...flags: string[]): ReturnType<typeof cure> =>
     cure`To keep it on ${live.node}, run ${tfpx("sync-nodes", address, ...flags)}, and plan again.`;

@@ -8,10 +8,9 @@ import { nextStepOf } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { ifPossible, UserError } from "../../support/errors.ts";
 import type { Io } from "../../support/io.ts";
-import { Binary } from "../../terraform/binary.ts";
 import type { Command } from "../command.ts";
 import { diagnosticsAsJson } from "./diagnostics.ts";
-import { type CommonFlags, projectOptions } from "./flags.ts";
+import type { CommonFlags } from "./flags.ts";
 import { aroundSeparator, beside } from "./gate.ts";
 import { asUserError, JSON_VERSION } from "./report-error.ts";
 import type { Terminal } from "./terminal.ts";
@@ -58,17 +57,14 @@ export async function settleBeforeApply(given: ApplyArguments, options: ProjectO
 }
 
 /** Defines a command that takes the options of `apply`. An error that ends it is one of its JSON lines too. */
-export function defineApplyCommand<Flags extends Pick<CommonFlags, "chdir" | "binary">>(
-  command: Command<Flags>,
-): Command<Flags> {
+export function defineApplyCommand<Flags extends Pick<CommonFlags, "chdir">>(command: Command<Flags>): Command<Flags> {
   return {
     ...command,
     async run(flags, io, argv): Promise<number> {
       const [, foreign] = aroundSeparator(argv);
-      const { chdir, binary } = flags as Pick<CommonFlags, "chdir" | "binary">;
+      const { chdir } = flags as Pick<CommonFlags, "chdir">;
       try {
-        const nameOfBinary = (): string => new Binary(projectOptions({ chdir, binary }, io, foreign)).name;
-        refuseDryRun(parseApplyArguments(foreign, io.env), nameOfBinary);
+        refuseDryRun(parseApplyArguments(foreign, io.env));
         return await command.run(flags, io, argv);
       } catch (error) {
         // The other options may be what is wrong.
