@@ -25,7 +25,13 @@ export function ownVolumes({ current, withPending, live }: SeenGuest): KeyedDriv
 
 export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwapped: boolean })[] {
   const asked = guest.type.updates?.detaches?.(updateOf(guest)) ?? [];
-  return slotsOf(guest).flatMap((slot) => {
+  const slots = slotsOf(guest);
+  // A block whose slot is edited takes its volume along.
+  const moved = slots.flatMap(
+    ({ live, planned, hazards }) => (!live && hazards.attachesPlannedVolume && planned?.volume) || [],
+  );
+  return slots.flatMap((slot) => {
+    if (moved.includes(slot.live?.volume ?? "")) return [];
     const isSwapped = !!whyBlank(slot, guest);
     return slot.live && (isSwapped || isDetached(slot) || asked.includes(slot.slot))
       ? { key: slot.slot, drive: slot.live, isSwapped }

@@ -1,0 +1,175 @@
+// For every field of every description: make the edit, forecast, apply, and compare. ONLY=PATTERN selects cases by name.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "vitest";
+import { groupBy, unique } from "../../src/support/collections.ts";
+import { listed } from "../../src/support/text.ts";
+import { configurationOf, SOURCES, SUITES } from "../checks/impact/fields/index.ts";
+import { verdictOn } from "../checks/impact/fields/verdicts.ts";
+import { drivesOf, isCloudInit, isGuestVolume } from "../simulator/drives.ts";
+import { isTemplate, mergedConfig } from "../simulator/guests.ts";
+import { liveRoot } from "./support/index.ts";
+
+const PARALLEL = "-parallelism=40";
+
+const dataOf = (guest, isUnused) =>
+  drivesOf(mergedConfig(guest)).flatMap(([key, drive]) =>
+    key.startsWith("unused") === isUnused && isGuestVolume(drive) && !isCloudInit(drive) ? drive.volume : [],
+  );
+
+function outcomeOf(cluster, old, existed, { reverts = [] }) {
+  const { stops, starts, restarts, destroyed, freed } = cluster.record;
+  const isGone = destroyed.includes(old.vmid);
+  const now = isGone ? undefined : cluster.guest(old.vmid);
+  const [attached, mine] = [now ? dataOf(now, false) : [], new RegExp(`-${old.vmid}-`)];
+  return {
+    wentDown: old.status === "running" && (isGone || stops.includes(old.vmid)),
+    started: !isGone && old.status !== "running" && [...starts, ...restarts].includes(old.vmid),
+    migrated: !isGone && now.node !== old.node,
+    freed: isGone
+      ? unique(freed)
+          .filter((volume) => mine.test(volume) && existed.has(volume))
+          .sort()
+      : [],
+    // A disk that moves to another storage is copied, and one that becomes a template's is renamed.
+    detached: dataOf(old, false)
+      .filter((volume) => !isGone && !attached.includes(volume) && !freed.includes(volume) && !isTemplate(now))
+      .sort(),
+    reverts,
+  };
+}
+
+/** By label, the first error of each resource in the output of `apply -json`. */
+function errorsIn(output) {
+  const lines = output.split("\n").flatMap((line) => (line.startsWith("{") ? JSON.parse(line) : []));
+  const errors = lines.flatMap(({ diagnostic }) => (diagnostic?.severity === "error" ? diagnostic : []));
+  return new Map(
+    errors.map(({ address, snippet, summary, detail }) => [
+      /g\d+/.exec(address ?? snippet?.context)?.[0] ?? summary + detail,
+      `${summary} ${detail}`,
+    ]),
+  );
+}
+
+/** The plan's entries for the situations, whose names are no paths, with their guests as the forecast saw them and what then happened. */
+function sampleOf(results, plan) {
+  const isNoise = (key, value) =>
+    !/^\d+$/.test(key) && (value === null || value?.length === 0 || key.endsWith("_sensitive"));
+  const chosen = results.filter(({ name }) => name.includes(" "));
+  const lines = chosen.map(({ name, address, old, outcome, error }) => {
+    const of = (changes = []) => changes.filter((change) => change.address === address);
+    const { vmid, type, node, status, config, pending, pendingDeletes } = old;
+    const guest = { vmid, type, node, status, config, pending, pendingDeletes: [...pendingDeletes] };
+    const [changes, drift] = JSON.parse(
+      JSON.stringify([of(plan.resource_changes), of(plan.resource_drift)], (key, value) =>
+        isNoise(key, value) ? undefined : value,
+      ),
+    );
+    return JSON.stringify({ name, guest, changes, drift, outcome, isRefused: !!error });
+  });
+  return { "cases.jsonl": `${lines.join("\n")}\n` };
+}
+
+test.for(SUITES.map((suite) => [suite.name, suite.provider.label, suite]))("%s, %s", async ([, , suite], context) => {
+  const { provider, name: type } = suite;
+  let cases = suite.cases.filter(({ name }) => new RegExp(process.env.ONLY ?? "").test(name));
+  const root = await liveRoot(context, provider, {
+    cluster: { guests: SOURCES },
+    // With hundreds of guests, the binary and the providers otherwise spend most of their time collecting garbage.
+    env: { GOGC: "1000", GOMEMLIMIT: "3GiB" },
+    files: configurationOf(provider, type, cases, "before"),
+  });
+  const { cluster } = root;
+  cluster.addPool("lab");
+  cluster.addHaGroup({ group: "first", nodes: "alder" });
+  const { soft } = context.expect;
+
+  /** A case that is wrong fails the test, and is dropped so that one run shows what the others do. */
+  async function untilAccepted(write, ...args) {
+    write();
+    const errors = errorsIn((await root.attempt(...args, "-json", PARALLEL)).stdout);
+    const wrong = cases.filter(({ label }) => errors.has(label));
+    const faults = [...groupBy(errors, ([, error]) => error.replace(/\d{4}/g, "N").slice(0, 250))].map(
+      ([error, group]) =>
+        `${listed(group.map(([label]) => cases.find((each) => each.label === label)?.name ?? ""))}: ${error}`,
+    );
+    if (wrong.length === 0) return context.expect(faults).toEqual([]);
+    soft(faults, args[0]).toEqual([]);
+    cases = cases.filter((each) => !wrong.includes(each));
+    await untilAccepted(write, ...args);
+  }
+  await untilAccepted(
+    () => root.write(configurationOf(provider, type, cases, "before")),
+    "apply",
+    "-auto-approve",
+    "-refresh=false",
+  );
+  for (const { gui, vmid } of cases) await gui?.(cluster, vmid);
+
+  const file = join(root.env.TMPDIR, "saved.tfplan");
+  async function forecast(selected, ...flags) {
+    const edited = () => cases.map((each) => (selected.includes(each) ? each : { ...each, after: each.before }));
+    await untilAccepted(
+      () => root.write(configurationOf(provider, type, edited(), "after")),
+      "plan",
+      `-out=${file}`,
+      ...flags,
+    );
+    const json = await root.run("show", "-json", file);
+    writeFileSync(`${file}.json`, json);
+    const { stdout, stderr } = await root.tfpx(["check", "--plan", `${file}.json`, "--json"]);
+    context.expect(stdout, stderr).toContain('"impact"');
+    return { plan: JSON.parse(json), impact: new Map(JSON.parse(stdout).impact.map((each) => [each.address, each])) };
+  }
+  const addressOf = ({ label }) => `${type}.${label}`;
+
+  // An apply of these would open SSH to the node. They must at least raise the alarm.
+  const unapplied = cases.filter(({ isPlanOnly }) => isPlanOnly);
+  if (unapplied.length > 0) {
+    const { impact } = await forecast(unapplied, ...unapplied.map((each) => `-target=${addressOf(each)}`));
+    for (const each of unapplied)
+      context.expect(impact.get(addressOf(each)).effects.join(), each.name).toMatch(/restart|replace/);
+  }
+
+  const applicable = () => cases.filter(({ isPlanOnly }) => !isPlanOnly);
+  const { plan, impact } = await forecast(applicable());
+  const applied = applicable();
+  const before = new Map(applied.map(({ vmid }) => [vmid, structuredClone(cluster.guest(vmid))]));
+  const existed = new Set(cluster.allVolumes().map(({ volid }) => volid));
+  cluster.clearRecord();
+  const errors = errorsIn((await root.attempt("apply", "-json", PARALLEL, file)).stdout);
+
+  const all = applied.map((each) => {
+    const [address, old] = [addressOf(each), before.get(each.vmid)];
+    const [said, outcome] = [impact.get(address), outcomeOf(cluster, old, existed, each)];
+    return {
+      ...each,
+      address,
+      old,
+      outcome,
+      said,
+      error: errors.get(each.label),
+      ...(said && verdictOn(said, outcome)),
+    };
+  });
+  const results = all.filter(({ said }) => said);
+  const names = (list) => list.map(({ name }) => name);
+  const harmless = results.filter(({ outcome, error }) => !outcome.wentDown && !error);
+  const alarms = harmless.filter(({ isFalseAlarm }) => isFalseAlarm);
+  const report = {
+    applied: results.length,
+    wentDown: results.filter(({ outcome }) => outcome.wentDown).length,
+    harmless: harmless.length,
+    falseAlarms: alarms.map(({ name, said }) => `${name}: ${said.details[0].message}`),
+    plannedNothing: names(all.filter(({ said }) => !said)),
+    refused: results.flatMap(({ name, error }) => (error ? `${name}: ${error.slice(0, 160)}` : [])),
+  };
+  process.stdout.write(`${type}, ${provider.label}: ${JSON.stringify(report, null, 1)}\n`);
+  root.record(`impact/${type}`, sampleOf(results, plan));
+
+  soft(names(results.filter(({ isMissed }) => isMissed)), "missed").toEqual([]);
+  soft(results.flatMap(({ name, wrong, error }) => (error ? [] : wrong.map((each) => `${name}: ${each}`)))).toEqual([]);
+  soft(alarms.length * 10, "false alarms").toBeLessThanOrEqual(harmless.length);
+  // A case that plans nothing or is refused tests little, so they must stay few.
+  soft((report.plannedNothing.length + report.refused.length) * 4, "idle cases").toBeLessThanOrEqual(applied.length);
+});
