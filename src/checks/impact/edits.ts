@@ -5,10 +5,10 @@ import { type Pair, pairWithGuest } from "../../providers/compare.ts";
 import { diskLayoutOf } from "../../providers/disks.ts";
 import type { Block, Change, DeclaredDisk, Field } from "../../providers/schema.ts";
 import { entryFor } from "../../providers/table.ts";
-import { type Edit, isUnder, type Update } from "../../providers/updates.ts";
+import type { Edit, Update } from "../../providers/updates.ts";
 import { kindOf, notedSize } from "../../pve/drives.ts";
 import { unique } from "../../support/collections.ts";
-import { type AttributePath, formatPath, valueAt } from "../../terraform/attribute-path.ts";
+import { type AttributePath, valueAt } from "../../terraform/attribute-path.ts";
 import { isObject, type Json, type JsonObject } from "../../terraform/state.ts";
 import { declaredDisks, slotsOf } from "../plan/losses/slots.ts";
 import { whyBlank } from "../plan/losses/volumes.ts";
@@ -37,24 +37,27 @@ function changedPaths(before: Value, after: Value, unknown: Value, path: Attribu
   return isElement ? [path, ...inner] : inner;
 }
 
+interface Described {
+  readonly change: Change | undefined;
+  readonly key?: string | undefined;
+  /** The path as far as the description goes, and so without the keys of a map, which may be sensitive. */
+  readonly name: string;
+}
+
 /** The innermost entry on a path. What the table lacks within a block goes with that block. */
-function describedAt({ type, version }: SeenGuest, path: AttributePath): { change?: Change; key?: string } {
+function describedAt({ type, version }: SeenGuest, path: AttributePath): Described {
+  const names = path.filter((step) => typeof step === "string");
+  const isLeftOut = type.leftOut.split(/\s+/).some((each) => each.split(".")[0] === names[0]);
   let entry: Field | Block = { fields: type.fields };
   let change: Change | undefined;
-  for (const name of path.filter((step) => typeof step === "string")) {
+  for (const [depth, name] of names.entries()) {
     const inner: Field | Block | undefined = "fields" in entry ? entry.fields[name] : undefined;
     if (!inner)
-      return {
-        change: change ?? (isUnder({ path }, type.leftOut) || isLeftOut(type.leftOut, name) ? "in-place" : undefined),
-      };
+      return { change: change ?? (isLeftOut ? "in-place" : undefined), name: names.slice(0, depth || 1).join(".") };
     entry = entryFor(inner, version);
     change = entry.change ?? change ?? "in-place";
   }
-  return { change, key: entry.key };
-}
-
-function isLeftOut(leftOut: string, name: string): boolean {
-  return leftOut.split(/\s+/).some((path) => path.split(".")[0] === name);
+  return { change, key: entry.key, name: names.join(".") };
 }
 
 function startsWith(path: AttributePath, start: AttributePath): boolean {
@@ -79,7 +82,7 @@ function namer(guest: SeenGuest, pairs: readonly Pair[]): (path: AttributePath) 
     const exact = pairs.find((pair) => pair.kind === "value" && startsWith(path, pair.path));
     if (exact) return { setting: exact.key, option: optionOf(exact) };
     const device = pairs.find((pair) => pair.kind !== "value" && startsWith(path, pair.path));
-    return { setting: device?.key ?? formatPath(path.filter((step) => typeof step === "string")) };
+    return { setting: device?.key ?? describedAt(guest, path).name };
   };
 }
 
@@ -117,19 +120,19 @@ function diskDifferences(guest: SeenGuest, edits: readonly Edit[]): Edit[] {
     const { slot, planned, found, hazards } = each;
     const drive = guest.disks.slots.get(slot)?.inForce;
     const own = edits.filter(({ setting }) => setting === slot);
-    const whole = (isUnknown = false): Edit[] => [
+    const whole = (): Edit[] => [
       {
         path: (planned ?? found)?.path ?? [],
         setting: slot,
         change: "in-place",
         before: drive?.volume,
         after: planned?.values,
-        isUnknown,
+        isUnknown: false,
       },
     ];
     if (planned?.isIgnored) return [];
     if (!planned) return drive && hazards.detaches === "always" ? whole() : [];
-    if (!drive || whyBlank(each, guest)) return whole();
+    if (!drive || whyBlank(each, guest) || (found && found.kind !== planned.kind)) return whole();
     const unknown = own.filter((edit) => edit.isUnknown && edit.option);
     if (planned.kind === "volume") return [...differingOptions(guest, planned, "inForce"), ...unknown];
     // Another ISO is a change of medium, and another path on the host is another drive.

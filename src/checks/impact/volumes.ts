@@ -33,7 +33,8 @@ export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwa
   return slots.flatMap((slot) => {
     if (moved.includes(slot.live?.volume ?? "")) return [];
     const isSwapped = !!whyBlank(slot, guest);
-    return slot.live && (isSwapped || isDetached(slot) || asked.includes(slot.slot))
+    const isDisplaced = slot.found?.kind === "volume" && slot.planned?.kind === "other" && !slot.planned.isIgnored;
+    return slot.live && (isSwapped || isDisplaced || isDetached(slot) || asked.includes(slot.slot))
       ? { key: slot.slot, drive: slot.live, isSwapped }
       : [];
   });
