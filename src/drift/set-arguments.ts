@@ -6,6 +6,7 @@ import type { EditContext } from "../rewrite/context.ts";
 import { argumentOf, type Goal, isHere, keyOf, type Obstacle, type Reader, type Subject } from "../rewrite/goal.ts";
 import { findPins } from "../rewrite/pins/find.ts";
 import { OUTPUTS_FOLLOW, readersOf } from "../rewrite/proof.ts";
+import { changesPlan } from "../rewrite/readers/planned.ts";
 import { rewrite } from "../rewrite/rewrite.ts";
 import type { Candidate } from "../rewrite/search.ts";
 import { type CommandStep, mention } from "../support/cure.ts";
@@ -25,6 +26,8 @@ export interface ArgumentOptions {
   /** What the arguments are called in messages, such as "node". */
   readonly field: string;
   readonly allowsSideEffects?: boolean | undefined;
+  /** Whether to keep the pins that seem to hold nothing. */
+  readonly keepsPins?: boolean;
   /** The command that a cure names. */
   readonly rerun: CommandStep;
   /** Whether a reader is meant to change along, and so is no side effect. */
@@ -40,7 +43,9 @@ export function explainReaders(
   all: readonly Reader[],
   options: ArgumentOptions,
 ): Diagnostic | undefined {
-  const readers = all.filter((reader) => !isHere(reader) || !options.isFollower?.({ argument: "", ...reader }));
+  const readers = all
+    .filter(changesPlan)
+    .filter((reader) => !isHere(reader) || !options.isFollower?.({ argument: "", ...reader }));
   const movesGuest = readers.some(isGuestNode);
   if (readers.length === 0 || (options.allowsSideEffects && !movesGuest)) return undefined;
   const names = readers.map((reader) => subjectOf(reader) + (isHere(reader) ? "" : ` in ${reader.label}`));
@@ -66,7 +71,7 @@ export async function explainStateReaders(
   const readers = readersOf((await change.files()).context, [...ignored.values(), ...edited]);
   return new Map(
     [...ignored].flatMap(([address, subject]) => {
-      const own = readers.get(keyOf(subject))?.filter(({ instance, argument = "" }) => !instance?.ignores(argument));
+      const own = readers.get(keyOf(subject))?.filter(changesPlan);
       const refusal = explainReaders(address, own ?? [], options);
       if (!refusal) change.intents.push(...intentsOfReaders(own));
       return refusal ? [[address, refusal] as const] : [];
@@ -121,7 +126,7 @@ export async function setArguments(
     if (refusal) outcomes.set(request.address, refusal);
     else attempted.set(goal, request);
   }
-  const { changes, reached, obstacles, dropped } = rewrite(context, [...attempted.keys()]);
+  const { changes, reached, obstacles, dropped } = rewrite(context, [...attempted.keys()], options);
   for (const [goal, request] of attempted) {
     const outcome = reached.get(goal) ?? explainObstacles(context, request, obstacles.get(goal) ?? [], options.rerun);
     outcomes.set(request.address, outcome);

@@ -46,19 +46,30 @@ function filesLike(files: Files, given: string | undefined, { blocks }: ModuleDe
     );
 }
 
-/** The variable files that someone could pass to a root module: those below or above it, and others that set only its variables. */
+/**
+ * The variable files that someone could pass to a root module: those below or above it, and others that set only its
+ * variables. One in another module's directory counts only if it sets a required variable that none of the rest does.
+ */
 function variableFilesFor(files: Files, repository: Repository, directory: string): string[] {
   const definition = ifPossible(() => readDefinition(files, directory, "tofu"));
   if (!definition) return [];
-  return repository.paths.filter((path) => {
+  const fitting = repository.paths.filter((path) => {
     const isNamedSo = isVariableFile(path) || OTHER_VARIABLES.test(path);
     if (!(isNamedSo || isPlainHcl(path)) || NOT_FOR_USE.test(relative(directory, path))) return false;
-    const hasOwner = fileNamesIn(files, dirname(path)).some(isConfigurationFile);
-    if (hasOwner && (dirname(path) !== directory || isAutoLoaded(basename(path)))) return false;
     const declared = namesSetBy(files, path).map((name) => definition.blocks.has(`var.${name}`));
     const isNear = isNamedSo && (isInside(directory, path) || isInside(dirname(path), directory));
     return declared.includes(true) && (isNear || !declared.includes(false));
   });
+  const hasOwner = (path: string): boolean => fileNamesIn(files, dirname(path)).some(isConfigurationFile);
+  const own = fitting.filter((path) => dirname(path) === directory || !hasOwner(path));
+  const given = new Set(own.flatMap((path) => namesSetBy(files, path)));
+  const isLacking = (name: string): boolean =>
+    !given.has(name) && definition.blocks.get(`var.${name}`)?.body.attributes.has("default") === false;
+  return fitting.filter(
+    (path) =>
+      !(hasOwner(path) && isAutoLoaded(basename(path))) &&
+      (own.includes(path) || namesSetBy(files, path).some(isLacking)),
+  );
 }
 
 /** What tells one deployment from another: which guests it has, their names and places, and the cluster. */
@@ -247,12 +258,18 @@ function isUnordered(type: string, argument: string): boolean {
   return guestTypeOf(type)?.nodeArguments.includes(argument) ?? false;
 }
 
+/** An id that contains the node is left out: it is read to name the guest, and a refresh changes it whatever is edited. */
+function aliasesOf(type: string, argument: string): readonly string[] {
+  const guestType = guestTypeOf(type);
+  return guestType?.nodeArguments.includes(argument) ? guestType.nodeOutputs.filter((name) => name !== "id") : [];
+}
+
 /** The configuration among its neighbours, ready to be edited. It searches the repository, so ask only when needed. */
 export function editContextOf(root: RootModule): Promise<EditContext> {
   return remember(contexts, root, async () => {
     const { files, configuration } = root;
     const [workspaces, repository] = [await otherWorkspaces(root), repositoryOf(root)];
     const neighbours = neighboursOf(files, repository, configuration, workspaces);
-    return new EditContext(files, configuration, { ...repository, neighbours, isUnordered });
+    return new EditContext(files, configuration, { ...repository, neighbours, isUnordered, aliasesOf });
   });
 }

@@ -32,6 +32,8 @@ export interface Surroundings {
   readonly paths: readonly string[];
   /** Whether the provider takes a list argument of a resource type as a set. */
   readonly isUnordered?: (type: string, argument: string) => boolean;
+  /** The computed attributes of a resource type that have the value of one of its arguments. */
+  readonly aliasesOf?: (type: string, argument: string) => readonly string[];
 }
 
 export interface Baseline {

@@ -55,10 +55,17 @@ export function reaches(context: EditContext, value: Value, goal: Goal): boolean
   return includes(value.items, wanted.items) && includes(wanted.items, value.items);
 }
 
-function assuming(context: EditContext, goals: readonly Goal[]): Baseline {
+function assuming(
+  { files, deployment }: EditContext,
+  goals: readonly Goal[],
+  computed: readonly Goal[] = [],
+): Baseline {
   const assumed = new Map<string, Map<string, Value>>();
   for (const { address, argument, value } of goals) remember(assumed, address, () => new Map()).set(argument, value);
-  return baselineOf(evaluateDeployment(context.files, context.deployment, assumed));
+  const attributes = new Map(computed.map((goal) => [keyOf(goal), goal.value]));
+  const stored = (address: string, argument: string): Value | undefined =>
+    attributes.get(keyOf({ address, argument })) ?? deployment.stored?.(address, argument);
+  return baselineOf(evaluateDeployment(files, { ...deployment, stored }, assumed));
 }
 
 /** A plan shows a mark of sensitivity that comes or goes as an update. Where a goal has it from state, that counts. */
@@ -169,16 +176,18 @@ export function describeHarm(harms: readonly Harm[]): string {
 export function readersOf(context: EditContext, subjects: readonly Subject[]): Map<string, Reader[]> {
   const { snapshot, configuration } = context;
   const readers = new Map<string, Reader[]>();
-  const read = subjects.filter(({ address, argument }) => {
-    const names = configuration.instances.get(address)?.read;
-    return names?.has(argument) || names?.has("*");
-  });
+  const aliasesOf = ({ address, argument }: Subject): readonly string[] =>
+    context.surroundings.aliasesOf?.(configuration.instances.get(address)?.resourceType ?? "", argument) ?? [];
+  const read = subjects.filter((subject) =>
+    [subject.argument, "*", ...aliasesOf(subject)].some((name) =>
+      configuration.instances.get(subject.address)?.read.has(name),
+    ),
+  );
   if (read.length === 0) return readers;
   const markers = new Map(read.map((subject) => [`${keyOf(subject)} is about to change`, subject]));
-  const marked = assuming(
-    context,
-    [...markers].map(([label, subject]) => ({ ...subject, value: unknown("deferred", label) })),
-  );
+  const changing = [...markers].map(([label, subject]) => ({ ...subject, value: unknown("deferred", label) }));
+  const computed = changing.flatMap((goal) => aliasesOf(goal).map((argument) => ({ ...goal, argument })));
+  const marked = assuming(context, changing, computed);
   const own = new Set(subjects.map(keyOf));
   const here = differences(snapshot, marked.snapshot).flatMap((each) => {
     const [instance, values] = [configuration.instances.get(each.address), marked.snapshot.get(each.address)];

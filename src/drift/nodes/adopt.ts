@@ -24,6 +24,7 @@ import { compareNodes, type NodeComparison, repairOf, type StateRepair } from ".
 import { configuredNode, nodesAfterMove } from "./configured.ts";
 import { explainLeft } from "./explain.ts";
 import { explainFile, type FileDrift } from "./files.ts";
+import { holdFollowers } from "./hold.ts";
 import { changedReaders } from "./placed-readers.ts";
 
 /** What one guest, file or attached resource needs. */
@@ -167,7 +168,9 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   );
   const edited = requests.map(({ goal }) => goal);
   const declined = await explainStateReaders(change, ignored, edited, asked);
-  const outcomes = new Map([...declined, ...(await setArguments(change, requests, asked))]);
+  const held = pins ? await holdFollowers(change, edited, compared.drifts, asked) : [];
+  const set = await setArguments(change, requests, { ...asked, keepsPins: held.length > 0 });
+  const outcomes = new Map([...declined, ...set]);
 
   const made = moves.flatMap((move) => {
     const edit = outcomes.get(move.address);
@@ -176,8 +179,8 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
       diagnostics.push(...(move.ifDeclined?.(edit) ?? [edit]));
       return [];
     }
-    for (const { state, name, value } of move.repairs) {
-      change.stateOf(state).set([name], value);
+    for (const { state, name, path = [name], value } of move.repairs) {
+      change.stateOf(state).set(path, value);
       if (move.along?.isRemoved) continue;
       if (!edit || state.address !== move.address) change.intents.push({ address: state.address, argument: name });
     }
@@ -190,7 +193,7 @@ async function followMoves(compared: NodeComparison, change: ChangeDraft, option
   );
   return {
     summary: `sync-nodes: ${fixes.length > 0 ? `follow ${counted(fixes.length, "move")}` : "drop pins that hold nothing"}`,
-    fixes,
+    fixes: [...fixes, ...held],
     diagnostics: [...diagnostics, ...stuck, ...compared.left, ...compared.diagnostics],
     inspect: (plan) => changedReaders(compared.placedReaders, plan),
   };

@@ -4,6 +4,7 @@ import { providerOf } from "../../providers/registry.ts";
 import { groupBy, unique } from "../../support/collections.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
+import type { AttributePath } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject, StateInstance } from "../../terraform/state.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
 import { assess, type Drift, forecastOf, isFloating, pinningsOf, withLiveNodes } from "./assess.ts";
@@ -13,9 +14,16 @@ import { explainAnyway, explainLeft, HARMLESS } from "./explain.ts";
 import { assessFiles, explainFile, type FileDrift } from "./files.ts";
 import { explainNodeBound } from "./node-bound.ts";
 import { explainPlacedReader, type PlacedReader, placedReaders } from "./placed-readers.ts";
+import { triggerFinder } from "./triggers.ts";
 
 /** An attribute in state that has to change. */
-export type StateRepair = { readonly state: StateInstance; readonly name: string; readonly value: Json };
+export type StateRepair = {
+  readonly state: StateInstance;
+  readonly name: string;
+  /** Where only a part of it changes. */
+  readonly path?: AttributePath;
+  readonly value: Json;
+};
 
 /** The nodes of a root module's guests and files, compared with its clusters. */
 export interface NodeComparison {
@@ -50,12 +58,14 @@ function stateRepairer(root: LoadedModule): NodeComparison["repairsFor"] {
     return followsGuest ? [{ state, attribute }] : [];
   });
   const byGuest = groupBy(holders, ({ state, attribute }) => identityOf(state, state.attributes[attribute]));
+  const triggersOn = triggerFinder(root);
   return ({ guest: { type, state }, live }, choices) => {
     const wanted = live ? type.attributesOn(live.node, state.attributes, choices) : {};
     const { id } = wanted;
     const holding = (id && byGuest.get(identityOf(state, id))) || [];
     const followers = holding.flatMap((holder) => repairOf(holder.state, { [holder.attribute]: id ?? null }));
-    return [...repairOf(state, wanted), ...followers];
+    const triggers = triggersOn(state).flatMap((each) => (id && id !== each.value ? { ...each, value: id } : []));
+    return [...repairOf(state, wanted), ...followers, ...triggers];
   };
 }
 

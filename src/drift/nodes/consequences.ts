@@ -11,6 +11,7 @@ import { listed } from "../../support/text.ts";
 import type { LoadedModule } from "../engine.ts";
 import type { Drift } from "./assess.ts";
 import { readersByAttribute } from "./configured.ts";
+import { triggerFinder } from "./triggers.ts";
 
 type MovedGuest = Drift & { readonly live: NonNullable<Drift["live"]> };
 
@@ -76,17 +77,21 @@ async function flippedJobs(
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
-function outputReaders({ configuration }: LoadedModule, moves: readonly MovedGuest[]): Diagnostic[] {
+function outputReaders(root: LoadedModule, moves: readonly MovedGuest[]): Diagnostic[] {
   const outputs = moves.flatMap(({ guest }) => guest.type.nodeOutputs.map((name) => ({ guest, name })));
   if (outputs.length === 0) return [];
   const uses = readersByAttribute(
-    [...configuration.instances.values()].filter(({ block }) => block.type === "resource"),
+    [...root.configuration.instances.values()].filter(({ block }) => block.type === "resource"),
   );
+  const triggersOn = triggerFinder(root);
   return outputs.flatMap(({ guest, name }) => {
     const label = `${guest.instance?.address}.${name}`;
     const readers = (uses.get(label) ?? []).flatMap(({ instance: { address, block }, path }) => {
       const [type = ""] = block.labels;
-      return providerOf(type)?.idHolders.get(type) === path ? [] : `${address}.${path}`;
+      const isRepaired = triggersOn(guest.state).some(
+        (each) => each.instance.address === address && each.name === path,
+      );
+      return isRepaired || providerOf(type)?.idHolders.get(type) === path ? [] : `${address}.${path}`;
     });
     const message = `${label} contains the node, and is read by ${listed(unique(readers))}`;
     const advice = "Check the plan for them. Reading the VMID instead avoids this.";

@@ -8,6 +8,7 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { EditContext } from "../context.ts";
+import { otherFileEdits } from "./other-files.ts";
 import { Declarations } from "./own-files.ts";
 import { existingTables, type Pin, type PinEntry, type PinStep, type TableLocation } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
@@ -97,5 +98,5 @@ export function pinEdits(
   }
   if (tidy) edits.push(...removeUnused(context, { pins, others, emptied }, declarations));
   else for (const { table } of emptied) edits.push(...(table ? updateTable(table, []) : []));
-  return [...edits, ...declarations.edits()];
+  return [...edits, ...declarations.edits(), ...otherFileEdits(context, pins, tidy ? emptied : [])];
 }

@@ -39,6 +39,8 @@ function findReaders({ configuration: { working, instances }, snapshot }: Baseli
       .some((text) => word.test(text) || isItsDirectory(text) || (isCommand && scriptNamesIt(text)));
 
   const reads = (value: Value, isQuery: boolean, argument: string): boolean => {
+    // Scripts mention names such as main.tf without reading them, and that would rule out every edit.
+    if (isConfigurationFile(name)) return isQuery && stringsIn(value).some((text) => locate(text) === path);
     if (isQuery && runsOn(value, argument === "program")) return true;
     if (isPrimitive(value)) return value.kind === "string" && isPath(value.value);
     return (
@@ -62,7 +64,6 @@ const found = new WeakMap<Baseline["snapshot"], Map<string, string[]>>();
 
 /** The arguments that may read a file other than by `file()` with a known path. */
 export function fileReaders(baseline: Baseline, path: string): string[] {
-  if (isConfigurationFile(basename(path))) return [];
   const byPath = remember(found, baseline.snapshot, () => new Map<string, string[]>());
   return remember(byPath, path, () => findReaders(baseline, path));
 }

@@ -125,7 +125,10 @@ test("a guest that takes its node from a moved one is never moved along", async 
     guests: { [`${BPG_VM}.a`]: "alder", [`${BPG_VM}.b`]: "alder" },
   });
   site.cluster.move(100, "birch");
-  expect(await site.json(["sync-nodes", "--allow-side-effects"])).toMatchObject({ status: 2, outcome: "nothing" });
+  expect(await site.json(["sync-nodes", "--allow-side-effects", "--no-pins"])).toMatchObject({
+    status: 2,
+    outcome: "nothing",
+  });
   site.cluster.move(101, "birch");
   expect((await site.run(["sync-nodes"])).status).toBe(0);
   expect(site.files()["main.tf"]).toBe(main.replace("alder", "birch"));
