@@ -74,9 +74,12 @@ function changedMarks(before: Snapshot, after: Snapshot, found: readonly Differe
   return found.flatMap(({ address, argument }) => {
     if (!argument) return [];
     const [old, now] = [before.get(address)?.get(argument), after.get(address)?.get(argument)];
-    if (!now || now.kind === "unknown" || old?.kind === "unknown") return [];
+    if (!now || now.kind === "unknown") return [];
     const stored = inState.get(keyOf({ address, argument }));
-    const isChanged = now.isSensitive ? !old?.isSensitive && !stored : old?.isSensitive && stored === undefined;
+    // An unknown carries no mark, so only state tells whether it had one.
+    const wasMarked = old?.kind === "unknown" ? stored : old?.isSensitive;
+    const isGained = !wasMarked && !stored && old?.kind !== "unknown";
+    const isChanged = now.isSensitive ? isGained : wasMarked && stored !== false;
     return isChanged ? { address, effect: `change whether ${keyOf({ address, argument })} is sensitive` } : [];
   });
 }

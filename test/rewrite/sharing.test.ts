@@ -41,6 +41,36 @@ test.each([
   expect((await afterMove(files, { flags: ["--var-file=prod.tfvars"] })).edits).toEqual([edit]);
 });
 
+describe("a sensitive node whose pin goes from a variable file into a module", () => {
+  const address = (index) => `module.a.${VM}[${index}]`;
+  const guests = Object.fromEntries(
+    [0, 1].map((index) => [address(index), { node: "alder", sensitive: ["node_name"] }]),
+  );
+  const files = (node) => ({
+    "main.tf": `${variable("id")}module "a" {\n  source = "./guest"\n  node = sensitive("alder")\n  id = var.id\n}\n`,
+    "guest/main.tf":
+      variable("node") + variable("id") + vm(node, "vm", "  count = 2\n  vm_id = var.id + count.index\n"),
+    "prod.tfvars": "id = 100\n",
+    "staging.tfvars": "id = 200\n",
+  });
+  const options = { guests, flags: ["--var-file=prod.tfvars"] };
+
+  test("keeps its mark", async () => {
+    const { status, site } = await afterMove(files("var.node"), options);
+    expect([status, site.files()["guest/main.tf"]]).toEqual([
+      0,
+      expect.stringContaining("sensitive(lookup(var.tfpx_pins"),
+    ]);
+  });
+
+  test("is declined if a lookup that is already there would lose the mark", async () => {
+    const given = files(`lookup(var.tfpx_pins, "${VM}[\${count.index}]", var.node)`);
+    given["guest/main.tf"] += variable("tfpx_pins", "{}");
+    const { status, problems } = await afterMove(given, options);
+    expect([status, problems]).toMatchObject([2, [{ message: expect.stringContaining("is sensitive") }]]);
+  });
+});
+
 test("a program is given the configuration file that holds the node", async () => {
   const files = {
     "nodes.tf": variable("node", '"alder"'),

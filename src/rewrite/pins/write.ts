@@ -45,7 +45,7 @@ function addLookups(pins: readonly Pin[], declarations: Declarations): SpanEdit[
       }
       return wrapperAt(step) || !isNew(step.wraps ?? block)
         ? []
-        : addLookup(step, table, sensitive && home.kind === "var" && depth === 0);
+        : addLookup(step, table, sensitive && home.kind === "var");
     }),
   );
 }
