@@ -21,7 +21,7 @@ import { readTree, writeTree } from "../support/tree.ts";
 import { render, TEMPLATES } from "./configuration.ts";
 
 /** These halve the processor time of a plan. */
-const THRIFT = { TF_DISABLE_PLUGIN_TLS: "1", GOGC: "400", GOMAXPROCS: "1" };
+export const THRIFT = { TF_DISABLE_PLUGIN_TLS: "1", GOGC: "400", GOMAXPROCS: "1" };
 
 /** `tofu`, but it keeps the last plan that it showed, so that a refused plan need not be made twice. */
 const WRAPPER = `#!/bin/sh
@@ -30,7 +30,7 @@ if [ "$1" = show ]; then tofu "$@" > "$ADVICE_PLAN" && exec cat "$ADVICE_PLAN"; 
 `;
 
 /** Without hashes, the binary does not read the whole provider each time that it starts. */
-const lockFile = ({ source, version }) =>
+export const lockFile = ({ source, version }) =>
   `provider "registry.opentofu.org/${source}" {\n  version     = "${version}"\n  constraints = "${version}"\n}\n`;
 
 function ownersIn(path, text) {

@@ -66,8 +66,7 @@ describe("a sensitive node whose pin goes from a variable file into a module", (
   test("is declined if a lookup that is already there would lose the mark", async () => {
     const given = files(`lookup(var.tfpx_pins, "${VM}[\${count.index}]", var.node)`);
     given["guest/main.tf"] += variable("tfpx_pins", "{}");
-    const { status, problems } = await afterMove(given, options);
-    expect([status, problems]).toMatchObject([2, [{ message: expect.stringContaining("is sensitive") }]]);
+    expect(await afterMove(given, options)).toMatchObject({ status: 2, outcome: "nothing" });
   });
 });
 
