@@ -13,6 +13,11 @@ export function isMarkedFloating({ body }: Block): boolean {
   return [above, ...blocksOfType(body, "lifecycle").map(textOf)].some((text) => text.includes(MARK));
 }
 
+/** The comment as a person writes it where tfpx cannot. */
+export function markByHand(block: Block | undefined): string {
+  return block?.file.path.endsWith(".json") ? `the property \`"//": "${MARK}"\`` : `the comment \`# ${MARK}\``;
+}
+
 /** Puts the comment at a block's `ignore_changes`. JSON syntax has no place for one. */
 export function markFloating(block: Block): SpanEdit[] {
   const list = inLifecycle(block.body, "ignore_changes");

@@ -20,7 +20,7 @@ import type { AttachedDrift } from "./attached.ts";
 import type { NodeComparison } from "./compare.ts";
 import { nodeArgumentOf } from "./configured.ts";
 import { describeNodes } from "./explain.ts";
-import { isMarkedFloating, markFloating } from "./float-mark.ts";
+import { isMarkedFloating, markByHand, markFloating } from "./float-mark.ts";
 
 const IGNORE_CHANGES = "lifecycle[0].ignore_changes";
 
@@ -89,7 +89,7 @@ function ignoreIn(
   return [...instances.map(({ address }) => address), ...elsewhere];
 }
 
-function isAttachedNode({ instance, argument }: Reader): boolean {
+export function isAttachedNode({ instance, argument }: Reader): boolean {
   return attachedTypeOf(instance?.resourceType ?? "")?.type.nodeArgument === argument;
 }
 
@@ -113,7 +113,7 @@ function floatBlock(
   const outcome = refusal ?? ignoreIn(revision, key, subjects, markFloating);
   if (typeof outcome !== "string") return outcome;
   const names = listed(unique(subjects.map(({ argument }) => argument)));
-  const advice = `Add ${names} to the ignore_changes of its block by hand, at the source of that text, and run ${mention(tfpx("sync-nodes"))}.`;
+  const advice = `Add ${names} to the ignore_changes of its block by hand, at the source of that text, with ${markByHand(instances[0]?.block)} in that lifecycle block, and run ${mention(tfpx("sync-nodes"))}.`;
   return problem("no-safe-edit", guest.address, `it cannot be made to float: ${outcome}`, advice, instances[0]?.block);
 }
 

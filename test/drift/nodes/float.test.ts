@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { A, B, block, CT, codes, FLOATS, nodeEstate } from "../../push/support.ts";
 import { estate } from "../../support/estate.ts";
@@ -95,4 +97,13 @@ test.for([
   const site = await estate({ files, guests: { [A]: "alder" } });
   site.cluster.move(100, "birch");
   expect([codes(await site.json(FLOAT)), site.files(), site.stored("a").node_name]).toEqual([[code], files, "alder"]);
+});
+
+test("a container in JSON syntax passes check once the advice of --float is followed", async () => {
+  const json = (more) => JSON.stringify({ resource: { [CT.split(".")[0]]: { ct: { node_name: "alder", ...more } } } });
+  const site = await estate({ files: { "main.tf.json": json() }, guests: { [CT]: "alder" } });
+  const [, property] = /the property `(.*?)`/.exec((await site.run(FLOAT)).output);
+  const lifecycle = { ...JSON.parse(`{${property}}`), ignore_changes: ["node_name"] };
+  writeFileSync(join(site.top, "main.tf.json"), json({ lifecycle }));
+  expect([await site.json(["check"]), await site.json(FLOAT)]).toMatchObject([{ status: 0 }, { status: 0 }]);
 });
