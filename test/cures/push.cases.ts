@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 import { A, block, boundForBirch, CT, labelOf, nodeEstate, PUSH } from "../push/support.ts";
 import { AUDITOR } from "../simulator/index.ts";
@@ -16,7 +16,17 @@ const pushing = (code, build, arrange = () => {}) => ({
 
 const moveTo = (node) => (site) => site.cluster.move(100, node);
 
+async function withTemplateByNode() {
+  const clone = "  clone {\n    vm_id = { alder = 9000, birch = 9002 }[local.node]\n  }\n";
+  const site = await nodeEstate(`locals {\n  node = "birch"\n}\n${block(A, "local.node", clone)}`, { [A]: "alder" });
+  const state = JSON.parse(readFileSync(site.statePath, "utf8"));
+  state.resources[0].instances[0].attributes.clone = [{ vm_id: 9000 }];
+  writeFileSync(site.statePath, JSON.stringify(state));
+  return site;
+}
+
 export const cases = [
+  { ...pushing("cannot-migrate", withTemplateByNode), name: "push-nodes, with a template for each node" },
   pushing("needs-restart", () => boundForBirch([CT])),
   pushing(
     "deliberate-move",

@@ -1,4 +1,4 @@
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { AUDITOR, GIB } from "../simulator/index.ts";
 import { A, B, block, boundForBirch, CT, codes, FLOATS, labelOf, nodeEstate, PUSH, yesAfter } from "./support.ts";
@@ -62,6 +62,26 @@ test("the home of a pinned guest that reads another's node is where that one goe
   site.edit('"alder"', '"birch"');
   expect(await site.json(HOME)).toMatchObject({ status: 0, unpinned: [B] });
   expect([site.nodes(), site.files()]).toEqual([["birch", "birch"], { "main.tf": text.replace("alder", "birch") }]);
+});
+
+test("what reads a guest's new node is named, since the plan will not be empty", async () => {
+  const reader = (name, more = "") =>
+    `resource "terraform_data" "${name}" {\n  triggers_replace = ${A}.node_name\n${more}}\n`;
+  const text = block(A, "birch") + reader("boot") + reader("calm", FLOATS.replace("node_name", "triggers_replace"));
+  const site = await nodeEstate(text, { [A]: "alder" });
+  const warnings = [{ code: "side-effects", message: expect.stringContaining("boot.triggers_replace, which") }];
+  expect(await site.json(["push-nodes", "--dry-run"])).toMatchObject({ status: 0, warnings });
+  expect(await site.json(PUSH)).toMatchObject({ status: 0, outcome: "pushed", warnings });
+});
+
+test("a clone's source node follows a new home, also for a floating guest that was away", async () => {
+  const text = block(A, "birch", `  clone {\n    node_name = "birch"\n  }\n${FLOATS}`);
+  const site = await nodeEstate(text, { [A]: "cedar" });
+  const state = JSON.parse(readFileSync(site.statePath, "utf8"));
+  state.resources[0].instances[0].attributes.clone = [{ node_name: "alder" }];
+  writeFileSync(site.statePath, JSON.stringify(state));
+  expect(await site.json(HOME)).toMatchObject({ status: 0 });
+  expect(site.stored("a")).toMatchObject({ node_name: "birch", clone: [{ node_name: "birch" }] });
 });
 
 test("a node that only a plan knows is named, and its guest stays", async () => {

@@ -5,6 +5,7 @@ import { type CommandStep, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import type { FoundGuest } from "../identity.ts";
 import { awaitArrivals, type Watch } from "./migrate.ts";
+import { explainRebuild } from "./rebuilds.ts";
 import { beforeMoving, planRecording, type Recording } from "./record.ts";
 import { planSteps, type Step, type Steps } from "./steps.ts";
 import { hasArrived, type Selection, type Target, targetsAmong } from "./targets.ts";
@@ -57,7 +58,11 @@ export async function planPush(
     steps,
     arrived,
     rehearsal,
-    refusals: [...refusals, ...foreseen.filter(({ severity }) => severity === "problem")],
+    refusals: [
+      ...refusals,
+      ...steps.flatMap(({ target }) => explainRebuild(project, target)),
+      ...foreseen.filter(({ severity }) => severity === "problem"),
+    ],
     warnings: [...warnings, ...foreseen.filter(({ severity }) => severity !== "problem")],
     left: [...observed.unchecked, ...left],
   };

@@ -3,11 +3,16 @@ import { ChangeDraft } from "../../drift/change.ts";
 import type { Adoption, AdoptOptions, Observation } from "../../drift/engine.ts";
 import { NODES } from "../../drift/nodes/adopt.ts";
 import type { Drift } from "../../drift/nodes/assess.ts";
+import { isAttachedNode } from "../../drift/nodes/float.ts";
+import { subjectOf } from "../../hcl/configuration/snapshot.ts";
 import { NULL, toPlain } from "../../hcl/values.ts";
 import type { Project } from "../../project/project.ts";
+import { isHere, keyOf } from "../../rewrite/goal.ts";
+import { readersOf } from "../../rewrite/proof.ts";
+import { changesPlan } from "../../rewrite/readers/planned.ts";
 import { mention, tfpx } from "../../support/cure.ts";
-import { type Diagnostic, problem } from "../../support/diagnostic.ts";
-import { counted } from "../../support/text.ts";
+import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { counted, listed } from "../../support/text.ts";
 import { parsePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Selection, Target } from "./targets.ts";
 
@@ -36,8 +41,28 @@ function followInClone(project: Project, draft: ChangeDraft, { guest, live }: Ta
   const path = guest.type.clone?.(project.versionOf(guest.provider).version).node;
   if (!path || !guest.instance || guest.instance.ignores(path)) return;
   const written = toPlain(guest.instance.arguments().get(path) ?? NULL);
-  if (written === live.node && valueAt(guest.state.attributes, path) === guest.stored.node)
-    draft.stateOf(guest.state).set(parsePath(path), live.node);
+  // State has the node of the first clone, which a guest that floats or is pinned may have left long ago.
+  const stored = valueAt(guest.state.attributes, path);
+  if (written === live.node && stored && stored !== written) draft.stateOf(guest.state).set(parsePath(path), live.node);
+}
+
+/** What reads a node that the owner changed follows that edit. It holds nothing up, but the plan will not be empty. */
+async function readersLeft(draft: ChangeDraft, arrived: readonly Target[]): Promise<Diagnostic[]> {
+  const edited = arrived.filter(
+    ({ guest, live, isIgnored, losesPin }) => !isIgnored && !losesPin && guest.stored.node !== live.node,
+  );
+  if (edited.length === 0) return [];
+  const subjects = edited.map(({ subject }) => subject);
+  const readers = readersOf((await draft.files()).context, subjects);
+  return edited.flatMap(({ guest, subject }) => {
+    const left = (readers.get(keyOf(subject)) ?? []).filter(
+      (reader) => changesPlan(reader) && !(isHere(reader) && isAttachedNode(reader)),
+    );
+    const names = left.map((reader) => subjectOf(reader) + (isHere(reader) ? "" : ` in ${reader.label}`));
+    const message = `its node is read by ${listed(names)}, which a later plan changes with it`;
+    const advice = "Read that plan before you apply it, or give the reader a value of its own.";
+    return left.length > 0 ? warning("side-effects", guest.address, message, advice, left[0]?.instance?.block) : [];
+  });
 }
 
 /**
@@ -69,7 +94,7 @@ export async function planRecording(
   return {
     change: { ...draft.build(summary), undoNote: UNDO_NOTE },
     fixes,
-    diagnostics,
+    diagnostics: [...diagnostics, ...(await readersLeft(draft, arrived))],
     unpinned: [...unpinned, ...draft.droppedPins],
   };
 }
