@@ -1,9 +1,10 @@
 import { type Configuration, type Deployment, loadConfiguration } from "../../hcl/configuration/configuration.ts";
-import type { Files, SourceFile } from "../../hcl/source.ts";
+import type { Files, SourceFile, SpanEdit } from "../../hcl/source.ts";
 import { isHclFile } from "../../hcl/syntax/parse.ts";
 import { fromPlain, unknown, type Value } from "../../hcl/values.ts";
 import { withAttributes } from "../../project/stored-values.ts";
 import type { ResourceHistory } from "../../providers/planned.ts";
+import { draftOf } from "../../rewrite/draft.ts";
 import { groupBy, remember, unique } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import { formatAddress, formatModule, parseAddress } from "../../terraform/address.ts";
@@ -17,6 +18,8 @@ export interface Evaluations {
   before(): Configuration;
   /** With what they give this plan. */
   after(): Configuration;
+  /** The same, as if the text had this edit. */
+  afterWith(edit: SpanEdit): Configuration;
   /** The text of the foreign file that an unknown stands for. */
   foreignText(reason: string): string | undefined;
   /** Only state knows what a data source gave at the last apply. */
@@ -71,10 +74,10 @@ export function evaluationsOf(
         new Map(keptDrift(each).map((name) => [name, valueFor(each, name)])),
       ]),
     );
-  const withValues = (side: (resource: ResourceHistory) => JsonObject | undefined): Configuration => {
+  const withValues = (side: (resource: ResourceHistory) => JsonObject | undefined, text = files): Configuration => {
     const known = new Map([...resources].map(([address, each]) => [address, side(each) ?? {}]));
     const assumed = assuming((each, name) => fromPlain((side(each)?.[name] as Json) ?? null));
-    return loadConfiguration(files, withAttributes(deployment, known), { assumed });
+    return loadConfiguration(text, withAttributes(deployment, known), { assumed });
   };
   return {
     hasState,
@@ -87,5 +90,9 @@ export function evaluationsOf(
       ),
     before: () => remember(made, "before", () => withValues(({ stored }) => stored)),
     after: () => remember(made, "after", () => withValues(({ change }) => change.after)),
+    afterWith: (edit) =>
+      remember(made, `${edit.file.path} ${edit.start} ${edit.text}`, () =>
+        withValues(({ change }) => change.after, draftOf(files, [edit])?.files),
+      ),
   };
 }

@@ -5,9 +5,10 @@ import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { byteOrder } from "../../support/text.ts";
 import { type AffectedGuest, type Evidence, isCreated, nameOf } from "./evidence.ts";
 import { addressChanges, explainAddressChanges } from "./losses/addresses.ts";
+import { judgeReplacementAndNodes } from "./losses/beside-node.ts";
 import { judgeCreation, judgeDropped, namesakeWarnings } from "./losses/duplicates.ts";
 import { judgeRemoval } from "./losses/removal.ts";
-import { judgeDependents, judgeRefresh, judgeReplacement } from "./losses/replacement.ts";
+import { judgeDependents, judgeRefresh } from "./losses/replacement.ts";
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
 import { haWarnings, judgeFeasibility, judgeFile, judgeMigration } from "./obstacles/creation.ts";
 import { judgeTarget } from "./obstacles/identity.ts";
@@ -20,7 +21,7 @@ function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
     case "forget":
       return judgeRemoval(guest.change, `${nameOf(guest)} would be left outside state`, evidence);
     case "replace":
-      return judgeReplacement(guest, evidence);
+      return judgeReplacementAndNodes(guest, evidence);
     case "update":
       return [...judgeMigration(guest), ...judgeUpdate(guest, evidence)];
     case "none":

@@ -2,6 +2,7 @@ import { DRIFT } from "./drift.ts";
 import { HARM } from "./harm.ts";
 import { INDIRECT } from "./indirect.ts";
 import { PLACEMENT } from "./placement.ts";
+import { REBUILDS } from "./rebuilds.ts";
 import { WISHES } from "./wishes.ts";
 
 /**
@@ -13,4 +14,4 @@ import { WISHES } from "./wishes.ts";
  * print. With `cured`, each cure is followed too: `byHand(root)` or `flagsOfCure` does what has no steps, and `mayLose` lists what the
  * owner asked to lose. A scenario that is `liveOnly` needs more than a recording holds.
  */
-export const SCENARIOS = [...DRIFT, ...HARM, ...INDIRECT, ...WISHES, ...PLACEMENT];
+export const SCENARIOS = [...DRIFT, ...HARM, ...INDIRECT, ...WISHES, ...PLACEMENT, ...REBUILDS];

@@ -1,0 +1,34 @@
+locals {
+  node      = "birch"
+  templates = { alder = "vm-template", birch = "new-template" }
+}
+resource "proxmox_vm_qemu" "vm" {
+  name            = "vm"
+  target_node     = local.node
+  vmid            = 101
+  clone           = local.templates[local.node]
+  memory          = 2048
+  scsihw          = "virtio-scsi-single"
+  qemu_os         = "l26"
+  clone_wait      = 0
+  additional_wait = 0
+  disks {
+    scsi {
+      scsi0 {
+        disk {
+          storage = "ceph"
+          size    = "8G"
+        }
+      }
+    }
+  }
+  network {
+    id     = 0
+    model  = "virtio"
+    bridge = "vmbr0"
+  }
+  cpu {
+    cores = 1
+  }
+  startup_shutdown {}
+}
