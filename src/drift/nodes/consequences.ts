@@ -36,11 +36,16 @@ export class ClusterAnswers {
   }
 }
 
+/** A guest that ignores its node is rebuilt on the written one. */
+function isRebuiltElsewhere({ isIgnored, configured, live }: MovedGuest): boolean {
+  return isIgnored && configured.kind === "known" && !configured.nodes.includes(live.node);
+}
+
 async function missingFiles(move: MovedGuest, answers: ClusterAnswers): Promise<Diagnostic[]> {
   const { guest, live } = move;
   const diagnostics: Diagnostic[] = [];
   for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
-    if (await answers.has(move, volume)) continue;
+    if ((neededTo !== "start" && isRebuiltElsewhere(move)) || (await answers.has(move, volume))) continue;
     const [code, effect] =
       neededTo === "start"
         ? (["stranded-file", "the guest cannot start there"] as const)
@@ -51,11 +56,12 @@ async function missingFiles(move: MovedGuest, answers: ClusterAnswers): Promise<
   return diagnostics;
 }
 
-function missingTemplate(root: LoadedModule, { guest, live, cluster }: MovedGuest): Diagnostic[] {
+function missingTemplate(root: LoadedModule, move: MovedGuest): Diagnostic[] {
+  const { guest, live, cluster } = move;
   const clone = cloneSourceOf(guest.state.type, guest.state.attributes, root.versionOf(guest.provider).version);
   const vmid = clone?.isOnOwnNode ? clone.vmid : undefined;
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
-  if (!source || source.node === live.node) return [];
+  if (!source || source.node === live.node || isRebuiltElsewhere(move)) return [];
   const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;
   const advice = "Name the template's node when you next rebuild the guest. Doing so now would replace it.";
   return [warning("stranded-template", guest.address, message, advice)];

@@ -66,8 +66,8 @@ test("a hasty edit of the value that also places a local file is reported", asyn
 });
 
 describe("what else a move affects", () => {
-  async function warningsFor(attributes, arrange = () => {}) {
-    const files = { "main.tf": `resource "${BPG_VM}" "vm" {\n  node_name = "alder"\n}\n` };
+  async function warningsFor(attributes, arrange = () => {}, more = "") {
+    const files = { "main.tf": `resource "${BPG_VM}" "vm" {\n  node_name = "alder"\n${more}}\n` };
     const site = await estate({ files, guests: { [`${BPG_VM}.vm`]: { node: "alder", attributes } } });
     arrange(site.cluster);
     site.cluster.move(100, "birch");
@@ -91,6 +91,14 @@ describe("what else a move affects", () => {
   test("a template that a rebuild would not find", async () => {
     expect(await warningsFor({ clone: [{ vm_id: 9000, node_name: "" }] }, template)).toEqual(["stranded-template"]);
     expect(await warningsFor({ clone: [{ vm_id: 9000, node_name: "alder" }] }, template)).toEqual([]);
+  });
+
+  test("a floating guest needs its snippet where it is, and its template only at home", async () => {
+    const floats = "  lifecycle {\n    ignore_changes = [node_name]\n  }\n";
+    const image = { disk: [{ interface: "scsi0", file_id: "local:iso/debian.img" }] };
+    expect(await warningsFor(image)).toEqual(["stranded-template"]);
+    const attributes = { ...snippet("local"), ...image, clone: [{ vm_id: 9000, node_name: "" }] };
+    expect(await warningsFor(attributes, template, floats)).toEqual(["stranded-file"]);
   });
 
   test("a replication job that has flipped", async () => {
