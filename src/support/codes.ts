@@ -107,6 +107,7 @@ export const CURED_CODES = [
   "forgotten-guest",
   "index-shifted",
   "leaves-ha",
+  "loses-firewall",
   "migrates-guest",
   "node-in-maintenance",
   "removed-by-input",
