@@ -11,6 +11,7 @@ import { listed } from "../../support/text.ts";
 import type { LoadedModule } from "../engine.ts";
 import type { Drift } from "./assess.ts";
 import { readersByAttribute } from "./configured.ts";
+import { triggerFinder } from "./triggers.ts";
 
 type MovedGuest = Drift & { readonly live: NonNullable<Drift["live"]> };
 
@@ -35,11 +36,16 @@ export class ClusterAnswers {
   }
 }
 
+/** A guest that ignores its node is rebuilt on the written one. */
+function isRebuiltElsewhere({ isIgnored, configured, live }: MovedGuest): boolean {
+  return isIgnored && configured.kind === "known" && !configured.nodes.includes(live.node);
+}
+
 async function missingFiles(move: MovedGuest, answers: ClusterAnswers): Promise<Diagnostic[]> {
   const { guest, live } = move;
   const diagnostics: Diagnostic[] = [];
   for (const { volume, neededTo } of guest.type.volumes(guest.state.attributes)) {
-    if (await answers.has(move, volume)) continue;
+    if ((neededTo !== "start" && isRebuiltElsewhere(move)) || (await answers.has(move, volume))) continue;
     const [code, effect] =
       neededTo === "start"
         ? (["stranded-file", "the guest cannot start there"] as const)
@@ -50,11 +56,12 @@ async function missingFiles(move: MovedGuest, answers: ClusterAnswers): Promise<
   return diagnostics;
 }
 
-function missingTemplate(root: LoadedModule, { guest, live, cluster }: MovedGuest): Diagnostic[] {
+function missingTemplate(root: LoadedModule, move: MovedGuest): Diagnostic[] {
+  const { guest, live, cluster } = move;
   const clone = cloneSourceOf(guest.state.type, guest.state.attributes, root.versionOf(guest.provider).version);
   const vmid = clone?.isOnOwnNode ? clone.vmid : undefined;
   const source = vmid === undefined ? undefined : cluster.guests.get(vmid);
-  if (!source || source.node === live.node) return [];
+  if (!source || source.node === live.node || isRebuiltElsewhere(move)) return [];
   const message = `a rebuild would look for template ${vmid} on ${live.node}, but it is on ${source.node}`;
   const advice = "Name the template's node when you next rebuild the guest. Doing so now would replace it.";
   return [warning("stranded-template", guest.address, message, advice)];
@@ -76,17 +83,21 @@ async function flippedJobs(
 }
 
 /** An id that contains the node changes at the next refresh, whatever the configuration says. */
-function outputReaders({ configuration }: LoadedModule, moves: readonly MovedGuest[]): Diagnostic[] {
+function outputReaders(root: LoadedModule, moves: readonly MovedGuest[]): Diagnostic[] {
   const outputs = moves.flatMap(({ guest }) => guest.type.nodeOutputs.map((name) => ({ guest, name })));
   if (outputs.length === 0) return [];
   const uses = readersByAttribute(
-    [...configuration.instances.values()].filter(({ block }) => block.type === "resource"),
+    [...root.configuration.instances.values()].filter(({ block }) => block.type === "resource"),
   );
+  const triggersOn = triggerFinder(root);
   return outputs.flatMap(({ guest, name }) => {
     const label = `${guest.instance?.address}.${name}`;
     const readers = (uses.get(label) ?? []).flatMap(({ instance: { address, block }, path }) => {
       const [type = ""] = block.labels;
-      return providerOf(type)?.idHolders.get(type) === path ? [] : `${address}.${path}`;
+      const isRepaired = triggersOn(guest.state).some(
+        (each) => each.instance.address === address && each.name === path,
+      );
+      return isRepaired || providerOf(type)?.idHolders.get(type) === path ? [] : `${address}.${path}`;
     });
     const message = `${label} contains the node, and is read by ${listed(unique(readers))}`;
     const advice = "Check the plan for them. Reading the VMID instead avoids this.";

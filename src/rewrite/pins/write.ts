@@ -8,6 +8,7 @@ import { isJson } from "../../hcl/syntax/parse.ts";
 import { asSettingsIn } from "../../hcl/terragrunt/generated.ts";
 import { groupBy } from "../../support/collections.ts";
 import type { EditContext } from "../context.ts";
+import { otherFileEdits } from "./other-files.ts";
 import { Declarations } from "./own-files.ts";
 import { existingTables, type Pin, type PinEntry, type PinStep, type TableLocation } from "./pin.ts";
 import { wrapperAt } from "./routes.ts";
@@ -46,7 +47,7 @@ function addLookups(pins: readonly Pin[], declarations: Declarations): SpanEdit[
       const { file, start } = step.adds?.body ?? block;
       return wrapperAt(step) || !isNew(step.wraps ?? [file.path, start, step.adds?.name].join())
         ? []
-        : addLookup(step, table, sensitive && home.kind === "var" && depth === 0);
+        : addLookup(step, table, sensitive && home.kind === "var");
     }),
   );
 }
@@ -99,5 +100,5 @@ export function pinEdits(
   }
   if (tidy) edits.push(...removeUnused(context, { pins, others, emptied }, declarations));
   else for (const { table } of emptied) edits.push(...(table ? updateTable(table, []) : []));
-  return [...edits, ...declarations.edits()];
+  return [...edits, ...declarations.edits(), ...otherFileEdits(context, pins, tidy ? emptied : [])];
 }
