@@ -92,6 +92,16 @@ export const COMMANDS: readonly CommandEntry[] = [
     load: () => import("./import.ts"),
   },
   {
+    usage: "relink [addresses..]",
+    summary: "Join blocks to their guests after a refactor, a restore, an import or an upgrade",
+    load: () => import("./relink.ts"),
+  },
+  {
+    usage: "convert",
+    summary: "Rewrite a root module for another provider, and hand its guests over",
+    load: () => import("./convert.ts"),
+  },
+  {
     usage: "apply-patch <file>",
     summary: "Make a change that was saved with --out",
     load: () => import("./apply-patch.ts"),

@@ -26,6 +26,7 @@ const ABOUT_THE_TEXT = new Set([
   "node-unknown",
   "file-replaces-guests",
   "no-such-node",
+  "state-unreadable",
   "vmid-taken",
   "moved-before-import",
 ]);
