@@ -132,7 +132,8 @@ export class Candidates {
     const results = way.map((write) => {
       const [site, spot] = [this.siteOf(write.spot), writtenAt(write.spot)];
       const at = placeOf(spot);
-      if (site.users.some((user) => !served.has(keyOf(user)))) {
+      const isSpared = ({ address }: Subject): boolean => !!write.isWhole && address === goal.address;
+      if (site.users.some((user) => !served.has(keyOf(user)) && !isSpared(user))) {
         site.shared ??= obstacle(at, `the value is shared by ${listed(unique(site.users.map(keyOf)))}`);
         return site.shared;
       }

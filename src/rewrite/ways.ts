@@ -93,7 +93,10 @@ export class WayFinder {
       depth === MOST_OPERATIONS ? [] : solutions.flatMap((solution) => this.toSolution(solution, iterated, depth + 1));
     const wholes = solveEnclosing(assignment, iterated).flatMap((whole) => {
       const ranking = this.rank(whole.old);
-      return at([...ranking.overrides, ...ranking.detours.filter(({ kind }) => kind === "unset-key")], whole);
+      return at([...ranking.overrides, ...ranking.detours.filter(({ kind }) => kind === "unset-key")], {
+        ...whole,
+        isWhole: true,
+      });
     });
     // A key in a variable file of its own is further from the instance than the default that it would override.
     const isGeneral = ([write]: Way): boolean => write?.spot.kind === "unset-key" && write.spot.container.start === 0;

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { BY_HAND, SHAPES } from "../importer/into/shapes.ts";
 import { sides } from "../rewrite/settings/support.ts";
-import { liveRoot, TEMPLATES } from "./support/index.ts";
+import { BPG, liveRoot, TEMPLATES } from "./support/index.ts";
 
 for (const { provider, marked, into } of SHAPES) {
   test(`${provider.label}: --into leaves an empty plan, in which a later change shows`, async (context) => {
@@ -25,3 +25,13 @@ for (const { provider, marked, into } of SHAPES) {
     expect((await root.plan()).actions).toEqual(Object.fromEntries(imported.map((address) => [address, "update"])));
   });
 }
+
+test(`${BPG.label}: a guest that only the provider would update is declined`, async (context) => {
+  const [{ marked, into }, [, container]] = [SHAPES[0], BY_HAND];
+  const [files] = sides(marked);
+  const guests = [...TEMPLATES, { ...container, config: { ...container.config, console: undefined } }];
+  const root = await liveRoot(context, BPG, { files, cluster: { guests } });
+  const { status, output } = await root.tfpx(["import", "--vmid", "250", "--into", into[250]]);
+  expect([status, output]).toEqual([2, expect.stringContaining("the plan would update it, because of console")]);
+  expect(root.read("containers.yaml")).toBe(files["containers.yaml"]);
+});

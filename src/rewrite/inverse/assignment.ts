@@ -10,6 +10,8 @@ export interface Assignment {
   readonly wanted: Plain;
   /** A list, or the text joined from one, whose order means nothing. */
   readonly isUnordered?: boolean | undefined;
+  /** A whole collection for the sake of one member. The instance's uses of its other members stay as they are. */
+  readonly isWhole?: boolean | undefined;
 }
 
 /** Assignments that are all needed, such as one for an address and one for its gateway. */

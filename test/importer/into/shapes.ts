@@ -27,6 +27,7 @@ export const BY_HAND = [
     config: {
       memory: 1024,
       cores: 2,
+      console: 1,
       unprivileged: 1,
       rootfs: "ceph:vm-250-disk-0,size=16G",
       net0: "name=eth0,bridge=vmbr0,ip=10.0.0.53/24",
@@ -195,6 +196,7 @@ resource "proxmox_vm_qemu" "vms" {
     content {
       slot      = disk.value.slot
       storage   = "ceph"
+      format    = "raw"
       size      = "\${disk.value.gb}G"
       replicate = «false→lookup(local.tfpx_pins, "proxmox_vm_qemu.vms[\${each.key}].disk[\${disk.key}].replicate", false)»
     }

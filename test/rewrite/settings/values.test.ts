@@ -260,3 +260,14 @@ test("a list or an object from merged defaults gets a key in the entry, and an e
     },
     { [WEB]: [tags(["base", "new"]), set("vlan", 5), set("gb", 4)] },
   ));
+
+test("a missing object is added although other arguments look into it too", () =>
+  expectEdits(
+    {
+      "main.tf": `locals {\n  own = «{}→{ web = { mb = 4 } }»\n}\n${each(
+        "  mb   = coalesce(try(local.own[each.key].mb, null), 1)\n  swap = try(local.own[each.key].swap, 0)",
+        'toset(["web"])',
+      )}`,
+    },
+    { [WEB]: [set("mb", 4)] },
+  ));
