@@ -116,6 +116,11 @@ export class WayFinder {
     return editsAlong(this.toAssignment(assignment));
   }
 
+  /** Only the ways through the operation that made a value. */
+  toOperands(assignment: Assignment): Way[] {
+    return solveOperation(assignment).flatMap((solution) => this.toSolution(solution, [], 1));
+  }
+
   private toSolution(solution: Solution, iterated: readonly Value[], depth: number): Way[] {
     return solution
       .map((assignment) => this.toAssignment(assignment, iterated, depth))

@@ -24,7 +24,7 @@ function readOf(expression: Expression, start: Path): Path | undefined {
 }
 
 /** What has to fill the one hole of a template, such as `"${size}G"`, for it to give `value`. */
-export function withinTemplate(expression: Expression, value: Plain): Plain | undefined {
+function withinTemplate(expression: Expression, value: Plain): Plain | undefined {
   if (expression.kind !== "template") return value;
   const hole = expression.parts.findIndex((part) => typeof part !== "string");
   const [before, after] = [expression.parts.slice(0, hole).join(""), expression.parts.slice(hole + 1).join("")];

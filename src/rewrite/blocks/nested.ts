@@ -14,10 +14,10 @@ import type { Block, Body } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import type { Plain } from "../../hcl/values.ts";
 import { groupBy } from "../../support/collections.ts";
-import type { AttributePath } from "../../terraform/attribute-path.ts";
+import { type AttributePath, formatPath } from "../../terraform/attribute-path.ts";
 import type { Json } from "../../terraform/state.ts";
-import { type CandidateEdit, candidateAt } from "../place-edits.ts";
-import { WayFinder } from "../ways.ts";
+import { type CandidateEdit, candidateAt, fill } from "../place-edits.ts";
+import { editsAlong, WayFinder } from "../ways.ts";
 import { blocksAlong } from "./arguments.ts";
 import { addElement, type NewBlock, removeElement } from "./collections.ts";
 
@@ -120,4 +120,14 @@ export function editsToRemove(
     return generated.flatMap((block) => removeElement(new WayFinder(instance, unitDirectory), blocks, block));
   const [{ block } = instance] = own;
   return isJson(block.file) ? [] : candidateAt(block, removeBlock(block));
+}
+
+/** What tracing a value does not find: an argument that is not written, and the number in `"${size}G"`. */
+export function editsToSet(instance: Instance, block: AttributePath, name: string, value: Plain): CandidateEdit[] {
+  const blocks = blocksAlong(instance, block);
+  const old = instance.arguments().get(`${formatPath(block)}.${name}`);
+  const body = blocks.at(-1)?.body;
+  if (!old && body && !name.includes("."))
+    return candidateAt(body, fill({ kind: "unset-key", container: body, key: name }, value));
+  return old ? editsAlong(new WayFinder(instance, undefined).toOperands({ old, wanted: value })) : [];
 }

@@ -36,6 +36,11 @@ export function stepsOf(value: Value): Step[] {
 /** How far a value is followed through operations. */
 export const MOST_OPERATIONS = 6;
 
+/** A larger collection is an inventory. To go through it for each of its guests would take quadratic time. */
+export function isLarge(value: Value): boolean {
+  return (value.kind === "list" ? value.items.length : value.kind === "map" ? value.entries.size : 0) > 64;
+}
+
 const OPERATIONS = new Set(["template", "binary", "unary", "call", "conditional", "for"]);
 
 /** The operands that can be evaluated where the operation was. */
@@ -46,7 +51,7 @@ export function operandValues({ expression, scope }: Step): Value[] {
 
 /** A value, and all that it is computed from. Maps are left out: what is taken from one has a trail of its own. */
 export function ingredientsOf(value: Value, depth = 0): Value[] {
-  if (value.kind === "map" || (value.kind === "list" && !value.route && depth > 0 && !value.trail)) return [];
+  if (value.kind === "map" || isLarge(value)) return [];
   if (depth === MOST_OPERATIONS) return [value];
   const operations = stepsOf(value).filter(
     ({ expression }) =>

@@ -4,7 +4,7 @@ import { placesOn } from "../../hcl/origins.ts";
 import type { Expression } from "../../hcl/syntax/ast.ts";
 import { constantOf } from "../../hcl/syntax/walk.ts";
 import { isPrimitive, type Plain, toPlain, type Value } from "../../hcl/values.ts";
-import { type Assignment, type Step, stepsOf } from "./assignment.ts";
+import { type Assignment, isLarge, type Step, stepsOf } from "./assignment.ts";
 
 /** Whether an object's member is only there because its type has it. */
 function isImplied(member: Value, object: Value): boolean {
@@ -23,7 +23,7 @@ export function spelledOut(value: Value, replaced: (member: Value) => Plain | un
 }
 
 function isDefault(value: Value): boolean {
-  return !!value.bypassed?.length && (value.kind !== "unknown" || value.cause === "error");
+  return !!value.bypassed?.length && !isLarge(value) && (value.kind !== "unknown" || value.cause === "error");
 }
 
 /** The `object.key` and `lookup(object, "key")` in a step, also those that `try` passed over. */
@@ -40,7 +40,7 @@ function selectionsIn(expression: Expression): [Expression, string | number][] {
 function around({ expression, scope }: Step, wanted: Plain): Assignment[] {
   return selectionsIn(expression).flatMap(([target, key]) => {
     const old = evaluate(target, scope);
-    if (old.kind === "unknown" && old.members) return [];
+    if (isLarge(old) || (old.kind === "unknown" && old.members)) return [];
     const outer = (whole: Plain): Assignment[] => [
       ...around({ expression: target, scope }, whole),
       ...(isDefault(old) ? [{ old, wanted: whole }] : []),

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { estate } from "../../support/estate.ts";
 import { DB, each, rootModule, set, tags, WEB } from "./support.ts";
 
 const BODY = `  on   = true
@@ -93,4 +94,22 @@ test("the note of a pin does not repeat a sensitive value", async () => {
   };
   const edited = await rootModule(files)({ [WEB]: [{ ...set("text", "x"), sensitive: true }] });
   expect([edited.said, edited.files["tfpx_pins.tf"].includes("hunter2")]).toEqual([["pinned"], false]);
+});
+
+test("sync-nodes adds and removes a node's pin beside those of settings, and leaves them as they are", async () => {
+  const main =
+    'resource "proxmox_vm_qemu" "vm" {\n  count       = 2\n  target_node = "alder"\n  memory      = 512\n  tags        = "a"\n}\n';
+  const [first, second] = ["proxmox_vm_qemu.vm[0]", "proxmox_vm_qemu.vm[1]"];
+  const { files } = await rootModule({ "main.tf": main })({ [first]: [set("memory", 1024), set("onboot", true)] });
+  const site = await estate({ files, guests: { [first]: "alder", [second]: "alder" } });
+  site.move({ [first]: "birch" });
+  expect(await site.json(["sync-nodes"])).toMatchObject({ status: 0, fixes: [{ edit: "pin" }], unpinned: [] });
+  expect(site.files()["tfpx_pins.tf"].match(/vm\[0\].*/g)).toEqual([
+    'vm[0].memory" = 1024',
+    'vm[0].onboot" = true',
+    'vm[0]" = "birch"',
+  ]);
+  site.move({ [first]: "alder" });
+  await site.run(["sync-nodes"]);
+  expect(site.files()).toEqual(files);
 });
