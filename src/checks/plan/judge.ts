@@ -10,7 +10,7 @@ import { judgeCreation, judgeDropped, namesakeWarnings } from "./losses/duplicat
 import { judgeRemoval } from "./losses/removal.ts";
 import { judgeDependents, judgeRefresh } from "./losses/replacement.ts";
 import { judgeSeparateVolume, judgeUpdate } from "./losses/volumes.ts";
-import { haWarnings, judgeFeasibility, judgeFile, judgeMigration } from "./obstacles/creation.ts";
+import { judgeFeasibility, judgeFile, judgeMigration, leftOutWarnings } from "./obstacles/creation.ts";
 import { judgeTarget } from "./obstacles/identity.ts";
 import { placementWarnings } from "./placement.ts";
 
@@ -37,7 +37,7 @@ function judgeLosses(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
 function judgeGuest(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
   const steps = [
     judgeLosses,
-    ...(isCreated(guest) ? [judgeCreation, judgeFeasibility, haWarnings, namesakeWarnings] : []),
+    ...(isCreated(guest) ? [judgeCreation, judgeFeasibility, leftOutWarnings, namesakeWarnings] : []),
   ];
   const first = steps.reduce<Diagnostic[]>((found, step) => (found.length > 0 ? found : step(guest, evidence)), []);
   return first.some(({ severity }) => severity === "problem")

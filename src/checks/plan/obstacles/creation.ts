@@ -2,12 +2,13 @@
 import { guestsNamed } from "../../../project/matching.ts";
 import { cloneSourceOf, storagesOf } from "../../../providers/creation.ts";
 import { actionOf, type ResourceHistory } from "../../../providers/planned.ts";
-import { haTypeOf, providerOf } from "../../../providers/registry.ts";
+import { attachedTypeOf, haTypeOf, providerOf } from "../../../providers/registry.ts";
 import type { Cluster } from "../../../pve/cluster.ts";
 import { isOnline } from "../../../pve/cluster.ts";
 import { cure, tfpx } from "../../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../../support/diagnostic.ts";
 import { listed } from "../../../support/text.ts";
+import type { ResourceChange } from "../../../terraform/plan.ts";
 import { instanceAt } from "../causes.ts";
 import { addToList } from "../cures.ts";
 import { type AffectedGuest, type Evidence, isCreated, isDestroyed, nameOf } from "../evidence.ts";
@@ -121,14 +122,27 @@ export function judgeFile({ change }: ResourceHistory, { fileClusters }: Evidenc
     : [];
 }
 
-/** Destroying a guest takes it out of HA, and only the next plan would notice. */
-export function haWarnings(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
+/** What PVE deletes along with this VMID, if the resource describes such a thing. */
+function deletedWith(vmid: number, { type, before, after }: ResourceChange): "ha" | "firewall" | undefined {
+  const id = before?.[haTypeOf(type)?.guestArgument ?? ""];
+  if (String(id).replace(/^\w+:/, "") === String(vmid)) return "ha";
+  const attached = attachedTypeOf(type)?.type;
+  return attached?.role === "route" && attached.read(after ?? {})?.vmid === vmid ? "firewall" : undefined;
+}
+
+const LEFT_OUT = {
+  ha: { code: "leaves-ha", loss: "leaves HA", aim: "keep it under HA" },
+  firewall: { code: "loses-firewall", loss: "loses firewall settings", aim: "give them to the new guest" },
+} as const;
+
+/** Destroying a guest takes it out of HA and deletes its firewall, and only the next plan would notice. */
+export function leftOutWarnings(guest: AffectedGuest, evidence: Evidence): Diagnostic[] {
   const { address, found } = guest;
   if (!found || !isDestroyed(guest) || !isCreated(guest)) return [];
   return [...evidence.resources.values()].flatMap(({ change }) => {
-    const id = change.before?.[haTypeOf(change.type)?.guestArgument ?? ""];
-    if (String(id).replace(/^\w+:/, "") !== String(found.vmid) || !["none", "update"].includes(actionOf(change)))
-      return [];
+    const deleted = ["none", "update"].includes(actionOf(change)) && deletedWith(found.vmid, change);
+    if (!deleted) return [];
+    const { code, loss, aim } = LEFT_OUT[deleted];
     const [own, holder] = [
       instanceAt(evidence.configuration, address),
       instanceAt(evidence.configuration, change.address),
@@ -136,12 +150,12 @@ export function haWarnings(guest: AffectedGuest, evidence: Evidence): Diagnostic
     const key = own?.key === undefined ? "" : typeof own.key === "number" ? "[count.index]" : "[each.key]";
     const advice =
       own && own.module === holder?.module && (!key || own.key === holder.key)
-        ? cure`To keep it under HA, ${addToList(change.address, "replace_triggered_by", [`${own.name}${key}.id`], evidence)}.`
-        : "Apply a second time to put it back. For next time, give that resource a replace_triggered_by on the guest's id.";
+        ? cure`To ${aim}, ${addToList(change.address, "replace_triggered_by", [`${own.name}${key}.id`], evidence)}.`
+        : "Apply a second time to put that back. For next time, give that resource a replace_triggered_by on the guest's id.";
     return warning(
-      "leaves-ha",
+      code,
       address,
-      `${nameOf(guest)} leaves HA when it is replaced, because ${change.address} is not replaced with it`,
+      `${nameOf(guest)} ${loss} when it is replaced, because ${change.address} is not replaced with it`,
       advice,
     );
   });

@@ -1,7 +1,8 @@
-import { vmResource } from "../../../providers-live/support/examples.ts";
+import { vmAddress, vmResource } from "../../../providers-live/support/examples.ts";
 import { BPG, TELMATE } from "../../../providers-live/support/providers.ts";
 import { move, SECOND_TEMPLATE } from "./parts.ts";
 
+const VM = vmAddress(BPG);
 const floating = vmResource(BPG, { extra: "lifecycle {\n    ignore_changes = [node_name]\n  }" });
 const sourceOnBirch = (vmid) => [/9000\n {4}node_name = "alder"/, `${vmid}\n    node_name = "birch"`];
 
@@ -71,4 +72,24 @@ ${vmResource(TELMATE, { node: "local.node" }).replace('"vm-template"', "local.te
     edit: [/"alder"(.*)"vm-template"/s, '"birch"$1"new-template"'],
     rules: [],
   },
+  {
+    name: "loses-firewall",
+    main: `${vmResource(BPG)}resource "proxmox_virtual_environment_firewall_options" "vm" {
+  node_name = ${VM}.node_name
+  vm_id     = ${VM}.vm_id
+  enabled   = true
+}
+`,
+    flags: [`-replace=${VM}`],
+    rules: [],
+    warnings: ["loses-firewall"],
+    says: /loses firewall settings.*replace_triggered_by/,
+    cured: { afterwards: setsFirewallLast },
+    mayLose: [101],
+  },
 ].map((scenario) => ({ provider: BPG, ...scenario }));
+
+function setsFirewallLast({ cluster: { requests } }) {
+  const writes = requests.filter(({ method }) => method !== "GET");
+  return writes.at(-1).path.endsWith("/firewall/options");
+}
