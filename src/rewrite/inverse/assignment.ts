@@ -10,6 +10,8 @@ export interface Assignment {
   readonly wanted: Plain;
   /** A list, or the text joined from one, whose order means nothing. */
   readonly isUnordered?: boolean | undefined;
+  /** A whole collection for the sake of one member. The instance's uses of its other members stay as they are. */
+  readonly isWhole?: boolean | undefined;
 }
 
 /** Assignments that are all needed, such as one for an address and one for its gateway. */
@@ -34,6 +36,11 @@ export function stepsOf(value: Value): Step[] {
 /** How far a value is followed through operations. */
 export const MOST_OPERATIONS = 6;
 
+/** A larger collection is an inventory. To go through it for each of its guests would take quadratic time. */
+export function isLarge(value: Value): boolean {
+  return (value.kind === "list" ? value.items.length : value.kind === "map" ? value.entries.size : 0) > 64;
+}
+
 const OPERATIONS = new Set(["template", "binary", "unary", "call", "conditional", "for"]);
 
 /** The operands that can be evaluated where the operation was. */
@@ -44,7 +51,7 @@ export function operandValues({ expression, scope }: Step): Value[] {
 
 /** A value, and all that it is computed from. Maps are left out: what is taken from one has a trail of its own. */
 export function ingredientsOf(value: Value, depth = 0): Value[] {
-  if (value.kind === "map" || (value.kind === "list" && !value.route && depth > 0 && !value.trail)) return [];
+  if (value.kind === "map" || isLarge(value)) return [];
   if (depth === MOST_OPERATIONS) return [value];
   const operations = stepsOf(value).filter(
     ({ expression }) =>
