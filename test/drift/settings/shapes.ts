@@ -117,6 +117,7 @@ export const TYPES = {
       name: g.value("name"),
       ...telmateCommon(g),
       description: g.value("description"),
+      clone: "vm-template",
       clone_wait: 0,
       additional_wait: 0,
       define_connection_info: false,
