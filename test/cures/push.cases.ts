@@ -25,7 +25,26 @@ async function withTemplateByNode() {
   return site;
 }
 
+async function withTemplateLookedUp() {
+  const lookup = 'data "external" "template" {\n  query = { node = local.node }\n}\n';
+  const clone = "  clone {\n    vm_id = data.external.template.result.id\n  }\n";
+  const site = await nodeEstate(`locals {\n  node = "birch"\n}\n${lookup}${block(A, "local.node", clone)}`, {
+    [A]: "alder",
+  });
+  const state = JSON.parse(readFileSync(site.statePath, "utf8"));
+  state.resources.push({
+    mode: "data",
+    type: "external",
+    name: "template",
+    provider: 'provider["registry.opentofu.org/hashicorp/external"]',
+    instances: [{ schema_version: 0, attributes: { query: { node: "alder" }, result: { id: "9000" } } }],
+  });
+  writeFileSync(site.statePath, JSON.stringify(state));
+  return site;
+}
+
 export const cases = [
+  { ...pushing("cannot-migrate", withTemplateLookedUp), name: "push-nodes, with a template looked up on the node" },
   { ...pushing("cannot-migrate", withTemplateByNode), name: "push-nodes, with a template for each node" },
   pushing("needs-restart", () => boundForBirch([CT])),
   pushing(
