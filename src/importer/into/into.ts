@@ -6,60 +6,30 @@ import { kindName } from "../../project/matching.ts";
 import { editContextOf } from "../../project/neighbours.ts";
 import { Project } from "../../project/project.ts";
 import { withStoredValues } from "../../project/stored-values.ts";
-import { describeGuest } from "../../providers/import.ts";
 import type { Version } from "../../providers/version.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { Revision } from "../../rewrite/draft.ts";
 import { describeHarm, OUTPUTS_FOLLOW, proveChange } from "../../rewrite/proof.ts";
 import { groupBy, mapConcurrently, unique } from "../../support/collections.ts";
-import { type CommandStep, cure, tfpx } from "../../support/cure.ts";
-import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
+import { tfpx } from "../../support/cure.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { counted, listed } from "../../support/text.ts";
 import { type Import, planAttach, unknownArguments } from "../attach.ts";
-import { firstUpdate } from "../generate.ts";
-import { BY_HAND, readSettled } from "../live-config.ts";
+import { readSettled } from "../live-config.ts";
 import type { Selection } from "../selection.ts";
 import { findUnmanaged, type Skipped } from "../unmanaged.ts";
-import { type Fit, fitEntries, fitsOf, type NewEntry, unconfirmedIn } from "./fit.ts";
+import { Explanations, type IntoOptions, type Placed, subjectOf } from "./explain.ts";
+import { fitEntries, fitsOf, type NewEntry, unconfirmedIn } from "./fit.ts";
 import { Inventory } from "./inventory.ts";
 import { compareWithGuest, type Misfit } from "./misfits.ts";
 import { findModel, type Model, membersOf } from "./model.ts";
 import { consequencesOf } from "./surroundings.ts";
 
-export interface IntoOptions {
-  /** A resource or a module call with `for_each`. */
-  readonly into: string;
-  readonly like?: string | undefined;
-  readonly templates?: boolean | undefined;
-  readonly pins: boolean;
-  readonly allowChanges?: boolean | undefined;
-  readonly allowSideEffects?: boolean | undefined;
-}
-
 const NOTHING = { summary: "import: 0 guests", files: [], state: [], intents: [] };
-const ENTRY_BY_HAND = BY_HAND.replace("block", "entry");
-
-function subjectOf({ vmid, name }: Guest): string {
-  return `VMID ${vmid}${name ? ` (${name})` : ""}`;
-}
-
-function namesOf(misfits: readonly Misfit[]): string[] {
-  return unique(misfits.map(({ name }) => name));
-}
-
-function all(names: readonly string[]): string {
-  return listed(names, names.length);
-}
-
-/** An entry that is in the configuration of an attempt. */
-interface Placed extends NewEntry, Omit<Fit, "entry"> {
-  readonly address: string;
-  /** The attributes that it has only from the model. */
-  readonly copied: readonly string[];
-}
 
 class EntryImport {
   private readonly version: Version;
+  private readonly says: Explanations;
   private readonly declined: Diagnostic[] = [];
 
   constructor(
@@ -69,6 +39,7 @@ class EntryImport {
     private readonly options: IntoOptions,
   ) {
     this.version = project.versionOf(model.guest.provider).version;
+    this.says = new Explanations(model, options, this.version);
   }
 
   async run(guests: readonly Guest[]): Promise<Import> {
@@ -85,23 +56,6 @@ class EntryImport {
     }
   }
 
-  private rerun({ vmid }: Guest, ...more: string[]): CommandStep {
-    const { into, like, pins, allowChanges, allowSideEffects, templates } = this.options;
-    const flags = {
-      "--no-pins": !pins,
-      "--allow-changes": allowChanges,
-      "--allow-side-effects": allowSideEffects,
-      "--templates": templates,
-    };
-    const given = Object.entries(flags).flatMap(([flag, isSet]) => (isSet ? flag : []));
-    return tfpx("import", "--vmid", String(vmid), "--into", into, ...(like ? ["--like", like] : []), ...given, ...more);
-  }
-
-  private refusal(guest: Guest, reason: string): Diagnostic {
-    const advice = `Leave out --into to have a block written. Or ${ENTRY_BY_HAND}.`;
-    return problem("no-safe-edit", subjectOf(guest), `not imported: ${reason}`, advice, this.model.inventory.at);
-  }
-
   private async seedFor(guest: Guest, keyed: ReadonlyMap<string, readonly Guest[]>): Promise<NewEntry[]> {
     const { inventory, guest: block } = this.model;
     const key = this.model.keyFor(guest);
@@ -111,7 +65,9 @@ class EntryImport {
         `it is a ${kindName(guest.type)}, and the entries of ${inventory.address} are not`) ||
       (isTaken && `${inventory.address} has the key "${key}" already`) ||
       ((keyed.get(key)?.length ?? 0) > 1 && `another selected guest would also get the key "${key}"`);
-    const read = reason ? this.refusal(guest, reason) : await readSettled(this.where, guest, subjectOf(guest), true);
+    const read = reason
+      ? this.says.refusal(guest, reason)
+      : await readSettled(this.where, guest, subjectOf(guest), true);
     if ("values" in read) return [{ ...this.model.entryFor(key), live: { guest, config: read.values } }];
     this.declined.push(read);
     return [];
@@ -131,8 +87,8 @@ class EntryImport {
     const unplaced = refusalsOf(entries, ({ key, live }) => {
       const own = placed.find((each) => each.key === key);
       return own
-        ? this.explainGuess(own)
-        : this.refusal(live.guest, `its entry does not give ${inventory.addressOf(key)}`);
+        ? this.says.explainGuess(own)
+        : this.says.refusal(live.guest, `its entry does not give ${inventory.addressOf(key)}`);
     });
     if (unplaced.size > 0 || !extension) return unplaced;
 
@@ -141,7 +97,7 @@ class EntryImport {
     revision.advance(await this.holding(placed, revision));
     const edited = this.projectWith(revision);
     const left = this.leftIn(edited, placed);
-    const unfit = refusalsOf(placed, (each) => this.explainChange(each, left.get(each.key) ?? []));
+    const unfit = refusalsOf(placed, (each) => this.says.explainChange(each, left.get(each.key) ?? []));
     if (unfit.size > 0) return unfit;
 
     const absent = new Map(absentInstances(edited).map((each) => [each.instance.address, each]));
@@ -149,7 +105,7 @@ class EntryImport {
       ({ address, live }) => ({ ...absent.get(address), ...this.where, guest: live.guest }) as Match,
     );
     const attached = await planAttach(edited, matches, !!this.options.allowSideEffects, tfpx("import"));
-    const unattached = refusalsOf(placed, (each) => this.explainUnattached(each, attached));
+    const unattached = refusalsOf(placed, (each) => this.says.explainUnattached(each, attached));
     if (unattached.size > 0) return unattached;
     revision.advance(attached.change.files);
     return this.proved(revision, placed, attached, left);
@@ -164,15 +120,6 @@ class EntryImport {
     const isCopy = ([name, own]: [string, unknown]): boolean =>
       String(own) !== key && JSON.stringify(own) === JSON.stringify(seed[name]);
     return Object.fromEntries(Object.entries(membersOf(value)).filter(isCopy));
-  }
-
-  /** What differs from entry to entry, and is not known to the cluster, only the owner can choose. */
-  private explainGuess({ copied, live }: Placed): Diagnostic | undefined {
-    const open = copied.filter((name) => !this.model.isCommon(name));
-    if (open.length === 0 || this.options.like !== undefined) return undefined;
-    const message = `not imported: its entry needs ${all(open)}, which the cluster cannot tell and the other entries disagree on`;
-    const advice = `Name an entry to copy that from, as with --like ${this.model.from}. Or ${ENTRY_BY_HAND}.`;
-    return problem("unknown-argument", subjectOf(live.guest), message, advice, this.model.inventory.at);
   }
 
   /** The edits outside the entries, pins for the most part, that hold what the entries cannot. Attaching sees to the node. */
@@ -206,43 +153,6 @@ class EntryImport {
     );
   }
 
-  private explainChange({ live }: Placed, left: readonly Misfit[]): Diagnostic | undefined {
-    const [changed, isWorse] = [
-      left.filter(({ effect }) => effect !== "nothing"),
-      left.some(({ effect }) => effect === "worse"),
-    ];
-    if (changed.length === 0 || (this.options.allowChanges && !isWorse)) return undefined;
-    const { address, at } = this.model.inventory;
-    const message = `not imported: ${address} cannot express its ${all(namesOf(changed))}, so the next apply would change the guest`;
-    return problem("would-change", subjectOf(live.guest), message, this.curesOfChange(live.guest, !isWorse), at);
-  }
-
-  private curesOfChange(guest: Guest, isUpdate: boolean): Parameters<typeof problem<"would-change">>[3] {
-    return [
-      "Let the block take that from its entries, or leave out --into to have a block written.",
-      isUpdate && cure`Or accept the change with ${this.rerun(guest, "--allow-changes")}.`,
-    ];
-  }
-
-  /** The provider has the last word, where it is installed. Its cures speak of a block that has not been written. */
-  private explainUnattached({ address, live }: Placed, { imported, diagnostics }: Import): Diagnostic | undefined {
-    const own = diagnostics.filter((each) => each.address === address);
-    if (!imported.some((each) => each.address === address)) {
-      const { message = "", code = "would-change" } = own.find(({ severity }) => severity === "problem") ?? {};
-      return { ...this.refusal(live.guest, ""), code, message };
-    }
-    const update = this.options.allowChanges ? undefined : own.find(({ code }) => code === "would-update");
-    return (
-      update &&
-      problem(
-        "would-change",
-        subjectOf(live.guest),
-        `not imported: ${update.message}`,
-        this.curesOfChange(live.guest, true),
-      )
-    );
-  }
-
   private proved(
     revision: Revision,
     placed: readonly Placed[],
@@ -268,15 +178,14 @@ class EntryImport {
     };
     const harms = [...found.harms.map((effect) => ({ effect })), ...proveChange(context, change)];
     if (harms.length > 0)
-      return refusalsOf(placed, ({ live }) => this.refusal(live.guest, `with the new entries ${describeHarm(harms)}`));
+      return refusalsOf(placed, ({ live }) =>
+        this.says.refusal(live.guest, `with the new entries ${describeHarm(harms)}`),
+      );
     const effects = `the next apply would also ${listed(found.sideEffects, 8)}`;
     if (found.sideEffects.length > 0 && !allowSideEffects) {
-      return refusalsOf(placed, ({ live: { guest } }) => {
-        const advice = cure`If that is harmless, run ${this.rerun(guest, "--allow-side-effects")}.`;
-        return problem("side-effects", subjectOf(guest), `not imported: ${effects}`, advice, this.model.inventory.at);
-      });
+      return refusalsOf(placed, ({ live }) => this.says.explainSideEffects(live.guest, effects));
     }
-    const reports = placed.map((each) => this.report(each, left.get(each.key) ?? [], attached));
+    const reports = placed.map((each) => this.says.report(each, left.get(each.key) ?? [], attached));
     return {
       change,
       imported: reports.flatMap(({ imported }) => imported),
@@ -285,67 +194,6 @@ class EntryImport {
         ...(found.sideEffects.length > 0
           ? [warning("other-changes", undefined, effects, "Read the plan before you apply it.")]
           : []),
-      ],
-    };
-  }
-
-  private report(
-    { address, block, live, misfits, copied }: Placed,
-    left: readonly Misfit[],
-    attached: Import,
-  ): Omit<Import, "change"> {
-    const { importer } = block.provider;
-    const changed = namesOf(left.filter(({ effect }) => effect !== "nothing"));
-    const held = namesOf(misfits.filter(({ name, effect }) => effect !== "nothing" && !changed.includes(name)));
-    const unmanaged = namesOf(left.filter(({ effect, isMinor }) => effect === "nothing" && !isMinor));
-    const omitted = [...unmanaged, ...describeGuest(importer, this.version, live.guest, live.config).omitted];
-    const noting = (
-      code: "not-expressed" | "would-update",
-      names: readonly string[],
-      message: string,
-      advice: string,
-    ): Diagnostic[] =>
-      names.length > 0
-        ? [
-            warning(
-              code,
-              address,
-              message.replace("%", () => all(names)),
-              advice,
-            ),
-          ]
-        : [];
-    return {
-      imported: [{ address, guest: live.guest, method: "state", omitted: [...changed, ...omitted], ignored: [] }],
-      diagnostics: [
-        ...noting(
-          "not-expressed",
-          held,
-          "its entry cannot express %, so a pin or the block itself holds that",
-          "Read the diff.",
-        ),
-        ...noting(
-          "not-expressed",
-          omitted,
-          "its block leaves out %",
-          "That stays on the guest, but an update or a replacement may lose it.",
-        ),
-        ...noting(
-          "not-expressed",
-          copied,
-          `its entry has the % of "${this.model.from}", which the cluster cannot confirm`,
-          "Check that before you apply.",
-        ),
-        ...noting(
-          "would-update",
-          changed,
-          "its block cannot express %, which the next apply will change",
-          "Read the plan before you apply it.",
-        ),
-        ...attached.diagnostics.filter(
-          (each) => each.address === address && !(each.code === "would-update" && changed.length > 0),
-        ),
-        ...firstUpdate(address, importer.writes[live.guest.type], live.config),
       ],
     };
   }

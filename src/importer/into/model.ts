@@ -50,13 +50,12 @@ export function errorsIn(configuration: Configuration): number {
   return values.length;
 }
 
-function renamed(entry: Plain, old: string | undefined, key: string): Plain {
-  const own = (value: Plain): Plain => {
-    if (typeof value === "object" || String(value) !== old) return value;
-    return typeof value === "number" ? Number(key) : key;
-  };
-  if (typeof entry !== "object") return own(entry);
-  return Object.fromEntries(Object.entries(membersOf(entry)).map(([name, value]) => [name, own(value)]));
+/** @param names The attributes that hold the key. An entry that is no object is the key itself. */
+function renamed(entry: Plain, names: readonly string[], key: string): Plain {
+  const like = (value: Plain): Plain => (typeof value === "number" ? Number(key) : key);
+  if (typeof entry !== "object") return names.length > 0 ? like(entry) : entry;
+  const members = Object.entries(membersOf(entry));
+  return Object.fromEntries(members.map(([name, value]) => [name, names.includes(name) ? like(value) : value]));
 }
 
 /** `name = "${each.key}.lan"` makes `web` the key of `web.lan`. */
@@ -78,18 +77,29 @@ function modelIn(inventory: Inventory, like: string | undefined): Model | undefi
     .filter(({ key }) => key);
   const model = like === undefined ? own.at(-1) : own.find(({ key }) => key === like);
   if (like !== undefined && !model) return undefined;
-  const trial = (entry: Plain): { guest: GuestBlock; errors: number } | undefined => {
-    const { configuration } = inventory.extended([{ key: TRIAL, value: renamed(entry, model?.key, TRIAL) }]) ?? {};
+  const trial = (entry: Plain, names: readonly string[]): { guest: GuestBlock; errors: number } | undefined => {
+    const { configuration } = inventory.extended([{ key: TRIAL, value: renamed(entry, names, TRIAL) }]) ?? {};
     const [guest, ...more] = (configuration && inventory.guestsOf(configuration, [TRIAL])[0]) ?? [];
     return configuration && guest && more.length === 0 ? { guest, errors: errorsIn(configuration) } : undefined;
   };
   let entry = model?.plain ?? {};
-  const whole = trial(entry);
+  // A role or a template may be named like the key by chance, so only what the key is made from follows it.
+  const namesakes = Object.entries(typeof entry === "object" ? membersOf(entry) : { "": entry })
+    .filter(([, value]) => String(value) === model?.key)
+    .map(([name]) => name);
+  const keyed = namesakes.filter(
+    (name) =>
+      !trial(
+        entry,
+        namesakes.filter((other) => other !== name),
+      ),
+  );
+  const whole = trial(entry, keyed);
   if (!whole) return undefined;
   // An entry that was chosen is followed in all that the cluster does not know.
   for (const name of like === undefined ? Object.keys(membersOf(entry)) : []) {
     const { [name]: _, ...rest } = membersOf(entry);
-    const without = trial(rest);
+    const without = trial(rest, keyed);
     if (without && without.errors <= whole.errors && without.guest.type === whole.guest.type) entry = rest;
   }
   return {
@@ -97,7 +107,7 @@ function modelIn(inventory: Inventory, like: string | undefined): Model | undefi
     from: model?.key,
     guest: whole.guest,
     keyFor: keyRule(whole.guest),
-    entryFor: (key) => ({ key, value: renamed(entry, model?.key, key) }),
+    entryFor: (key) => ({ key, value: renamed(entry, keyed, key) }),
     isCommon: (name) => own.every(({ plain }) => isDeepStrictEqual(membersOf(plain)[name], membersOf(entry)[name])),
   };
 }

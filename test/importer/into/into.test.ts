@@ -145,6 +145,12 @@ describe("what the cluster cannot tell", () => {
     expect(said).toEqual(['its entry has the image of "ct1", which the cluster cannot confirm']);
   });
 
+  test("is never a password", async () => {
+    const files = { "main.tf": withImages("hunter2")["main.tf"].replaceAll(/ostemplate|image/g, "password") };
+    const result = await importing(files);
+    expect(result).toMatchObject({ status: 2, tree: files, said: [expect.stringContaining("tfpx copies none")] });
+  });
+
   test("is not guessed if they do not, but taken from --like", async () => {
     expect(codesOf((await importing(withImages("a", "b"))).problems)).toEqual(["unknown-argument"]);
     expect((await importing(withImages("a", "b"), { flags: ["--like", "ct0"] })).tree["main.tf"]).toMatch(
@@ -215,4 +221,13 @@ test.each([
 ])("%j is refused", async (flags, message) => {
   const place = await site({ provider: TELMATE, files: { "main.tf": overLocal() }, guests: [CONTAINER] });
   expect(await place.run(["import", ...flags])).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
+});
+
+test("a set of names gets one more name", async () => {
+  const block = containers("toset(local.cts)", "", '["mail"«→, "dns"»]')
+    .replace("each.value.node", '"birch"')
+    .replace("each.value.memory", "1024")
+    .replace(/ +vmid.*\n/, "");
+  const [before, after] = sides({ "main.tf": block });
+  expect(await importing(before)).toMatchObject({ status: 0, tree: after, said: [] });
 });
