@@ -28,7 +28,7 @@ const ROOTS = [
   },
 ];
 
-test.for(ROOTS)("the $name root goes to bpg and back, and no guest notices", { timeout: 600_000 }, async (each, context) => {
+test.concurrent.for(ROOTS)("the $name root goes to bpg and back, and no guest notices", { timeout: 600_000 }, async (each, context) => {
   const { name, provider, replaced, edit } = each;
   const root = await liveRoot(context, provider, { files: rootFiles(name), cluster: { guests: WITH_DRIVE } });
   const { cluster, env } = root;

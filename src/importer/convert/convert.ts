@@ -8,8 +8,8 @@ import { Project, type ProjectOptions } from "../../project/project.ts";
 import type { Settings } from "../../providers/settings.ts";
 import { groupBy } from "../../support/collections.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
-import { UserError } from "../../support/errors.ts";
-import { counted } from "../../support/text.ts";
+import { orUserError, UserError } from "../../support/errors.ts";
+import { counted, listed } from "../../support/text.ts";
 import { Binary } from "../../terraform/binary.ts";
 import { findOldGuests } from "./guests.ts";
 import { withNewProvider } from "./install.ts";
@@ -69,6 +69,16 @@ function planned({ conversion }: Target, text: ConvertedText, handover?: Handove
   };
 }
 
+/** Their states still hold the old provider's entries, which the converted configuration no longer declares. */
+async function otherWorkspaces({ options, binary, configuration }: Project): Promise<Diagnostic[]> {
+  const all = options.stateFile ? [] : await binary.workspaceList().catch(orUserError);
+  const others = all instanceof UserError ? [] : all.filter((name) => name !== configuration.deployment.workspace);
+  if (others.length === 0) return [];
+  const message = `only this workspace is handed over, so a plan in ${listed(others)} would destroy and create its guests`;
+  const advice = "For each that has guests: check out the old files, select it, run `init -upgrade`, and convert again.";
+  return [warning("converted-differently", undefined, message, advice)];
+}
+
 /** All or nothing: with any problem, the change is empty. */
 export async function planConversion({
   options,
@@ -106,13 +116,12 @@ export async function planConversion({
   const liveOf = (block: Block): Settings[] => byBlock.get(block)?.map(({ config }) => config) ?? [];
   const informed = convertText(target, { ...textOptions, liveOf });
   const document = await destination.store.document();
-  return withNewProvider(project, target, async (installation) => {
-    if (installation)
-      announce(`Planning ${counted(found.length, "guest")} with ${conversion.to.name}, away from your state.`);
-    return planned(
-      target,
-      informed,
-      await planHandover({ project, conversion, text: informed, guests: found, document, installation }),
-    );
-  });
+  const [workspaces, handover] = await Promise.all([
+    otherWorkspaces(project),
+    withNewProvider(project, target, (installation) => {
+      if (installation) announce(`Planning ${counted(found.length, "guest")} with ${conversion.to.name}, away from your state.`);
+      return planHandover({ project, conversion, text: informed, guests: found, document, installation });
+    }),
+  ]);
+  return planned(target, informed, { ...handover, diagnostics: [...handover.diagnostics, ...workspaces] });
 }

@@ -47,6 +47,8 @@ function termOf(
   const constant = negated ? -negated : constantOf(expression);
   if (constant !== undefined)
     return { ...term, constant, parts: typeof constant === "string" ? [constant] : undefined };
+  if (expression.kind === "conditional" && constantOf(expression.whenFalse) === null)
+    return { ...term, guarded: { condition: inner(expression.condition).text, value: inner(expression.whenTrue) } };
   if (expression.kind === "call") return { ...term, call: { name: expression.name, args: expression.args.map(inner) } };
   if (expression.kind !== "template" || /(?<!%)%\{/.test(text)) return term;
   const parts = expression.parts.map((part) => (typeof part === "string" ? part : inner(part)));

@@ -90,17 +90,18 @@ export class Layout {
     all: readonly Origin[] = [],
     kept: readonly (readonly [Origin, string])[] = [],
   ): string[] {
+    const own = draft.origins.flatMap((origin) => this.claim(origin));
     const sections = this.sections(draft);
     const verbatim = kept.map(([origin, text]) => {
       this.written.add(origin);
       return [...origin.above, ...linesOf(text)];
     });
-    const closing = draft.origins.flatMap((origin) => this.claim(origin).flatMap(({ closing }) => closing ?? []));
+    const closing = own.flatMap(({ closing }) => closing ?? []);
     const left = all
       .flatMap((origin) => this.claim(origin))
       .flatMap((origin) => [...this.above([origin]), origin.beside ?? [], origin.closing ?? []].flat());
     const body = [...sections, left, ...verbatim, closing].filter((lines) => lines.length > 0);
-    const beside = draft.origins.flatMap(({ beside }) => beside ?? []).join(" ");
+    const beside = own.flatMap(({ beside }) => beside ?? []).join(" ");
     const lines = body.flatMap((each, index) => (index > 0 ? ["", ...each] : each));
     if (lines.length === 0 && !beside) return [`${header} {}`];
     return [`${header} {${beside && ` ${beside}`}`, ...indent(lines, this.unit), "}"];

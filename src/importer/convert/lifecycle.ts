@@ -19,16 +19,17 @@ function ignoredEdits(list: Tuple, translate: Translate, added: readonly string[
   const converted = list.items.map((item) =>
     fresh(translate(item.kind === "literal" ? parsePath(String(item.value)) : (pathOf(item) ?? []), item)),
   );
-  converted.at(-1)?.push(...fresh(added));
+  const extra = fresh(added);
   const lines = list.items.map((item) => {
     const comma = /^[ \t]*,/.exec(item.file.text.slice(item.end, item.end + 20))?.[0] ?? "";
     return removeLines({ ...item, end: item.end + comma.length });
   });
   if (list.items.length === 0 || !textOf(list).includes("\n") || lines.includes(undefined))
-    return [{ ...list, text: `[${[...converted.flat(), ...fresh(added)].join(", ")}]` }];
+    return [{ ...list, text: `[${[...converted.flat(), ...extra].join(", ")}]` }];
   // One item to a line, so that each comment stays with its item.
   return list.items.map((item, index) => {
-    const paths = converted[index] ?? [];
+    // What is added comes first, where it takes no item's comment.
+    const paths = [...(index === 0 ? extra : []), ...(converted[index] ?? [])];
     const margin = item.file.text.slice(item.file.text.lastIndexOf("\n", item.start) + 1, item.start);
     return paths.length > 0 ? { ...item, text: paths.join(`,\n${margin}`) } : (lines[index] as Splice);
   });

@@ -160,7 +160,7 @@ export function convertText(target: Target, options: TextOptions): ConvertedText
 
   for (const module of modules) {
     const [own, place] = [module.definition.directory, placeOf(module)];
-    const requirements = requirementsIn(module, conversion);
+    const requirements = requirementsIn(module, conversion).filter(({ isNew }) => !isNew);
     const converter = new ModuleConverter(module, new Set(requirements.map(({ entry }) => entry.name)), request);
     converters.set(place, converter);
     const edits = new Map(module.bodies.map((body) => [body.file, isJson(body.file) ? [] : converter.editsOf(body)]));

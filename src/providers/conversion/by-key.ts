@@ -74,7 +74,8 @@ function convertValue({ from, to }: Pair, value: Json): Json {
 function differingDefault(pair: Pair): string | undefined {
   const { from, to } = pair;
   const value = from.default ?? (isFlag(from) && !from.isComputed ? false : undefined);
-  if (value === undefined || value === "" || to.isComputed) return undefined;
+  // A blank or a 0 is not sent, so the guest has PVE's default, as it has under the new provider.
+  if (value === undefined || value === "" || (value === 0 && !isFlag(from)) || to.isComputed) return undefined;
   const [old, fresh] = [convertValue(pair, value), to.default ?? to.type.zero];
   return old === fresh ? undefined : renderValue(old);
 }

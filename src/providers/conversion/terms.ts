@@ -20,6 +20,8 @@ export interface Term extends Outcomes {
   /** Present for a string or a template without directives. */
   readonly parts?: readonly Part[];
   readonly call?: { readonly name: string; readonly args: readonly Term[] };
+  /** Present for `CONDITION ? VALUE : null`. */
+  readonly guarded?: { readonly condition: string; readonly value: Term };
   /** A `reference` is cheap to repeat, and an `operation` needs parentheses beside an operator. */
   readonly form: "reference" | "operation" | "heredoc" | "other";
 }
@@ -86,6 +88,8 @@ export function computed(text: string, values: readonly Constant[] = []): Term {
 /** `convert` is not given null, which stays null. */
 export function unlessNull(term: Term, convert: (text: string) => string): string {
   if (!mayBe(term, null)) return convert(inline(term));
+  const { condition, value } = term.guarded ?? {};
+  if (value && !mayBe(value, null)) return `${condition} ? ${convert(inline(value))} : null`;
   return term.form === "reference"
     ? `${term.text} == null ? null : ${convert(term.text)}`
     : `try(${convert(inline(term))}, null)`;
@@ -114,7 +118,7 @@ export function splitTerm({ parts }: Term, separator: RegExp, hides = separator)
 
 export function tuple(items: readonly string[]): string {
   const line = `[${items.join(", ")}]`;
-  return line.length <= 80 || items.length < 2 ? line : ["[", ...items.map((item) => `  ${item},`), "]"].join("\n");
+  return line.length <= 80 || items.length < 2 ? line : ["[", ...items.map((item) => `  ${item.replaceAll("\n", "\n  ")},`), "]"].join("\n");
 }
 
 /** The items of a string such as `a;b`, as a list. */

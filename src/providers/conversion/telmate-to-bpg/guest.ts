@@ -97,8 +97,8 @@ export function cloneByName(name: GivenArgument, kind: "qemu" | "lxc", draft: Dr
     kind,
     block.repetition ? { ...name.term, text: "clone.value", form: "reference" } : name.term,
   );
-  block.set("vm_id", `${template}.vm_id`);
-  block.set("node_name", `${template}.node_name`);
+  block.set("vm_id", `${template}.vm_id`, name.origin);
+  block.set("node_name", `${template}.node_name`, name.origin);
   // Otherwise a template that is rebuilt or moved would replace every guest that was made from it.
   context.ignore("clone");
   context.warn(

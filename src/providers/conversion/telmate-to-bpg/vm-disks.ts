@@ -127,7 +127,7 @@ function nested(chain: readonly Given[], draft: Draft, context: BlockContext): v
   const origins = chain.map(({ origin }) => origin);
   const drive = { given, slot: constantTerm(chain[2]?.type ?? ""), origins, repetition: first?.repeats };
   if (given.type === "cdrom") cdrom(drive, draft, context);
-  else if (given.type === "cloudinit") cloudInitDrive(drive, draft);
+  else if (given.type === "cloudinit") cloudInitDrive({ ...drive, origins: origins.slice(2) }, draft);
   else dataDisk(drive, draft, context);
 }
 

@@ -131,6 +131,7 @@ function device(given: Given, draft: Draft, context: BlockContext, position: num
     if (tag && mayBe(tag.term, -1)) positive(given, "tag", draft, "vlan_id");
   }
   if (given.type === "usb") for (const name of ["host", "device_id", "port_id"]) rename(given, name, draft, "host");
+  if (given.type === "vga") positive(given, "memory", draft, "memory");
   if (given.type === "cpu") positive(given, "units", draft, "units");
   carry(given, draft, vmPairs(context.versions, given.type));
 }
