@@ -13,6 +13,8 @@ const WITH_DRIVE = TEMPLATES.map((guest) =>
 );
 
 const ROOTS = [
+  { name: "varied", provider: TELMATE, replaced: 'proxmox_virtual_environment_vm.vm["full"]' },
+  { name: "older", provider: TELMATE_2, replaced: "proxmox_virtual_environment_vm.app" },
   { name: "flat", provider: TELMATE, replaced: "proxmox_virtual_environment_vm.web" },
   {
     name: "counted",

@@ -15,6 +15,7 @@ import { findOldGuests } from "./guests.ts";
 import { withNewProvider } from "./install.ts";
 import { type Handover, planHandover, strandedEntries } from "./state.ts";
 import { type ConvertedText, convertText, type Target } from "./text.ts";
+import { conversionIntent } from "./undo.ts";
 
 export interface ConvertRequest {
   readonly options: ProjectOptions;
@@ -58,8 +59,7 @@ function planned({ conversion }: Target, text: ConvertedText, handover?: Handove
       summary,
       files: text.files,
       state,
-      intents: [],
-      undoNote: "Run `init -upgrade` again, to get the old provider back.",
+      intents: [conversionIntent(conversion)], undoNote: "Run `init -upgrade` again, to get the old provider back.",
     },
     diagnostics: [
       ...text.diagnostics,

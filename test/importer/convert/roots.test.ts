@@ -14,7 +14,7 @@ async function converted(files) {
 }
 
 // `UPDATE=1` writes the `after` folders. test/providers-live/convert.test.ts runs the same roots with the real providers.
-test.for(["flat", "counted", "module"])("the %s root is converted, and undo brings it back", async (name) => {
+test.for(["flat", "counted", "module", "varied", "older"])("the %s root is converted, and undo brings it back", async (name) => {
   const cwd = await converted(rootFiles(name));
   if (process.env.UPDATE) {
     rmSync(folderOf(name, "after"), { recursive: true, force: true });

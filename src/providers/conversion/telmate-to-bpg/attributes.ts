@@ -1,8 +1,12 @@
 // Where each of Telmate's attributes is in bpg's resource, for references and for `ignore_changes`.
+import { renderValue } from "../../../hcl/edit/render.ts";
+import type { Field } from "../../schema.ts";
+import { vm as telmateVm } from "../../telmate/vm.ts";
 import { isBefore } from "../../version.ts";
 import type { Given } from "../blocks.ts";
 import { type Pair, readPair } from "../by-key.ts";
 import type { Reading, TypeConversion, Versions } from "../schema.ts";
+import { mayBeBlank } from "../terms.ts";
 import { SNIPPETS } from "./cloud-init.ts";
 import { CONTAINER_BLOCKS, CREATION_ONLY, containerPairs } from "./container.ts";
 import { PROVIDER_ONLY, VM_BLOCKS, vmPairs } from "./vm.ts";
@@ -14,8 +18,15 @@ type Attributes = Pick<TypeConversion, "read" | "ignored">;
 const at = (path: string) => (block: string) => `${block}.${path}`;
 const ACCOUNT = "initialization[0].user_account";
 
-function readersOf(pairs: readonly Pair[]): Readers {
-  return Object.fromEntries(pairs.map((pair) => [pair.name, (block: string) => readPair(pair, block)]));
+/** An argument that the block does not surely set may be in a nested block that is not there. */
+function readersOf(pairs: readonly Pair[], given?: Given): Readers {
+  const readerOf = (pair: Pair) => (block: string) => {
+    const { term } = given?.peek(pair.name) ?? {};
+    const isThere = !pair.path.includes(".") || (term && !mayBeBlank(term));
+    const text = readPair(pair, block);
+    return isThere || text.startsWith("try(") ? text : `try(${text}, ${renderValue(pair.from.default ?? pair.from.type.zero)})`;
+  };
+  return Object.fromEntries(pairs.map((pair) => [pair.name, readerOf(pair)]));
 }
 
 function placeOf(kind: string): Readers {
@@ -33,7 +44,8 @@ function firstAddress(list: string, unwanted: string): (guest: string) => string
 }
 
 function listOf(list: string, attributes: Readers): Reading {
-  const entries = Object.entries(attributes).map(([name, read]) => `  ${name} = ${read("item")}`);
+  const width = Math.max(...Object.keys(attributes).map(({ length }) => length));
+  const entries = Object.entries(attributes).map(([name, read]) => `  ${name.padEnd(width)} = ${read("item")}`);
   return { text: [`[for item in ${list} : {`, ...entries, "}]"].join("\n"), blocks: { list, attributes } };
 }
 
@@ -69,19 +81,24 @@ function readVm(attribute: string, guest: string, given: Given, versions: Versio
   }
   const number = /^ipconfig(\d+)$/.exec(attribute)?.[1];
   // What the block says is exact, where a string put together again might be in another order.
-  if (number && /\b(each|count)\./.test(given.peek(attribute)?.term.text ?? "")) {
+  const isPerInstance = /\b(each|count)\./.test(given.peek(attribute)?.term.text ?? "");
+  if (number && isPerInstance) {
     const ipv4 = `${guest}.initialization[0].ip_config[${number}].ipv4[0]`;
     return { text: `trimsuffix("ip=\${${ipv4}.address},gw=\${${ipv4}.gateway}", ",gw=")` };
   }
-  const { sshkeys: _, ...paired } = readersOf(vmPairs(versions));
+  if (attribute === "sshkeys" && isPerInstance) return { text: `join("\\n", ${guest}.${ACCOUNT}[0].keys)` };
+  // A block without arguments stands for several, so it does not show that this one is unset.
+  if (given.args.size > 0 && !given.args.has(attribute) && `${PROVIDER_ONLY} clone sshkeys`.split(/\s+/).includes(attribute))
+    return { text: renderValue((telmateVm.fields[attribute] as Field | undefined)?.default ?? null) };
+  const { sshkeys: _, ...paired } = readersOf(vmPairs(versions), given);
   const read = VM_READERS[attribute] ?? paired[attribute === "cpu" ? "cpu_type" : attribute];
   return read && { text: read(guest) };
 }
 
-function readContainer(attribute: string, guest: string, _given: Given, versions: Versions): Reading | undefined {
+function readContainer(attribute: string, guest: string, given: Given, versions: Versions): Reading | undefined {
   const target = CONTAINER_BLOCKS[attribute];
   if (!target) {
-    const read = { ...readersOf(containerPairs(versions)), ...placeOf("lxc") }[attribute];
+    const read = { ...readersOf(containerPairs(versions), given), ...placeOf("lxc") }[attribute];
     return read && { text: read(guest) };
   }
   const address = (path: string) => (card: string) => {

@@ -175,5 +175,8 @@ export function convertVm(given: Given, draft: Draft, context: BlockContext): vo
   // Telmate sets it on a clone, where bpg would keep the template's.
   draft.setDefault("memory.dedicated", "512");
   if (!isBefore(versions.from, "3.0.2-rc04")) draft.setDefault("description", '"Managed by Terraform."');
+  // Telmate accepts any type while the block names none. bpg does so only for a clone, and otherwise restarts the VM.
+  if (!draft.find("operating_system") && !draft.blocks.some(({ type, repetition }) => type === "clone" && !repetition))
+    context.ignore("operating_system");
   convertCloudInit(given, draft, context);
 }

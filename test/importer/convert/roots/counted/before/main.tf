@@ -8,7 +8,7 @@ variable "disk_size" {
 }
 
 variable "ssh_key" {
-  default = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIFirst ann@example\n"
+  default = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHMKfc0FrtDbi3y/2k0tx6v5vSwFM3mPz1yYhrEHkFkr ann@example\n"
 }
 
 locals {

@@ -69,8 +69,8 @@ resource "proxmox_vm_qemu" "web" {
   ciuser     = "ops"
   cipassword = var.password
   sshkeys    = <<-EOT
-    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIFirst ann@example
-    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAISecond bob@example
+    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHMKfc0FrtDbi3y/2k0tx6v5vSwFM3mPz1yYhrEHkFkr ann@example
+    ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOl3+W3WargE7RSE1EtqnmixesF8PEcnmi5lf9CooAhD bob@example
   EOT
 }
 
