@@ -66,6 +66,8 @@ export type StateChange =
       readonly instance: { readonly [key: string]: Plain };
       /** More attributes. Only state is given their values: the journal keeps their names, and `--out` refuses them. */
       readonly secrets?: { readonly [key: string]: Plain } | undefined;
+      /** A removal compares only this attribute, so that it still applies after a refresh has changed the others. */
+      readonly matchedBy?: string | undefined;
     };
 
 /** An instance that the change concerns. */

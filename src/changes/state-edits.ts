@@ -66,8 +66,11 @@ function changeInstance(document: StateDocument, change: InstanceChange): string
     const stored = current.get("attributes");
     const secrets = Object.keys(change.secrets ?? {}).map((name) => [name, stored?.get(name)?.parse()]);
     const expected = { ...jsonObject.safeParse(change.instance.attributes).data, ...Object.fromEntries(secrets) };
-    if (!holds(stored, change.secrets ? expected : change.instance.attributes))
-      return "has other attributes in state now";
+    const { matchedBy } = change;
+    const isExpected = matchedBy
+      ? holds(stored?.get(matchedBy), expected[matchedBy])
+      : holds(stored, change.secrets ? expected : change.instance.attributes);
+    if (!isExpected) return "has other attributes in state now";
     document.removeInstance(address);
   }
   return undefined;

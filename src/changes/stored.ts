@@ -42,6 +42,7 @@ const stateChangeSchema = z.discriminatedUnion("kind", [
     address: z.string(),
     provider: z.string(),
     instance: jsonObject.check(z.refine((instance) => isShallow(instance))),
+    matchedBy: z.optional(z.string()),
     secrets: z.optional(
       z.record(
         z.string(),

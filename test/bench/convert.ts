@@ -47,7 +47,9 @@ export async function benchmarkConvert() {
   for (const { size, cluster, runs } of cases) {
     times.set(size, median(runs.map(({ seconds }) => seconds)));
     const requests = cluster.requests.length / RUNS;
-    console.log(`${size} guests: ${times.get(size).toFixed(2)} s, ${runs[0].megabytes.toFixed(0)} MB, ${requests} requests`);
+    console.log(
+      `${size} guests: ${times.get(size).toFixed(2)} s, ${runs[0].megabytes.toFixed(0)} MB, ${requests} requests`,
+    );
     await cluster.close();
   }
   target("time for 500 guests / time for 125", times.get(500) / times.get(125), { atMost: 4.4 });

@@ -5,7 +5,9 @@ import { writeTree } from "../support/tree.ts";
 
 const A = "proxmox_vm_qemu.a";
 const argv = [...CONVERT, "--dry-run"];
-const main = (extra) => ({ "main.tf": requirementsOf(TELMATE) + vmResource(TELMATE, { label: "a", vmid: 100, extra }) });
+const main = (extra) => ({
+  "main.tf": requirementsOf(TELMATE) + vmResource(TELMATE, { label: "a", vmid: 100, extra }),
+});
 const siteWith = (extra, templates = TEMPLATES) =>
   estate({ files: main(extra), guests: { [A]: { node: "alder", name: "a" } }, cluster: { guests: templates } });
 

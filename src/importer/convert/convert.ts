@@ -59,7 +59,8 @@ function planned({ conversion }: Target, text: ConvertedText, handover?: Handove
       summary,
       files: text.files,
       state,
-      intents: [conversionIntent(conversion)], undoNote: "Run `init -upgrade` again, to get the old provider back.",
+      intents: [conversionIntent(conversion)],
+      undoNote: "Run `init -upgrade` again, to get the old provider back.",
     },
     diagnostics: [
       ...text.diagnostics,
@@ -75,7 +76,8 @@ async function otherWorkspaces({ options, binary, configuration }: Project): Pro
   const others = all instanceof UserError ? [] : all.filter((name) => name !== configuration.deployment.workspace);
   if (others.length === 0) return [];
   const message = `only this workspace is handed over, so a plan in ${listed(others)} would destroy and create its guests`;
-  const advice = "For each that has guests: check out the old files, select it, run `init -upgrade`, and convert again.";
+  const advice =
+    "For each that has guests: check out the old files, select it, run `init -upgrade`, and convert again.";
   return [warning("converted-differently", undefined, message, advice)];
 }
 
@@ -119,7 +121,8 @@ export async function planConversion({
   const [workspaces, handover] = await Promise.all([
     otherWorkspaces(project),
     withNewProvider(project, target, (installation) => {
-      if (installation) announce(`Planning ${counted(found.length, "guest")} with ${conversion.to.name}, away from your state.`);
+      if (installation)
+        announce(`Planning ${counted(found.length, "guest")} with ${conversion.to.name}, away from your state.`);
       return planHandover({ project, conversion, text: informed, guests: found, document, installation });
     }),
   ]);

@@ -190,7 +190,9 @@ export async function planHandover(request: HandoverRequest): Promise<Handover> 
   }
   const vmids = new Map(guests.map(({ managed, guest }) => [managed.address, guest.vmid]));
   return {
-    state: [...stateChangesFor(document, changes), ...added],
+    state: [...stateChangesFor(document, changes), ...added].map((change) =>
+      change.kind === "add-instance" ? { ...change, matchedBy: "id" } : change,
+    ),
     converted: changes.map(({ old, address }) => ({ from: old.address, to: address, vmid: vmids.get(old.address) })),
     diagnostics,
   };

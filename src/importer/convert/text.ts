@@ -1,13 +1,10 @@
 // Converts a root module and its local modules, as text.
-import { dirname, join, relative, sep } from "node:path";
+import { join, relative, sep } from "node:path";
 import type { FileChange } from "../../changes/change-set.ts";
-import { digestOf } from "../../changes/file-edits.ts";
 import type { Dialect } from "../../hcl/configuration/definition.ts";
 import { lockedVersions } from "../../hcl/configuration/requirements.ts";
 import { quote } from "../../hcl/edit/render.ts";
-import { inOrder, type Splice, splice } from "../../hcl/edit/splice.ts";
-import { isStrictlyValid } from "../../hcl/edit/strict.ts";
-import { type Files, lineEndingOf, type SourceFile, textOf } from "../../hcl/source.ts";
+import type { Files, SourceFile } from "../../hcl/source.ts";
 import type { Block, Body } from "../../hcl/syntax/ast.ts";
 import { isJson, parseFile } from "../../hcl/syntax/parse.ts";
 import { constantOf } from "../../hcl/syntax/walk.ts";
@@ -18,14 +15,15 @@ import { NEWEST, parseVersion, type Version } from "../../providers/version.ts";
 import { isInside } from "../../rewrite/context.ts";
 import { remember } from "../../support/collections.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
-import { attempt, ifPossible, UserError } from "../../support/errors.ts";
+import { ifPossible, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
+import { asCopy, assertParses, convertedFiles, inPlace, type WrittenFile } from "./file-changes.ts";
 import { Findings } from "./findings.ts";
 import { ModuleConverter } from "./module-text.ts";
 import { localSourceOf, type ModuleText, readModules } from "./modules.ts";
 import { reportObstacles } from "./obstacles.ts";
 import { requirementEdits, requirementsIn } from "./requirements.ts";
-import { filesOfModule, placeOfCopy, topOf, usedElsewhere } from "./shared-modules.ts";
+import { placeOfCopy, topOf, usedElsewhere } from "./shared-modules.ts";
 
 export interface Target {
   readonly conversion: Conversion;
@@ -93,24 +91,6 @@ function sourceFrom(caller: string, callee: string): string {
   return path.startsWith("..") ? path : `./${path}`;
 }
 
-/** Narrows an edit to the lines that differ, so that the preview and the journal hold no more than they must. */
-function narrowed({ text: whole }: SourceFile, { start, end, text }: Splice): Splice {
-  const old = whole.slice(start, end);
-  let [head, tail] = [0, 0];
-  while (head < old.length && old[head] === text[head]) head++;
-  head = old.lastIndexOf("\n", head - 1) + 1;
-  while (tail < Math.min(old.length, text.length) - head && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
-  tail = Math.max(
-    0,
-    tail -
-      old
-        .slice(old.length - tail)
-        .concat("\n")
-        .indexOf("\n"),
-  );
-  return { start: start + head, end: end - tail, text: text.slice(head, text.length - tail) };
-}
-
 export function convertText(target: Target, options: TextOptions): ConvertedText {
   const { conversion, constraint } = target;
   const { files, directory, dialect, env, liveOf = () => [], onProgress } = options;
@@ -152,11 +132,7 @@ export function convertText(target: Target, options: TextOptions): ConvertedText
     variableFiles: variableFilesOf(options),
     onBlock: () => onProgress?.(++done, total),
   };
-  const [changes, texts, converters] = [
-    [] as FileChange[],
-    new Map<string, SourceFile>(),
-    new Map<string, ModuleConverter>(),
-  ];
+  const [written, converters] = [[] as WrittenFile[], new Map<string, ModuleConverter>()];
 
   for (const module of modules) {
     const [own, place] = [module.definition.directory, placeOf(module)];
@@ -177,75 +153,22 @@ export function convertText(target: Target, options: TextOptions): ConvertedText
     }
     for (const edit of others) remember(edits, edit.file, () => []).push(edit);
 
-    const converted = new Map<string, string>();
-    for (const [file, found] of edits) {
-      const ending = lineEndingOf(file);
-      const ordered = inOrder(
-        found.map((edit) => narrowed(file, { ...edit, text: edit.text.replace(/\r?\n/g, ending) })),
-      ).filter((edit) => edit.text !== textOf({ ...edit, file }));
-      if (ordered.length === 0) continue;
-      converted.set(file.path, splice(file.text, ordered));
-      if (place !== own) continue;
-      if (dirname(file.path) !== own)
-        findings.refuse(
-          { file, start: 0, end: 0 },
-          `${own} has a link to this file, which other modules may have too`,
-          "Put a copy of the file in the link's place, and convert again.",
-        );
-      texts.set(file.path, { path: file.path, text: converted.get(file.path) ?? "" });
-      const textEdits = ordered.map((edit) => ({
-        start: edit.start,
-        expected: textOf({ ...edit, file }),
-        replacement: edit.text,
-      }));
-      changes.push({ kind: "edit", path: file.path, edits: textEdits, digest: digestOf(file.text) });
-    }
-    if (place === own) continue;
-    const isReferred = (path: string): boolean =>
-      dirname(path) === own
-        ? /\.(tf|tofu)(\.json)?$/.test(path) || mentions(relative(own, path))
-        : mentions(relative(own, path).split(sep)[0] ?? "");
-    const mentions = (name: string): boolean => module.bodies.some(({ file }) => file.text.includes(`/${name}`));
-    for (const { path: original, mode } of filesOfModule(files, own)) {
-      // A module that holds the root module is often a whole repository.
-      if (isInside(own, directory) && !isReferred(original)) continue;
-      const file = attempt(() => files.read(original));
-      const call = module.callers[0]?.call as Block;
-      if (file instanceof UserError && isReferred(original))
-        findings.refuse(
-          call,
-          `the module must be copied, and ${file.message}`,
-          "Copy the module by hand, call the copy here, and convert again.",
-        );
-      if (!file || file instanceof UserError) continue;
-      const path = join(place, relative(own, original));
-      const text = converted.get(file.path) ?? file.text;
-      if (dirname(place) !== dirname(own) && /path\.module\}\/\.\./.test(text))
-        findings.refuse(
-          call,
-          "the module must be copied, and it reads files outside its own directory",
-          "Copy the module by hand, call the copy here, and convert again.",
-        );
-      texts.set(path, { path, text });
-      changes.push({ kind: "create", path, text, mode });
-    }
+    const converted = convertedFiles(edits);
+    written.push(
+      ...(place === own
+        ? inPlace(module, converted, findings)
+        : asCopy(module, converted, { files, root: directory, place, findings })),
+    );
   }
   const { diagnostics } = findings;
   if (diagnostics.some(({ severity }) => severity === "problem"))
     return { ...nothing, diagnostics: diagnostics.filter(({ severity }) => severity === "problem") };
+  const texts = new Map(written.map(({ change: { path }, text }) => [path, { path, text }]));
   for (const file of texts.values()) if (/\.(tf|tofu)$/.test(file.path)) assertParses(file);
   const copies = [...places].map(([{ definition }, to]) => ({
     from: definition.directory,
     to,
     sharedWith: users.get(definition.directory) ?? "whatever is outside this repository",
   }));
-  return { files: changes, texts, modules: converters, copies, blocks: total, diagnostics };
-}
-
-function assertParses(file: SourceFile): void {
-  if (ifPossible(() => parseFile(file)) && isStrictlyValid(file.text.replace(/^\uFEFF/, ""))) return;
-  throw new UserError(
-    `${file.path}: the converted text would not parse`,
-    "Nothing was changed. This is a fault in tfpx; please report it with this file.",
-  );
+  return { files: written.map(({ change }) => change), texts, modules: converters, copies, blocks: total, diagnostics };
 }

@@ -21,13 +21,25 @@ export function conversionOf(intents: readonly Intent[]): Conversion | undefined
 }
 
 /** What has come to depend on the converted text since, with what to do about it. */
-export function obstacleToUndo({ state, files, options }: Project, { to }: Conversion, undo: ChangeSet): [string, string] | undefined {
+export function obstacleToUndo(
+  { state, files, options }: Project,
+  { to }: Conversion,
+  undo: ChangeSet,
+): [string, string] | undefined {
   const reversed = new Set(undo.state.map(({ address }) => address));
-  const left = state?.instances.filter(({ mode, provider, address }) => mode === "managed" && provider.source === to.importer.source && !reversed.has(address));
+  const left = state?.instances.filter(
+    ({ mode, provider, address }) =>
+      mode === "managed" && provider.source === to.importer.source && !reversed.has(address),
+  );
   if (left?.length)
-    return [`state now has ${listed(left.map(({ address }) => address))}, which the next plan would destroy`, "Take each out of state with `state rm`, then run undo again."];
+    return [
+      `state now has ${listed(left.map(({ address }) => address))}, which the next plan would destroy`,
+      "Take each out of state with `state rm`, then run undo again.",
+    ];
   const directories = unique(undo.files.map(({ path }) => dirname(path)));
   const users = usedElsewhere(files, topOf([options.directory, ...directories]), options.directory, options.env);
   const shared = directories.find((directory) => users.has(directory));
-  return shared ? [`${users.get(shared)} now uses ${shared} too`, "Give that root module a copy of it, then run undo again."] : undefined;
+  return shared
+    ? [`${users.get(shared)} now uses ${shared} too`, "Give that root module a copy of it, then run undo again."]
+    : undefined;
 }

@@ -118,7 +118,9 @@ export function splitTerm({ parts }: Term, separator: RegExp, hides = separator)
 
 export function tuple(items: readonly string[]): string {
   const line = `[${items.join(", ")}]`;
-  return line.length <= 80 || items.length < 2 ? line : ["[", ...items.map((item) => `  ${item.replaceAll("\n", "\n  ")},`), "]"].join("\n");
+  return line.length <= 80 || items.length < 2
+    ? line
+    : ["[", ...items.map((item) => `  ${item.replaceAll("\n", "\n  ")},`), "]"].join("\n");
 }
 
 /** The items of a string such as `a;b`, as a list. */

@@ -8,7 +8,9 @@ const A = "proxmox_vm_qemu.a";
 const site = (options = {}, guests = { [A]: "alder" }, templates = TEMPLATES) =>
   estate({
     files: { "main.tf": requirementsOf(TELMATE) + vmResource(TELMATE, { label: "a", vmid: 100, ...options }) },
-    guests: Object.fromEntries(Object.entries(guests).map(([address, node]) => [address, { node, name: address.at(-1) }])),
+    guests: Object.fromEntries(
+      Object.entries(guests).map(([address, node]) => [address, { node, name: address.at(-1) }]),
+    ),
     cluster: { guests: templates },
   });
 
@@ -18,9 +20,18 @@ test("each entry is replaced by one of bpg's that has its template, and undo put
   const where = await site({ extra: 'hastate = "started"' });
   const [files, resources] = [where.files(), resourcesOf(where)];
   const result = await where.json(CONVERT);
-  expect(result).toMatchObject({ status: 0, converted: [{ from: A, to: "proxmox_virtual_environment_vm.a", vmid: 100 }] });
-  expect(resourcesOf(where).map(({ type, provider, instances }) => [type, provider, instances[0].attributes])).toMatchObject([
-    ["proxmox_virtual_environment_vm", 'provider["registry.opentofu.org/bpg/proxmox"]', { id: "100", clone: [{ vm_id: 9000, node_name: "alder" }] }],
+  expect(result).toMatchObject({
+    status: 0,
+    converted: [{ from: A, to: "proxmox_virtual_environment_vm.a", vmid: 100 }],
+  });
+  expect(
+    resourcesOf(where).map(({ type, provider, instances }) => [type, provider, instances[0].attributes]),
+  ).toMatchObject([
+    [
+      "proxmox_virtual_environment_vm",
+      'provider["registry.opentofu.org/bpg/proxmox"]',
+      { id: "100", clone: [{ vm_id: 9000, node_name: "alder" }] },
+    ],
     ["proxmox_haresource", 'provider["registry.opentofu.org/bpg/proxmox"]', { id: "vm:100", state: "started" }],
   ]);
   expect(where.cluster.requests.filter(({ method }) => method !== "GET")).toEqual([]);
@@ -30,7 +41,11 @@ test("each entry is replaced by one of bpg's that has its template, and undo put
 
 test.for([
   ["its template is gone", () => site({}, undefined, []), /no template named vm-template/],
-  ["it has left the configuration", () => site({}, { [A]: "alder", "proxmox_vm_qemu.b": "alder" }), /not in the configuration/],
+  [
+    "it has left the configuration",
+    () => site({}, { [A]: "alder", "proxmox_vm_qemu.b": "alder" }),
+    /not in the configuration/,
+  ],
   ["it is on another node", () => site({}, { [A]: "birch" }), /not on the node that its block names/],
 ])("nothing is written when %s", async ([, make, message]) => {
   const where = await make();

@@ -16,7 +16,8 @@ async function run(files, { directory = ".", flags = [] } = {}) {
   return { ...result, files: readTree(top) };
 }
 
-const convert = (main, provider = TELMATE, options = {}) => run({ "versions.tf": requirementsOf(provider), "main.tf": main }, options);
+const convert = (main, provider = TELMATE, options = {}) =>
+  run({ "versions.tf": requirementsOf(provider), "main.tf": main }, options);
 
 test.for([
   ["a size in a template", vm('disk {\nslot = "scsi0"\nstorage = "s"\nsize = "${var.n}G"\n}'), "size = var.n "],
@@ -24,8 +25,16 @@ test.for([
   ["tags that were a list", vm('tags = join(";", var.tags)'), "tags = var.tags "],
   ["tags in one string", vm("tags = var.tags"), 'tags = regexall("[^;, ]+", var.tags)'],
   ["a flag that was a number", vm("agent = var.on ? 1 : 0"), "agent { enabled = var.on }"],
-  ["a null that meant Telmate's default", optional("string") + vm("scsihw = var.x"), 'scsi_hardware = coalesce(var.x, "lsi")'],
-  ["a template that may be unset", optional("string") + vm("clone = var.x"), 'dynamic "clone" { for_each = compact([var.x])'],
+  [
+    "a null that meant Telmate's default",
+    optional("string") + vm("scsihw = var.x"),
+    'scsi_hardware = coalesce(var.x, "lsi")',
+  ],
+  [
+    "a template that may be unset",
+    optional("string") + vm("clone = var.x"),
+    'dynamic "clone" { for_each = compact([var.x])',
+  ],
   ["a VMID of 0", vm("vmid = 0"), `node_name = "alder" migrate`],
   ["a MAC address", vm('network {\nid = 0\nmodel = "virtio"\nmacaddr = "bc:24:11:00:00:0a"\n}'), '"BC:24:11:00:00:0A"'],
   ["an order of starting", vm('startup = "order=2,up=10"'), "startup { order = 2 up_delay = 10 }"],
@@ -34,13 +43,33 @@ test.for([
   ["the comment of what is left out", vm('# why\nos_type = "cloud-init" # really'), "# why # really"],
   ["HA that may be unset", optional("string") + vm("hastate = var.x"), "count = var.x != null ? 1 : 0"],
   ["a trigger", vm("force_recreate_on_change_of = var.t"), "replace_triggered_by = [terraform_data.a]"],
-  ["ignored paths", vm("ciuser = \"u\"\nlifecycle {\nignore_changes = [ciuser, network[0].tag, ssh_host]\n}"), "[initialization[0].user_account[0].username, network_device[0].vlan_id]"],
+  [
+    "ignored paths",
+    vm('ciuser = "u"\nlifecycle {\nignore_changes = [ciuser, network[0].tag, ssh_host]\n}'),
+    "[initialization[0].user_account[0].username, network_device[0].vlan_id, operating_system]",
+  ],
   ["self", vm('provisioner "local-exec" {\ncommand = "echo ${self.vmid}"\n}'), "echo ${self.vm_id}"],
   ["a splat", vm("count = 2") + output("proxmox_vm_qemu.a.*.target_node"), `${VM}.a[*].node_name`],
-  ["a local that holds guests", `${vm("count = 2")}locals {\n  all = concat(proxmox_vm_qemu.a, [])\n}\n${output("local.all[0].vmid")}`, "local.all[0].vm_id"],
-  ["for_each over guests", `${vm("for_each = var.m")}resource "terraform_data" "d" {\n  for_each = proxmox_vm_qemu.a\n  input = each.value.vmid\n}\n`, "input = each.value.vm_id"],
-  ["a moved block", `${vm()}moved {\n  from = module.m.proxmox_vm_qemu.b\n  to = proxmox_vm_qemu.a\n}\n`, `from = module.m.${VM}.b to = ${VM}.a`],
-  ["a pool", 'resource "proxmox_pool" "p" {\n  poolid = "p"\n}\n' + vm("pool = proxmox_pool.p.poolid"), "pool_id = proxmox_virtual_environment_pool.p.pool_id"],
+  [
+    "a local that holds guests",
+    `${vm("count = 2")}locals {\n  all = concat(proxmox_vm_qemu.a, [])\n}\n${output("local.all[0].vmid")}`,
+    "local.all[0].vm_id",
+  ],
+  [
+    "for_each over guests",
+    `${vm("for_each = var.m")}resource "terraform_data" "d" {\n  for_each = proxmox_vm_qemu.a\n  input = each.value.vmid\n}\n`,
+    "input = each.value.vm_id",
+  ],
+  [
+    "a moved block",
+    `${vm()}moved {\n  from = module.m.proxmox_vm_qemu.b\n  to = proxmox_vm_qemu.a\n}\n`,
+    `from = module.m.${VM}.b to = ${VM}.a`,
+  ],
+  [
+    "a pool",
+    `resource "proxmox_pool" "p" {\n  poolid = "p"\n}\n${vm("pool = proxmox_pool.p.poolid")}`,
+    "pool_id = proxmox_virtual_environment_pool.p.pool_id",
+  ],
 ])("converts %s", async ([, main, expected]) => {
   const { status, output: said, files } = await convert(main);
   expect(status, said).toBe(0);
@@ -49,7 +78,8 @@ test.for([
 
 test("in version 2, a disk's number is its position among all the blocks", async () => {
   const disk = 'type = "virtio"\nstorage = "s"\nsize = "8G"';
-  const main = optional("list(any)") + vm(`disk {\n${disk}\n}\ndynamic "disk" {\nfor_each = var.x\ncontent {\n${disk}\n}\n}`);
+  const main =
+    optional("list(any)") + vm(`disk {\n${disk}\n}\ndynamic "disk" {\nfor_each = var.x\ncontent {\n${disk}\n}\n}`);
   const { files } = await convert(main, TELMATE_2);
   expect(files["main.tf"].match(/"virtio.*"/g)).toEqual(['"virtio0"', '"virtio${disk.key + 1}"']);
 });
@@ -59,7 +89,11 @@ test("every obstacle is listed with its line, and nothing is written", async () 
   const { status, stdout, files } = await convert(main);
   expect(status).toBe(2);
   expect(files).toEqual({ "versions.tf": requirementsOf(TELMATE), "main.tf": main });
-  expect(JSON.parse(stdout).problems.map(({ line }) => line).sort((a, b) => a - b)).toEqual([4, 9, 12, 14]);
+  expect(
+    JSON.parse(stdout)
+      .problems.map(({ location }) => Number(location.split(":").at(-1)))
+      .sort((a, b) => a - b),
+  ).toEqual([4, 9, 12, 14]);
 });
 
 test("a module that another root calls is copied with its files, and one that none does is converted in place", async () => {
@@ -85,7 +119,9 @@ test("a module that another root calls is copied with its files, and one that no
 });
 
 test("--provider-version is required exactly, and --dry-run writes nothing", async () => {
-  expect((await convert(vm(), TELMATE, { flags: ["--provider-version", "0.110.0"] })).files["versions.tf"]).toContain('"0.110.0"');
+  expect((await convert(vm(), TELMATE, { flags: ["--provider-version", "0.110.0"] })).files["versions.tf"]).toContain(
+    '"0.110.0"',
+  );
   expect((await convert(vm(), TELMATE, { flags: ["--dry-run"] })).files["main.tf"]).toBe(vm());
 });
 

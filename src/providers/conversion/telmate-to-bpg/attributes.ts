@@ -6,7 +6,7 @@ import { isBefore } from "../../version.ts";
 import type { Given } from "../blocks.ts";
 import { type Pair, readPair } from "../by-key.ts";
 import type { Reading, TypeConversion, Versions } from "../schema.ts";
-import { mayBeBlank } from "../terms.ts";
+import { mayBeBlank, optionOf } from "../terms.ts";
 import { SNIPPETS } from "./cloud-init.ts";
 import { CONTAINER_BLOCKS, CREATION_ONLY, containerPairs } from "./container.ts";
 import { PROVIDER_ONLY, VM_BLOCKS, vmPairs } from "./vm.ts";
@@ -24,7 +24,9 @@ function readersOf(pairs: readonly Pair[], given?: Given): Readers {
     const { term } = given?.peek(pair.name) ?? {};
     const isThere = !pair.path.includes(".") || (term && !mayBeBlank(term));
     const text = readPair(pair, block);
-    return isThere || text.startsWith("try(") ? text : `try(${text}, ${renderValue(pair.from.default ?? pair.from.type.zero)})`;
+    return isThere || text.startsWith("try(")
+      ? text
+      : `try(${text}, ${renderValue(pair.from.default ?? pair.from.type.zero)})`;
   };
   return Object.fromEntries(pairs.map((pair) => [pair.name, readerOf(pair)]));
 }
@@ -49,14 +51,26 @@ function listOf(list: string, attributes: Readers): Reading {
   return { text: [`[for item in ${list} : {`, ...entries, "}]"].join("\n"), blocks: { list, attributes } };
 }
 
-const IPV4 = firstAddress("ipv4_addresses", "127|169.254");
+/** Version 3 takes the address that cloud-init was given, and asks the agent only without one. */
+function addressOf(guest: string, given: Given, { from }: Versions): string {
+  const fromAgent = firstAddress("ipv4_addresses", "127|169.254")(guest);
+  const config = given.peek("ipconfig0")?.term;
+  const address = config && optionOf(config, "ip");
+  const hasNone = address ? address.constant === "dhcp" : given.args.size > 0;
+  if (hasNone || isBefore(from, "3.0.0")) return fromAgent;
+  const written = `${guest}.initialization[0].ip_config[0].ipv4[0].address`;
+  if (address?.parts?.some((part) => typeof part === "string" && part.includes("/")))
+    return `split("/", ${written})[0]`;
+  return fromAgent.replace("try(", () => `try(regex("^[0-9.]+", ${written}), `);
+}
+
 const power = (guest: string): string => `(${guest}.started ? "running" : "stopped")`;
 
 const VM_READERS: Readers = {
   ...placeOf("qemu"),
-  default_ipv4_address: IPV4,
+
   default_ipv6_address: firstAddress("ipv6_addresses", "::1|fe80"),
-  ssh_host: IPV4,
+
   ssh_port: () => '"22"',
   vm_state: power,
   power_state: power,
@@ -65,6 +79,7 @@ const VM_READERS: Readers = {
 };
 
 function readVm(attribute: string, guest: string, given: Given, versions: Versions): Reading | undefined {
+  if (/^(default_ipv4_address|ssh_host)$/.test(attribute)) return { text: addressOf(guest, given, versions) };
   if (attribute === "disk") {
     const numbered = isNumbered(given, versions);
     const place: Readers = numbered
@@ -88,7 +103,11 @@ function readVm(attribute: string, guest: string, given: Given, versions: Versio
   }
   if (attribute === "sshkeys" && isPerInstance) return { text: `join("\\n", ${guest}.${ACCOUNT}[0].keys)` };
   // A block without arguments stands for several, so it does not show that this one is unset.
-  if (given.args.size > 0 && !given.args.has(attribute) && `${PROVIDER_ONLY} clone sshkeys`.split(/\s+/).includes(attribute))
+  if (
+    given.args.size > 0 &&
+    !given.args.has(attribute) &&
+    `${PROVIDER_ONLY} clone sshkeys`.split(/\s+/).includes(attribute)
+  )
     return { text: renderValue((telmateVm.fields[attribute] as Field | undefined)?.default ?? null) };
   const { sshkeys: _, ...paired } = readersOf(vmPairs(versions), given);
   const read = VM_READERS[attribute] ?? paired[attribute === "cpu" ? "cpu_type" : attribute];

@@ -1,5 +1,6 @@
 import { quote } from "../../../hcl/edit/render.ts";
 import { container as bpgContainer } from "../../bpg/container.ts";
+import type { Field } from "../../schema.ts";
 import { lxc } from "../../telmate/container.ts";
 import type { Draft, Given } from "../blocks.ts";
 import { blockIn, carry, type Pair, pairsOf } from "../by-key.ts";
@@ -7,6 +8,7 @@ import type { BlockContext, Versions } from "../schema.ts";
 import { asNumber, inline, isSetCondition, linesOf, mayBeBlank, type Term } from "../terms.ts";
 import { FAMILIES, onlyIfSet } from "./cloud-init.ts";
 import {
+  checkNumber,
   cloneBlock,
   cloneByName,
   drop,
@@ -88,13 +90,7 @@ function card(given: Given, draft: Draft, context: BlockContext): void {
 
 function mountPoint(given: Given, draft: Draft, context: BlockContext, position: number): void {
   const converted = draft.add("mount_point", [given.origin], given.repeats);
-  const slot = given.take("slot");
-  if (slot?.term.constant !== undefined && Number(slot.term.constant) !== position)
-    context.refuse(
-      slot.origin.span,
-      `bpg numbers mount points by position, so this one would become mp${position}`,
-      "Put the blocks in order, and number them from 0 without a gap.",
-    );
+  checkNumber(given.take("slot"), given.repetition ? undefined : position, context);
   // Telmate never sends a false, so PVE's default is in force.
   drop(given, "key replicate");
   rename(given, "storage", converted, "volume");
@@ -118,6 +114,11 @@ export function convertContainer(given: Given, draft: Draft, context: BlockConte
   });
   drop(given, CREATION_ONLY);
   carry(given, draft, containerPairs(versions));
+  if (!given.peek("cores") && !draft.find("clone")) {
+    // Telmate sends its default, and bpg then reads a block.
+    draft.setDefault("cpu.units", String((lxc.fields.cpuunits as Field).default));
+    context.warn(given.origin.span, "this container may use every core, but bpg gives a new one only 1; set cpu.cores");
+  }
   if (draft.find("clone")) draft.setDefault("memory.dedicated", "512");
   const [password, keys] = [given.take("password"), given.take("ssh_public_keys")];
   if (password) draft.set("initialization.user_account.password", password.term.text, password.origin);

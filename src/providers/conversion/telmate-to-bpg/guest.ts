@@ -39,6 +39,27 @@ export function macAddress({ term, origin }: GivenArgument, draft: Draft): void 
   draft.set("mac_address", hasLowerCase ? upper : term.text, origin);
 }
 
+/** bpg numbers devices by position. @param position Undefined among `dynamic` blocks. */
+export function checkNumber(
+  number: GivenArgument | undefined,
+  position: number | undefined,
+  context: BlockContext,
+): void {
+  if (!number) return;
+  const { term, origin, name } = number;
+  if (position === undefined || term.constant === undefined) {
+    if (!/^\w+\.key$/.test(term.text))
+      context.warn(origin.span, `${name} is left out: bpg numbers these blocks from 0, in their order`);
+  } else if (Number(term.constant) !== position) {
+    const advice = "Renumber the devices from 0 without a gap, in this order, apply, and convert again.";
+    context.refuse(
+      origin.span,
+      `bpg numbers these blocks by position, so this one would become number ${position}`,
+      advice,
+    );
+  }
+}
+
 /** `order=1,up=10`. */
 export function startup(given: Given, draft: Draft): void {
   const { term, origin } = given.take("startup") ?? {};

@@ -10,6 +10,7 @@ import type { BlockContext, Versions } from "../schema.ts";
 import { computed, constantTerm, gibOf, inline, joined, mayBe, operand, type Term } from "../terms.ts";
 import { drop, rename } from "./guest.ts";
 
+const IGNORED = "an ignored slot is left out, and bpg detaches a disk without a block when it next changes another";
 const BUSES = /^(ide|sata|scsi|virtio)$/;
 
 /** One drive's block, wherever it stood. */
@@ -54,8 +55,9 @@ function dataDisk(
     context.refuse(
       file.origin.span,
       "a disk of the host is passed through",
-      "Put the slot out of the block with `ignore = true`, and convert again.",
+      "Leave this VM to Telmate, in a root module of its own, and convert the rest.",
     );
+    drop(given, [...given.args.keys()].join(" "));
     return;
   }
   rename(given, "storage", disk, "datastore_id");
@@ -106,11 +108,7 @@ function nested(chain: readonly Given[], draft: Draft, context: BlockContext): v
   const given = chain.at(-1) as Given;
   if (chain.length < 4) {
     const ignore = given.take("ignore");
-    if (ignore && ignore.term.constant !== false)
-      context.warn(
-        ignore.origin.span,
-        `${given.type} is left out, and bpg detaches a disk without a block when it next changes another`,
-      );
+    if (ignore && ignore.term.constant !== false) context.warn(ignore.origin.span, IGNORED);
     for (const inner of given.takeBlocks()) nested([...chain, inner], draft, context);
     return;
   }
@@ -121,7 +119,7 @@ function nested(chain: readonly Given[], draft: Draft, context: BlockContext): v
       "this drive is in two dynamic blocks, and bpg's has room for one",
       "Write the drives as `disk` blocks, or make only one level dynamic.",
     );
-    for (const name of given.args.keys()) given.take(name);
+    drop(given, [...given.args.keys()].join(" "));
     return;
   }
   const origins = chain.map(({ origin }) => origin);
@@ -157,6 +155,7 @@ function listed(given: Given, draft: Draft, context: BlockContext): void {
     else if (kinds.length > 1) cloudInitDrive({ ...drive, repetition: own }, draft, condition);
     else cloudInitDrive(drive, draft);
   }
+  if (mayBe(type, "ignore")) context.warn(given.origin.span, IGNORED);
   if (!kinds.includes("disk")) drop(given, "size format backup storage");
   if (given.peek("passthrough")?.term.constant === false) given.take("passthrough");
 }

@@ -7,6 +7,7 @@ import type { BlockContext, Versions } from "../schema.ts";
 import { inline, itemsOf, joined, mayBe, operand, optionOf, optionPattern, optionsOf } from "../terms.ts";
 import { convertCloudInit } from "./cloud-init.ts";
 import {
+  checkNumber,
   cloneBlock,
   cloneByName,
   drop,
@@ -109,21 +110,11 @@ function bootOrder(given: Given, draft: Draft, context: BlockContext): void {
     );
 }
 
-function device(given: Given, draft: Draft, context: BlockContext, position: number): void {
+function device(given: Given, draft: Draft, context: BlockContext, position: number | undefined): void {
   const id = given.take("id");
   if (given.type === "pci" && id)
     draft.set("device", joined(["hostpci", id.term.constant === undefined ? id.term : id.term.text]).text, id.origin);
-  else if (
-    id?.term.constant !== undefined &&
-    !given.repetition &&
-    position >= 0 &&
-    Number(id.term.constant) !== position
-  )
-    context.refuse(
-      id.origin.span,
-      `bpg numbers these blocks by position, so this one would become number ${position}`,
-      "Put the blocks in order, and number them from 0 without a gap.",
-    );
+  else checkNumber(id, position, context);
   if (given.type === "network") {
     const mac = given.take("macaddr");
     if (mac) macAddress(mac, draft);
@@ -144,7 +135,7 @@ function devices(given: Given, draft: Draft, context: BlockContext): void {
     const ordered = isFixed ? blocks.toSorted((a, b) => (ids.get(a) ?? 0) - (ids.get(b) ?? 0)) : blocks;
     ordered.forEach((block, index) => {
       if (type === "startup_shutdown" && block.args.size === 0) return;
-      device(block, draft.add(target, [block.origin], block.repeats), context, isFixed ? index : -1);
+      device(block, draft.add(target, [block.origin], block.repeats), context, isFixed ? index : undefined);
     });
   }
 }
