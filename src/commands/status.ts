@@ -25,7 +25,8 @@ function rowOf(drift: Drift): Cell[] {
   const mark = pinning ? " (pinned)" : isFloating(drift) ? " (floating)" : isIgnored ? " (ignored)" : "";
   const plan =
     describeForecast(forecast, condition === "deliberate") +
-    (guest.state.tainted && forecast === "replace" ? " (tainted)" : "");
+    (guest.state.tainted && forecast === "replace" ? " (tainted)" : "") +
+    (forecast === "nothing" && configured.kind === "unknown" && !isIgnored ? ", if that value is unchanged" : "");
   return [
     guest.address,
     String(guest.stored.vmid),

@@ -1,7 +1,7 @@
 // A resource's attributes beside a guest's settings, field by field. It knows nothing of who changed what.
 import type { Guest } from "../pve/cluster.ts";
 import { familyOf } from "../pve/drives.ts";
-import { remember, unique } from "../support/collections.ts";
+import { unique } from "../support/collections.ts";
 import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import { isObject, type Json, type JsonObject } from "../terraform/state.ts";
 import { isSet } from "./attributes.ts";
@@ -153,8 +153,10 @@ class Pairing {
     const live = found ?? unreadable ?? (field.isKeptIfAbsent ? meant : whenAbsent(field));
     const matches = unreadable === undefined && sameValue(field, meant, live);
     const isAtDefault = isMissing || sameValue(field, meant, byDefault(field));
-    const left = scope.left ?? (isAtDefault ? this.whoDecides(field, !place, isMissing) : undefined);
-    const isBlank = found === undefined && field.isBlankIfAbsent && field.absent === undefined;
+    const isUnread = field.isReadWithBlock && !values ? "unread" : undefined;
+    const left = scope.left ?? isUnread ?? (isAtDefault ? this.whoDecides(field, !place, isMissing) : undefined);
+    const hasKey = !source.key || source.config.has(source.key);
+    const isBlank = found === undefined && hasKey && field.isBlankIfAbsent && field.absent === undefined;
     into.push({
       kind: "value",
       key: setting.key,
@@ -196,12 +198,18 @@ class Pairing {
     }
 
     const { config, ignored } = outer.source;
-    const isOwn = (key: string): boolean => key === block.key || familyOf(key) === block.family;
+    const isOwn = (key: string): boolean =>
+      key === block.key || (key !== block.family && familyOf(key) === block.family);
     const onGuest = block.key ? [block.key].filter((key) => config.has(key)) : config.numbered(block.family ?? "");
     const asked = this.options.devices?.filter(isOwn) ?? [];
     if (onGuest.length + asked.length === 0 && blocks?.length === 0) return;
     const readable = block.keys({ ...outer.source, path: formatPath(start) });
-    const listed = this.keysOf(name, block, blocks ?? [], readable, config);
+    // A card without such a block shifts the later ones, so the provider would write each to another card than it reads.
+    const isShifted = !!block.follows && readable.some((key, index) => key !== onGuest[index]);
+    if (isShifted) ignored.push(formatPath(start));
+    const leading = (!isShifted && block.follows && this.keys.get(block.follows)) || [];
+    const listed = keysOfBlocks(block, blocks ?? [], readable, config).map((key, index) => leading[index] ?? key);
+    this.keys.set(name, listed);
     // What the provider cannot read is no difference, unless that breaks its reading of the rest.
     const isBroken = isIgnored(ignored, start);
     // Of the lists of an older version, only the cards are known to have had these fields.
@@ -234,18 +242,6 @@ class Pairing {
       }
       if (block.isOnlyOptions || (isDeclared && config.has(key))) this.walk(block.fields, scope, into);
     }
-  }
-
-  private keysOf(
-    name: string,
-    block: Block,
-    blocks: JsonObject[],
-    readable: readonly string[],
-    config: Settings,
-  ): string[] {
-    const own = keysOfBlocks(block, blocks, readable, config);
-    const leading = (block.follows && this.keys.get(block.follows)) || [];
-    return remember(this.keys, name, () => own.map((key, index) => leading[index] ?? key));
   }
 }
 

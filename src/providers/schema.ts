@@ -260,6 +260,8 @@ export interface Field extends Versioned<Field> {
   readonly isBlankIfAbsent?: boolean;
   /** Not every PVE has the key, and the provider then keeps what state says. */
   readonly isKeptIfAbsent?: boolean;
+  /** It alone does not make a refresh add its block to state. */
+  readonly isReadWithBlock?: boolean;
   /** The provider refuses its type's `zero`, so a block says null. */
   readonly rejectsZero?: boolean;
   /** A new block has it even at its default. */

@@ -20,7 +20,7 @@ function placesOf(place: Place | undefined): Place[] {
 function hasVanished(place: Place): boolean {
   const { block, source, key } = place;
   if (!block.vanishes || place.pairs().some(({ isFound }) => isFound)) return false;
-  return !!block.follows || !block.keys?.(source).includes(key);
+  return !block.keys?.(source).includes(key) && !block.isWritten?.(source, {});
 }
 
 export function editFor(pair: Pair): Edit {

@@ -8,6 +8,7 @@ import { formatPath, valueAt } from "../../terraform/attribute-path.ts";
 import { StateDraft } from "../change.ts";
 import { type GuestSettings, liveOf, type SettingDifference } from "./compare.ts";
 import { bodyOf, carryOut, type Edit, editFor, editsFor, finalPath, flattened, listOf } from "./edits.ts";
+import { hasPassword } from "./shown.ts";
 
 /** Differences that are adopted together or not at all: those of one key, and those that change one list of blocks. */
 export function inGroups(differences: readonly SettingDifference[]): SettingDifference[][] {
@@ -38,12 +39,28 @@ export function canExpress(settings: GuestSettings, group: readonly SettingDiffe
   const isListed = ({ place }: Pair): boolean => !place?.values || valueAt(configured, place.path) === place.values;
   const pairs = group.map((each) => each.configured);
   if (!pairs.every((pair) => pair.isExpressible && isListed(pair))) return false;
+  const edits = editsFor(pairs);
+  const shortened = edits.flatMap((edit) => (edit.kind === "remove" ? formatPath(listOf(edit.place)) : []));
+  // The journal would keep the password of a block that is removed.
+  if (shortened.some((list) => [configured, guest.state.attributes].some((side) => hasPassword(valueAt(side, list)))))
+    return false;
   const copy = new StateDraft({ ...guest.state, attributes: configured });
   const paired = (): Pair[] =>
     pairWithGuest(guest.type, version, copy.values, liveOf(settings), { stored: guest.state.attributes });
   const before = new Map(paired().map((pair) => [pair.name, pair]));
-  carryOut(editsFor(pairs), copy);
-  return paired().every(({ name, matches, agrees, meant, kind }) => {
+  carryOut(edits, copy);
+  const after = paired();
+  // An empty block that kept the place of a removed one would stay in every plan.
+  if (
+    after
+      .map(editFor)
+      .some(
+        (edit) =>
+          edit.kind === "remove" && edit.place.block.vanishes && shortened.includes(formatPath(listOf(edit.place))),
+      )
+  )
+    return false;
+  return after.every(({ name, matches, agrees, meant, kind }) => {
     const old = before.get(name);
     if (pairs.some((pair) => pair.name === name)) return matches;
     if (!old || old.agrees) return agrees;

@@ -2,7 +2,7 @@
 import { maskSecrets } from "../../changes/redact.ts";
 import { renderValue } from "../../hcl/edit/render.ts";
 import { UNKNOWN } from "../../providers/compare.ts";
-import { HIDDEN } from "../../terraform/secrets.ts";
+import { HIDDEN, looksSecret } from "../../terraform/secrets.ts";
 import type { Json } from "../../terraform/state.ts";
 
 const LONGEST = 48;
@@ -11,6 +11,12 @@ const LONGEST = 48;
 export function holdsSecret(value: Json | undefined): boolean {
   const lines = [value].flat().flatMap((item) => (typeof item === "string" ? item.split("\n") : []));
   return lines.some((line) => maskSecrets(line) !== line);
+}
+
+/** Whether a block has a password in it, at any depth. */
+export function hasPassword(value: Json | undefined): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(([name, inner]) => (looksSecret(name) ? !!inner : hasPassword(inner)));
 }
 
 /** On one line, and cut short if it is long. Null is a device that is not there. */

@@ -1,8 +1,7 @@
 // The three-way rule for a guest's settings, with the cases in which state does not know what the guest had.
 import { type Pair, sameValue, UNKNOWN } from "../../providers/compare.ts";
-import { looksSecret } from "../../terraform/secrets.ts";
-import type { Json } from "../../terraform/state.ts";
 import { type ChangedSide, changedSide } from "../three-way.ts";
+import { hasPassword } from "./shown.ts";
 
 /** `unknown` means that state and the guest differ, and that the configuration cannot be evaluated. */
 export type SettingSide = ChangedSide | "unknown";
@@ -49,11 +48,6 @@ function deviceSide(configured: Pair, stored: Pair | undefined, all: StoredPairs
     configuredIsStored: isWritten === isStored && (!isWritten || !stored || isUnedited(configured, stored)),
     storedIsLive: isStored === configured.isFound && (isWritten || !isStored || all.agreesOn(configured.key)),
   });
-}
-
-function hasPassword(value: Json | undefined): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  return Object.entries(value).some(([name, inner]) => (looksSecret(name) ? !!inner : hasPassword(inner)));
 }
 
 /** Where the provider has never read the setting, whatever the configuration says is the owner's and new. */

@@ -46,6 +46,13 @@ function numbered(family: string): (source: ImportContext) => string[] {
   };
 }
 
+/** The provider reads a block for each of these, although it writes one to each card in turn. */
+function cardsWithAddresses({ config }: ImportContext): string[] {
+  return config
+    .numbered("net")
+    .filter((key) => ["ip", "gw", "ip6", "gw6"].some((name) => config.options(key).has(name)));
+}
+
 /** The provider takes all of the variables or none, and none is written if one may be a password. */
 function environmentOf({ config, ignored, path }: ImportContext): Record<string, string> | undefined {
   const pairs = config.peek("env")?.split("\0").filter(Boolean) ?? [];
@@ -157,11 +164,7 @@ const fields: Table = {
       hostname: text("hostname"),
       entrypoint: text("entrypoint", { since: "0.98.0", rejectsZero: true }),
       dns,
-      ip_config: devices("net", addresses, {
-        follows: "network_interface",
-        ...VANISHING,
-        isWritten: (_, body) => !isEmpty(body),
-      }),
+      ip_config: devices(cardsWithAddresses, addresses, { family: "net", follows: "network_interface", ...VANISHING }),
       user_account: block({ keys: local(), password: local() }, CREATE_ONLY),
     },
     { ...RESTART, isWritten: () => true },

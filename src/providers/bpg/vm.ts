@@ -88,7 +88,11 @@ const initialization = block(
         keys: derived(sshKeysOf, { setting: "sshkeys", type: { ...LINES, zero: [] } }),
         password: local(),
       },
-      { isWritten: ({ config }) => hasAny(config, "ciuser cipassword sshkeys"), before: { "0.75.0": REPLACE } },
+      {
+        ...VANISHING,
+        isWritten: ({ config }) => hasAny(config, "ciuser cipassword sshkeys"),
+        before: { "0.75.0": REPLACE },
+      },
     ),
   },
   {
@@ -147,8 +151,8 @@ const fields: Table = {
       // Only root may set it, so for anyone else the provider keeps it in state alone.
       architecture: text("arch", { setting: false }),
       flags: list("cpu.flags"),
-      numa: flag("numa"),
-      affinity: text("affinity", { rejectsZero: true }),
+      numa: flag("numa", { isReadWithBlock: true }),
+      affinity: text("affinity", { isReadWithBlock: true, rejectsZero: true }),
     },
     { ...RESTART, isWritten: isCpuRead },
   ),

@@ -44,7 +44,11 @@ const COMPUTED = { isComputed: true };
 const POWER_STATE_SINCE = "3.0.2-rc08";
 
 const TRIMMED = { type: { ...TEXT, parse: (value: string) => value.trim() } };
-const description = text("description", { type: { ...LINES, parse: paragraphs } });
+const description = text("description", {
+  type: { ...LINES, parse: paragraphs },
+  default: "Managed by Terraform.",
+  absent: "",
+});
 const power = derived((source) => (isStarted(source) ? "running" : "stopped"), {
   ...POWER,
   // `started` asks for one start, and then accepts either.
@@ -94,7 +98,7 @@ function ipConfig(key: string): Field {
 }
 
 const fields: Table = {
-  name: text("name", COMPUTED),
+  name: text("name", { ...COMPUTED, rejectsZero: true }),
   target_node: node,
   target_nodes: local(),
   vmid,
@@ -106,7 +110,7 @@ const fields: Table = {
   ...haFields,
   qemu_os: text("ostype", { ...COMPUTED, ...RESTART }),
   bios: text("bios", { default: "seabios", ...RESTART }),
-  machine: text("machine", { ...COMPUTED, ...RESTART }),
+  machine: text("machine", { ...COMPUTED, rejectsZero: true, ...RESTART }),
   scsihw: text("scsihw", { default: "lsi", ...RESTART }),
   boot: text("boot", { ...COMPUTED, ...RESTART }),
   bootdisk: text("bootdisk", { ...COMPUTED, ...RESTART }),
@@ -127,7 +131,7 @@ const fields: Table = {
   nameserver: text("nameserver", { type: WORDS, ...RESTART }),
   ...sameNamed(ipConfig, Array.from({ length: 16 }, (_, index) => `ipconfig${index}`).join(" ")),
   sshkeys: derived((source) => paragraphs(sshKeysOf(source).join("\n")), { setting: "sshkeys", type: LINES }),
-  desc: { ...description, absent: "", isSpelled: true, ...oldNameOf("description") },
+  desc: { ...description, isSpelled: true, ...oldNameOf("description") },
   // These versions read a missing `onboot` as on.
   onboot: flag("onboot", { before: { [RENAMED_IN]: { isBlankIfAbsent: true } }, ...oldNameOf("start_at_node_boot") }),
   startup: text("startup", { type: OPTIONS, ...oldNameOf("startup_shutdown") }),
@@ -135,7 +139,7 @@ const fields: Table = {
   ...sameNamed((key) => integer(key, { default: 1, isSpelled: true, ...OLD_CPU }), "cores sockets"),
   numa: flag("numa", OLD_CPU),
   vcpus: integer("vcpus", OLD_CPU),
-  description: { ...description, default: "Managed by Terraform.", absent: "", ...NEW_NAME },
+  description: { ...description, ...NEW_NAME },
   start_at_node_boot: flag("onboot", NEW_NAME),
   // The provider reads these two blocks from every VM, so they are written even when empty.
   cpu: block(

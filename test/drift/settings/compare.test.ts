@@ -215,3 +215,24 @@ test("check keeps its findings about nodes when the time runs out among the sett
   expect([status, stdout + stderr]).toEqual([2, expect.stringMatching(/node-drift/)]);
   expect(stdout + stderr).toMatch(/settings were not compared: the time ran out/);
 });
+
+test("a container's addresses are not adopted while a card without one shifts their blocks", async () => {
+  const cards = ["eth0", "eth1"].map((name) => `  network_interface {\n    name = "${name}"\n  }\n`).join("");
+  const address =
+    '  initialization {\n    hostname = "guest-0"\n    ip_config {\n      ipv4 {\n        address = "dhcp"\n      }\n    }\n  }\n';
+  const stored = {
+    network_interface: [{ name: "eth0" }, { name: "eth1" }],
+    initialization: [{ hostname: "guest-0", ip_config: [{ ipv4: [{ address: "dhcp" }] }] }],
+  };
+  const config = { net0: "name=eth0,bridge=vmbr0", net1: "name=eth1,bridge=vmbr0,ip=dhcp" };
+  const site = await oneGuest(cards + address, stored, { type: BPG_CONTAINER, config });
+  expect(await site.sides()).toEqual([]);
+  site.guest.config.net1 = "name=eth1,bridge=vmbr0,ip=10.0.0.5/24";
+  expect(await site.json(["sync"])).toMatchObject({ outcome: "nothing", problems: [{ code: "setting-not-adopted" }] });
+});
+
+test("status says that it only assumes a node that a data source gives", async () => {
+  const site = await oneGuest("", {}, { files: { "data.tf": 'data "terraform_remote_state" "site" {}\n' } });
+  site.edit('"alder"', "data.terraform_remote_state.site.outputs.node");
+  expect((await site.run(["status"])).stdout).toMatch(/\(unknown\).*keep its node, if that value is unchanged/);
+});
