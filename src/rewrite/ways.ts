@@ -4,7 +4,7 @@ import type { SpanEdit } from "../hcl/source.ts";
 import { fromPlain, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { blocksAround, nameOf } from "./blocks/arguments.ts";
 import type { Goal } from "./goal.ts";
-import { type Assignment, MOST_OPERATIONS, type Solution } from "./inverse/assignment.ts";
+import { type Assignment, MOST_OPERATIONS, type Solution, stepsOf } from "./inverse/assignment.ts";
 import { isOtherArm, solveBranches } from "./inverse/conditionals.ts";
 import { solveEnclosing } from "./inverse/enclosing.ts";
 import { solveOperation } from "./inverse/operations.ts";
@@ -98,6 +98,8 @@ export class WayFinder {
         isWhole: true,
       });
     });
+    // Nobody would write `false ? 1 : 0`, so an operand stays, and its whole operation is replaced.
+    const operand = depth > 0 ? stepsOf(assignment.old)[0]?.expression : undefined;
     // A key in a variable file of its own is further from the instance than the default that it would override.
     const isGeneral = ([write]: Way): boolean => write?.spot.kind === "unset-key" && write.spot.container.start === 0;
     return [
@@ -107,13 +109,16 @@ export class WayFinder {
       ...at([isOtherArm(assignment) ? undefined : source], assignment),
       ...solved(solveOperation(assignment)),
       ...wholes.filter(isGeneral),
-      ...at(detours, assignment),
+      ...at(
+        detours.filter((spot) => spot !== operand),
+        assignment,
+      ),
     ].slice(0, MOST_WAYS);
   }
 
   /** The edits for a value that is no subject, and so has no users to ask. */
   editsTo(assignment: Assignment): CandidateEdit[] {
-    return editsAlong(this.toAssignment(assignment));
+    return editsAlong(this.toAssignment(assignment, [], 1));
   }
 
   /** Only the ways through the operation that made a value. */

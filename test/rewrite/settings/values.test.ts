@@ -271,3 +271,14 @@ test("a missing object is added although other arguments look into it too", () =
     },
     { [WEB]: [set("mb", 4)] },
   ));
+
+test("an operand that others read is not overwritten where it is used", () =>
+  expectEdits(
+    {
+      "main.tf": [
+        'locals {\n  on = true\n  ip = "1"\n}\nresource "x_dns" "a" {\n  text = "${local.on}${local.ip}"\n}\n',
+        single('  agent = «local.on ? 1 : 0→0»\n  ip    = «"ip=${local.ip}"→"ip=2"»'),
+      ].join(""),
+    },
+    { [ONE]: [set("agent", 0), set("ip", "ip=2")] },
+  ));
