@@ -6,6 +6,7 @@ const BENCHMARKS = {
   sync: async () => (await import("./sync.ts")).benchmarkSync(),
   settings: async () => (await import("./settings.ts")).benchmarkSettings(),
   import: async () => (await import("./import.ts")).benchmarkImport(),
+  convert: async () => (await import("./convert.ts")).benchmarkConvert(),
   disks: async () => (await import("./disks.ts")).benchmarkDisks(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),
   clones: async () => (await import("./clones.ts")).benchmarkClones(),
