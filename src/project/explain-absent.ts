@@ -1,10 +1,10 @@
 import type { Instance } from "../hcl/configuration/instance.ts";
 import type { GuestType } from "../providers/schema.ts";
 import type { Guest } from "../pve/cluster.ts";
-import { type Cure, cure, mention } from "../support/cure.ts";
+import { type Cure, command, cure, mention } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import type { LiveCluster } from "./clusters.ts";
-import type { ManagedGuest } from "./guests.ts";
+import { type ManagedGuest, managedGuests } from "./guests.ts";
 import { type BlockDescription, type BlockMatch, describeGuests, guestsNamed, kindName } from "./matching.ts";
 import type { Owner } from "./owners.ts";
 import type { Project } from "./project.ts";
@@ -29,6 +29,14 @@ export function handingOver({ address, label }: Owner): string {
   return `To manage that guest here, first take ${address} out of the state and the configuration of ${label}.`;
 }
 
+/** A workspace without any guest, whose blocks describe another workspace's, has most likely been selected by mistake. */
+function selecting(project: Project, { workspace }: Owner): Cure | undefined {
+  const { binary, options } = project;
+  if (!workspace || options.stateFile || options.env.TF_WORKSPACE || managedGuests(project).length > 0) return undefined;
+  const select = command(...binary.command, "workspace", "select", workspace);
+  return cure`This workspace has no guest yet. If you meant to work in "${workspace}", run ${select}.`;
+}
+
 function attaching(guest: Guest, { address }: Instance): Cure {
   return cure`If ${guest.vmid} is the guest that this block is for, run ${attachment(guest.vmid, address)}.`;
 }
@@ -44,12 +52,12 @@ export function explainSharedMatch({ instance, guest }: AbsentBlock & { readonly
 }
 
 /** PVE allows the new guest its name, so this stops nothing. */
-function explainNamesakes({ instance, name, kind, vmid, cluster }: AbsentBlock, { owners }: VmidHolders): Diagnostic[] {
+function explainNamesakes(project: Project, { instance, name, kind, vmid, cluster }: AbsentBlock, { owners }: VmidHolders): Diagnostic[] {
   return (name && !vmid ? guestsNamed(cluster, name) : []).flatMap((guest) => {
     const owner = guest.type === kind && owners.get(guest.vmid);
     if (!owner) return [];
     const message = `it is not in state, and its namesake ${describeGuests([guest])} belongs to ${owner.address} in ${owner.label}`;
-    const advice = ["Give this one another name, unless you want a second guest of that name.", handingOver(owner)];
+    const advice = [selecting(project, owner), "Give this one another name, unless you want a second guest of that name.", handingOver(owner)];
     return warning("owned-elsewhere", instance.address, message, advice, instance.block);
   });
 }
@@ -75,7 +83,7 @@ export async function explainAbsent(
     ];
   };
   if (match.verdict === "new") {
-    if (!holders.hidden.has(vmid)) return explainNamesakes(block, holders);
+    if (!holders.hidden.has(vmid)) return explainNamesakes(project, block, holders);
     return taken("is a guest that these credentials cannot see", `To attach it, grant them VM.Audit on /vms/${vmid}.`);
   }
   if (match.verdict === "ambiguous") {
@@ -90,7 +98,7 @@ export async function explainAbsent(
     const edit = await choose();
     // Written into text that the owner shares, another VMID would replace the owner's guest.
     const forNew = edit.steps.length > 0 ? edit : APART;
-    return [problem("owned-elsewhere", address, message, [forNew, handingOver(owner)], at)];
+    return [problem("owned-elsewhere", address, message, [selecting(project, owner), forNew, handingOver(owner)], at)];
   }
   // The VMID of a guest that is being removed will be free.
   if (holder && !holder.instance) return [];

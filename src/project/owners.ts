@@ -18,6 +18,8 @@ export interface Owner {
   readonly address: string;
   /** Such as `workspace "lab"` or `the root module ../db`. */
   readonly label: string;
+  /** Present if it is another workspace of this root module. */
+  readonly workspace?: string | undefined;
 }
 
 export interface Ownership {
@@ -37,11 +39,11 @@ interface OtherEntries {
 
 const otherEntries = new WeakMap<OwnRoot, Promise<OtherEntries>>();
 
-function entriesOf({ instances }: State, label: string): StoredEntry[] {
+function entriesOf({ instances }: State, place: Omit<Owner, "address">): StoredEntry[] {
   return instances.flatMap(({ mode, type, attributes, address }) => {
     const guestType = mode === "managed" ? guestTypeOf(type) : undefined;
     const stored = guestType?.read(attributes);
-    return guestType && stored ? { ...stored, kind: guestType.kind, address, label } : [];
+    return guestType && stored ? { ...stored, kind: guestType.kind, address, ...place } : [];
   });
 }
 
@@ -62,18 +64,18 @@ async function readOtherEntries(root: OwnRoot): Promise<OtherEntries> {
       ? readStates(files, options, configuration.deployment.workspace)
       : readStates(files, { directory, env, binary, cwd: options.cwd }));
     const path = relative(options.directory, directory);
-    return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace) }));
+    return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace), workspace: path ? undefined : workspace }));
   });
   const [entries, unread]: [StoredEntry[][], Diagnostic[]] = [[], []];
-  const unsearched = repository instanceof UserError ? [{ state: repository, label: "the other root modules" }] : [];
-  for (const { state, label } of [...found.flat(), ...unsearched]) {
+  const unsearched = repository instanceof UserError ? [{ state: repository, label: "the other root modules", workspace: undefined }] : [];
+  for (const { state, label, workspace } of [...found.flat(), ...unsearched]) {
     if (state instanceof UserError) {
       const message = `The state of ${label} was not searched for owners: ${state.message}`;
       unread.push(
         warning("state-not-read", undefined, message, "If it may manage guests of this cluster, look there."),
       );
     } else if (state && (state.lineage !== own?.lineage || state.serial !== own.serial || !own.lineage)) {
-      entries.push(entriesOf(state, label));
+      entries.push(entriesOf(state, { label, workspace }));
     }
   }
   return { entries: groupBy(entries.flat(), ({ vmid }) => vmid), unread };
@@ -97,7 +99,7 @@ export async function ownersElsewhere(root: OwnRoot, where: LiveCluster, vmids: 
       const found = guest && (await compareWithLive(entry, where, guest));
       const fitsByLabel = entry.vmid === vmid ? nodes.has(entry.node) : found?.verdict === "unknown";
       const isOwner = found && found.by !== "label" ? found.verdict === "same" : fitsByLabel;
-      if (isOwner && !owners.has(vmid)) owners.set(vmid, { address: entry.address, label: entry.label });
+      if (isOwner && !owners.has(vmid)) owners.set(vmid, { address: entry.address, label: entry.label, workspace: entry.workspace });
     }
   });
   return { owners, unread };

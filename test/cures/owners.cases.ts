@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { estate } from "../support/estate.ts";
+import { tfpx } from "../support/run.ts";
 import { BPG_VM, describeGuests, stateOf } from "../support/states.ts";
 
 const A = `${BPG_VM}.a`;
@@ -45,6 +46,22 @@ export const cases = [
       const theirs = stateOf(describeGuests({ [A]: "alder" })).replace("00000000", "11111111");
       const files = { "own/main.tf": vm("a"), "other/main.tf": vm("a"), "other/terraform.tfstate": theirs };
       return scene(files, {}, [{ vmid: 100, name: "guest-0" }], { directory: "own" });
+    },
+  },
+  {
+    code: "owned-elsewhere",
+    name: "in a workspace that was selected by mistake",
+    async provoke() {
+      const files = {
+        "main.tf": vm("a"),
+        "terraform.tfstate": stateOf(describeGuests({ [A]: "alder" })),
+        "terraform.tfstate.d/lab/terraform.tfstate": stateOf([]).replace("00000000", "11111111"),
+        ".terraform/environment": "lab",
+      };
+      const { site, argv } = await scene(files, { [A]: "alder" });
+      // Without --state, which would hide the workspaces.
+      const run = (words, options) => tfpx(words, { ...options, cwd: site.cwd });
+      return { site: { ...site, run }, argv, afterwards: isSettled };
     },
   },
   {

@@ -102,16 +102,15 @@ describe.each([BPG, TELMATE])("$label", (provider) => {
     expect(actions, text).toEqual({});
   });
 
-  test("after count becomes for_each, status gives the moved blocks", async (context) => {
+  test("after count becomes for_each, status names relink", async (context) => {
     const counted = { name: '"web-${count.index}"', vmid: "201 + count.index", extra: "count = 2" };
     const keyed = { name: '"web-${each.value}"', vmid: "201 + each.value", extra: "for_each = { a = 0, b = 1 }" };
     const root = await applied(context, provider, containerResource(provider, counted));
     root.write({ "main.tf": containerResource(provider, keyed) });
-    for (const key of ["a", "b"]) {
-      const { missing, problems } = await json(root, ["status"]);
-      expect([missing, problems[0]]).toMatchObject([[], { code: "address-changed", address: `${CT}["${key}"]` }]);
-      await follow(root, problems[0]);
-    }
+    const { missing, problems } = await json(root, ["status"]);
+    const expected = ["a", "b"].map((key) => ({ code: "address-changed", address: `${CT}["${key}"]` }));
+    expect([missing, problems]).toMatchObject([[], expected]);
+    await follow(root, problems[0]);
     expect((await root.plan()).actions).toEqual({});
   });
 });

@@ -44,7 +44,7 @@ const repeated = (text, repetition) => text.replace("{\n", `{\n  ${repetition}\n
 for (const provider of [BPG, TELMATE]) {
   const [vm, ct] = [(label) => vmAddress(provider, label), (label) => containerAddress(provider, label)];
 
-  test(`${provider.label}: after a refactor`, async (context) => {
+  test.concurrent(`${provider.label}: after a refactor`, async (context) => {
     const ha = (repetition, guest) =>
       provider === BPG
         ? `resource "proxmox_virtual_environment_haresource" "web" {\n  ${repetition}\n  resource_id = "vm:\${${guest}.vm_id}"\n  state = "started"\n}\n`
@@ -103,7 +103,7 @@ for (const provider of [BPG, TELMATE]) {
     expect(writesTo(root.cluster)).toEqual([]);
   });
 
-  test(`${provider.label}: after a restore, and after the binary's own import`, async (context) => {
+  test.concurrent(`${provider.label}: after a restore, and after the binary's own import`, async (context) => {
     const main =
       repeated(vmResource(provider, { name: '"vm-${count.index}"', vmid: "101 + count.index" }), "count = 2") +
       withPassword(provider, containerResource(provider));
@@ -155,7 +155,7 @@ for (const provider of [BPG, TELMATE]) {
   });
 }
 
-test("after an upgrade from Telmate 2.9.14, whose state 3.0 cannot read", async (context) => {
+test.concurrent("after an upgrade from Telmate 2.9.14, whose state 3.0 cannot read", async (context) => {
   const main = (provider) => vmResource(provider) + withPassword(provider, containerResource(provider));
   const root = await liveRoot(context, TELMATE_2, { files: { "main.tf": main(TELMATE_2) } });
   await root.apply();

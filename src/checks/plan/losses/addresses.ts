@@ -116,7 +116,8 @@ function explainMove(move: AddressChange, evidence: Evidence): Diagnostic {
     { kind, vmid: from.stored?.vmid, name: from.stored?.name },
     { kind, ...to.planned },
   );
-  const message = `${nameOf(from)} would be ${fate}, while ${to.address} is created and seems to be the same guest: ${why}`;
+  const likeness = keepsName(move) || to.planned.vmid !== from.stored?.vmid ? `and seems to be the same guest: ${why}` : `with the same VMID, but ${why}`;
+  const message = `${nameOf(from)} would be ${fate}, while ${to.address} is created ${likeness}`;
   return problem("address-changed", from.address, message, cureOfMove(move, evidence));
 }
 

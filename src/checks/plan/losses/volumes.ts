@@ -106,6 +106,16 @@ function blankVolume(guest: AffectedGuest, slot: Slot): Diagnostic[] {
   return [problem("blank-volume", guest.address, message, settling(guest, [slot.slot]))];
 }
 
+/** PVE shrinks no disk, so the apply would stop there, with the rest of the plan half done. */
+function shrunkVolume(guest: AffectedGuest, { slot, found, planned }: Slot): Diagnostic[] {
+  const { type, version, change, disks } = guest;
+  if (!disks || !found?.bytes || !planned?.bytes || planned.bytes >= found.bytes) return [];
+  const resource = { version, configured: change.after ?? {}, stored: change.before ?? {}, live: disks };
+  if (type.disks?.schemaOf(slot, resource)?.effects.smaller !== "fail") return [];
+  const message = `the update would fail, because ${slot} of ${nameOf(guest)} has ${formatSize(found.bytes)} and cannot shrink to ${formatSize(planned.bytes)}`;
+  return [problem("disk-smaller", guest.address, message, settling(guest, [slot]))];
+}
+
 function sharedVolume(
   guest: AffectedGuest,
   { slot, live, planned, hazards }: Slot,
@@ -129,7 +139,7 @@ export function judgeUpdate(guest: AffectedGuest, evidence: Evidence): Diagnosti
   const slots = slotsOf(guest);
   return [
     ...detachedDisks(guest, slots, evidence),
-    ...slots.flatMap((slot) => [...blankVolume(guest, slot), ...sharedVolume(guest, slot, slots)]),
+    ...slots.flatMap((slot) => [...blankVolume(guest, slot), ...shrunkVolume(guest, slot), ...sharedVolume(guest, slot, slots)]),
   ];
 }
 

@@ -222,6 +222,15 @@ export const DRIFT = [
     says: /efidisk0/,
   },
   {
+    name: "rootfs-grown",
+    provider: BPG,
+    main: containerResource(BPG),
+    drift: (cluster) => cluster.gui.resize(201, "rootfs", "12G"),
+    rules: ["disk-smaller"],
+    says: /has 12G and cannot shrink to 8G.*tfpx disk patch/,
+    cured: true,
+  },
+  {
     name: "mount-grown",
     provider: BPG,
     main: containerResource(BPG, { extra: mountPoint }),
