@@ -172,7 +172,7 @@ test("what reads the VMID stops a restore, unless it belongs to the guest", asyn
   const reader = `resource "terraform_data" "dns" {\n  input = ${A}.vm_id\n}\n`;
   await expectDeclined(await restored([copy(150)], { "main.tf": vm("a") + reader }), "side-effects");
   const site = await restored([copy(150)], { "main.tf": vm("a") + ha("", `${A}.vm_id`) });
-  expect(await site.json(["relink"])).toMatchObject({ status: 0, outcome: "written" });
+  expect(await site.json(["relink"])).toMatchObject({ problems: [], outcome: "written" });
 });
 
 test("--dry-run writes nothing, and a saved change is made only while the guest is still there", async () => {

@@ -53,6 +53,9 @@ test.for([BPG, TELMATE])(
     process.stdout.write(`${tally(provider.label, results)}\n`);
     const faults = results.filter(isFault);
     context.expect(faults.length, faults.map(({ story }) => story).join("\n\n")).toBe(0);
+    const finished = results.filter(({ outcome }) => outcome === "empty plan");
+    // A few chosen seeds say nothing about the share.
+    if (!ADVICE_SEED) context.expect(finished.length / results.length).toBeGreaterThanOrEqual(0.95);
   },
 );
 

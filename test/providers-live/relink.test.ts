@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { lxcDisk } from "../checks/plan/scenarios/parts.ts";
 import {
   BPG,
   containerAddress,
@@ -154,6 +155,17 @@ for (const provider of [BPG, TELMATE]) {
     expect((await root.plan()).actions).toEqual({ [`${vm()}[0]`]: "update" });
   });
 }
+
+test.concurrent("a restored container keeps a disk that is a resource of its own", async (context) => {
+  const root = await liveRoot(context, TELMATE, { files: { "main.tf": containerResource(TELMATE) + lxcDisk } });
+  await root.apply();
+  const { actions: standing } = await root.plan();
+  root.cluster.restoreGuest(201, 250, { node: "birch" }).status = "running";
+  const { status, output } = await root.tfpx(["relink"]);
+  expect(status, output).toBe(0);
+  const { actions, text } = await root.plan();
+  expect(actions, text).toEqual(standing);
+});
 
 test.concurrent("after an upgrade from Telmate 2.9.14, whose state 3.0 cannot read", async (context) => {
   const main = (provider) => vmResource(provider) + withPassword(provider, containerResource(provider));

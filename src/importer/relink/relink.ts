@@ -15,7 +15,7 @@ import type { StateDocument } from "../../terraform/state-document.ts";
 import type { Joined, Linked } from "./link.ts";
 import { readdress } from "./readdress.ts";
 import { observationsOf } from "./recheck.ts";
-import { findRefactoring } from "./refactor.ts";
+import { findRefactoring, type Refactoring } from "./refactor.ts";
 import { renew, renewalIfNeeded, renewalOf } from "./renew.ts";
 import { renumber } from "./restore.ts";
 import { Stages } from "./stages.ts";
@@ -40,6 +40,13 @@ function assertEachSelects(project: Project, addresses: readonly string[]): void
       `${stray} matches no guest in state or in the configuration`,
       `${mention(tfpx("status"))} lists the addresses.`,
     );
+}
+
+/** The entries whose present blocks say nothing about them, since the one or the other may belong elsewhere. */
+function disputedAmong(entries: readonly Surveyed[], { moves, doubtful, diagnostics }: Refactoring): Set<Surveyed> {
+  const blocks = new Set([...moves.map(({ block }) => block.instance), ...diagnostics].map(({ address }) => address));
+  const displaced = entries.filter(({ instance }) => instance && blocks.has(instance.address));
+  return new Set([...displaced, ...doubtful, ...moves.map(({ entry }) => entry)]);
 }
 
 /** An entry whose guest was found, as the stages so far have left it. */
@@ -86,18 +93,8 @@ export async function planRelink(
     retyped.has(entry) ||
     [entry, entry.instance ?? entry].some((each) => isSelected(each.address));
   const entries = all.filter(isConcerned);
-  // A block that means another guest says nothing about the entry that has its address.
-  const disputed = new Set([
-    ...refactoring.moves.map(({ block }) => block.instance.address),
-    ...refactoring.diagnostics.map(({ address }) => address),
-  ]);
-  const sure = entries.filter(
-    (each) =>
-      moved.has(each.address) ||
-      (!disputed.has(each.instance?.address) &&
-        !refactoring.doubtful.has(each) &&
-        !refactoring.moves.some(({ entry }) => entry === each)),
-  );
+  const disputed = disputedAmong(entries, refactoring);
+  const sure = entries.filter((entry) => moved.has(entry.address) || !disputed.has(entry));
   const isRestored = ({ guest, stored }: Joined): boolean => guest.vmid !== stored.vmid;
   const renumbered = await renumber(stages, joinedIn(stages, sure, moved).filter(isRestored), allowsSideEffects);
 

@@ -5,6 +5,7 @@ import { editSettings, type SettingRequest } from "../../drift/edit-settings.ts"
 import type { ArgumentOptions } from "../../drift/set-arguments.ts";
 import { REQUESTS_AT_ONCE } from "../../project/clusters.ts";
 import { describeGuests } from "../../project/matching.ts";
+import type { Project } from "../../project/project.ts";
 import { writtenVmid } from "../../project/reattach.ts";
 import { withStoredValues } from "../../project/stored-values.ts";
 import { guestTypeOf, providerOf } from "../../providers/registry.ts";
@@ -12,7 +13,7 @@ import { mapConcurrently } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import type { JsonObject } from "../../terraform/state.ts";
-import { stateChangesFor } from "../entry-changes.ts";
+import { type EntryChange, stateChangesFor } from "../entry-changes.ts";
 import { readSettled } from "../live-config.ts";
 import type { Joined, Link, Linked } from "./link.ts";
 import type { Stages } from "./stages.ts";
@@ -33,6 +34,16 @@ function renumbered({ type, state, stored, guest }: Joined): JsonObject {
     ...(Number(copy) === stored.vmid && { [type.vmidArgument]: guest.vmid }),
     ...type.identity({ ...guest, node: stored.node }),
   };
+}
+
+/** A disk that is a resource of its own stores its guest's id, and a change of that would replace it. */
+function followingHolders({ state }: Project, guests: readonly EntryChange[]): EntryChange[] {
+  const ids = new Map(guests.map(({ old, attributes }) => [`${old.provider.text} ${old.attributes.id}`, attributes.id]));
+  return (state?.instances ?? []).flatMap((old) => {
+    const name = old.mode === "managed" && providerOf(old.type)?.idHolders.get(old.type);
+    const id = name && ids.get(`${old.provider.text} ${old.attributes[name]}`);
+    return id ? { old, address: old.address, attributes: { ...old.attributes, [name]: id } } : [];
+  });
 }
 
 function explainOtherVmid({ instance, type, guest }: Joined, written: number): Diagnostic {
@@ -74,7 +85,7 @@ export async function renumber(
   const { files, intents } = draft.build("");
   await stages.add({
     files,
-    state: stateChangesFor(stages.document, changes),
+    state: stateChangesFor(stages.document, [...changes, ...followingHolders(stages.project, changes)]),
     intents: [...intents, ...linked.map(({ instance }) => ({ address: instance.address, argument: "id" }))],
   });
   const linkOf = ({ instance, stored, guest, evidence }: Joined): Link => ({
