@@ -9,7 +9,7 @@ import { constantOf, inLifecycle } from "../hcl/syntax/walk.ts";
 import { findUnknown, fromPlain, type Unknown } from "../hcl/values.ts";
 import type { Match } from "../project/absent.ts";
 import { REQUESTS_AT_ONCE } from "../project/clusters.ts";
-import { describeGuests } from "../project/matching.ts";
+import { compareGuests, describeGuests, descriptionOf } from "../project/matching.ts";
 import type { Project } from "../project/project.ts";
 import { providerInConfiguration } from "../project/provider-blocks.ts";
 import { withStoredValues } from "../project/stored-values.ts";
@@ -162,6 +162,7 @@ export async function planAttach(
       method: "state",
       omitted: [],
       ignored: [],
+      evidence: compareGuests(match, descriptionOf(match.guest)).evidence,
     })),
     diagnostics: [
       ...prepared.filter((each) => "severity" in each),

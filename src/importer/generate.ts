@@ -18,9 +18,10 @@ import { withoutKeys } from "../terraform/address.ts";
 import type { Import } from "./attach.ts";
 import type { ChosenProvider } from "./chosen-provider.ts";
 import { BY_HAND, readSettled } from "./live-config.ts";
+import { membershipNamer, type NewMembership } from "./memberships.ts";
 import { namer } from "./names.ts";
 import { commentLines, provedFiles, requirementsFor, resourceLines } from "./new-files.ts";
-import { intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
+import { failingAmong, intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
 export interface Generation {
   readonly project: Project;
@@ -35,6 +36,7 @@ interface NewBlock extends Omit<NewEntry, "ignored">, Description {
   readonly name: string;
   /** Absent if tfpx writes the state itself. */
   readonly importId: string | undefined;
+  readonly memberships: readonly NewMembership[];
   readonly warnings: readonly Diagnostic[];
 }
 
@@ -62,6 +64,7 @@ async function blockFor(
   guest: Guest,
   name: string,
   ha: HaMembership | undefined,
+  named: ReturnType<typeof membershipNamer>,
 ): Promise<NewBlock | Diagnostic> {
   const { provider, version, block } = target;
   const importer = provider.importer;
@@ -77,6 +80,8 @@ async function blockFor(
   }
   const read = await readSettled(where, guest, subject, !type.readsCurrent);
   if (!("values" in read)) return read;
+  const obstacle = importer.cannotRead?.(guest, read.values);
+  if (obstacle) return problem("unreadable", subject, `not imported: ${obstacle.message}`, obstacle.cures);
   const address = `${type.names[0]}.${name}`;
   const description = describeGuest(importer, version, guest, read.values, ha);
   return {
@@ -88,14 +93,15 @@ async function blockFor(
     block,
     where,
     type: type.names[0],
-    importId: importer.importId(guest, version),
+    importId: importer.importId(guest, version, read.values),
+    memberships: named(importer.memberships?.(guest, ha, version, address) ?? [], name),
     attributes: { ...asAttributes(description.fields, type.fields, version), ...type.identity(guest) },
     warnings: [...warningsOf(address, description), ...firstUpdate(address, type, read.values)],
   };
 }
 
 function blockText(
-  { address, type, name, fields, ignored, omitted, importId }: NewBlock,
+  { address, type, name, fields, ignored, omitted = [], importId }: NewMembership | NewBlock,
   { reference }: ChosenProvider,
 ): string {
   const provider = reference === undefined ? undefined : expression(reference);
@@ -128,9 +134,10 @@ async function readBlocks(generation: Generation, guests: readonly Guest[]): Pro
     taken.has(`${writes[type].names[0]}.${name}`),
   );
   const memberships = guests.some(({ haState }) => haState) ? await readHaMemberships(where.client) : undefined;
+  const named = membershipNamer(project, taken);
   let done = 0;
   return mapConcurrently(guests, REQUESTS_AT_ONCE, async (guest) => {
-    const block = await blockFor(generation, guest, nameOf(guest), memberships?.get(guest.vmid));
+    const block = await blockFor(generation, guest, nameOf(guest), memberships?.get(guest.vmid), named);
     onProgress(++done, guests.length);
     return block;
   });
@@ -146,14 +153,17 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
     described.filter(({ importId }) => !importId),
     true,
   );
-  const blocks = described.filter((each) => each.importId || state.has(each));
+  const failing = await failingAmong(project, described.filter(({ importId }) => importId));
+  const blocks = described.filter((each) => (each.importId ? !failing.has(each) : state.has(each)));
+  const memberships = blocks.flatMap((block) => block.memberships);
   const setUp =
     target.isRequired || blocks.length === 0 ? [] : [requirementsFor(project, target, where.client.endpoint)];
   const intents = [
     ...setUp.map(() => ({ address: "provider.proxmox", follows: true })),
     ...blocks.flatMap(({ address, type }) => intentsOf(address, guestTypeOf(type)?.nodeArguments[0], true)),
+    ...memberships.flatMap(({ address }) => intentsOf(address, undefined, true)),
   ];
-  const additions = [...setUp, ...blocks.map((block) => ({ path: file, text: blockText(block, target) }))];
+  const additions = [...setUp, ...blocks.flatMap((block) => [block, ...block.memberships]).map((block) => ({ path: file, text: blockText(block, target) }))];
   return {
     change: {
       summary: `import: ${counted(blocks.length, "guest")}`,
@@ -161,16 +171,18 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
       state: blocks.flatMap((block) => state.get(block) ?? []),
       intents,
     },
-    imported: blocks.map(({ address, guest, importId, omitted, ignored }) => ({
+    imported: blocks.map(({ address, guest, importId, omitted, ignored, memberships: own }) => ({
       address,
       guest,
       method: importId ? "import-block" : "state",
       omitted,
       ignored,
+      memberships: own.map((each) => each.address),
     })),
     diagnostics: [
       ...read.filter((each) => "severity" in each),
       ...diagnostics,
+      ...failing.values(),
       ...blocks.flatMap(({ warnings }) => warnings),
     ],
   };

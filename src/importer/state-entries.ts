@@ -40,6 +40,10 @@ export interface Imported {
   readonly method: "import-block" | "state";
   readonly omitted: readonly string[];
   readonly ignored: readonly string[];
+  /** For a block that existed: why this is its guest, as a clause. */
+  readonly evidence?: string;
+  /** The addresses of the resources that were written beside it, such as its HA resource. */
+  readonly memberships?: readonly string[];
 }
 
 function additionOf(address: string, provider: string, all: JsonObject): StateChange {
@@ -51,6 +55,10 @@ function additionOf(address: string, provider: string, all: JsonObject): StateCh
   return { kind: "add-instance", address, provider, instance, secrets: secrets && Object.fromEntries(secrets) };
 }
 
+function explainFailure(address: string, { message, cures }: UserError): Diagnostic {
+  return problem("unreadable", address, `not imported: ${message}`, cures);
+}
+
 /** A block that the user wrote may differ from its guest. One that tfpx wrote may not. */
 function judge(
   address: string,
@@ -58,8 +66,7 @@ function judge(
   isOwnBlock: boolean,
   written?: Instance,
 ): Diagnostic | undefined {
-  if (result instanceof UserError)
-    return problem("unreadable", address, `not imported: ${result.message}`, result.cures);
+  if (result instanceof UserError) return explainFailure(address, result);
   const { action, causes } = result;
   if (action === "nothing") return undefined;
   const message = `the plan would ${action} it${causes.length > 0 ? `, because of ${listed(causes, 8)}` : ""}`;
@@ -94,14 +101,15 @@ function unchecked(address: string): Diagnostic {
   );
 }
 
-/** The state entries of those that can be put into state safely. */
-export async function stateEntriesFor(
-  project: Project,
-  entries: readonly NewEntry[],
-  areOwnBlocks: boolean,
-): Promise<NewEntries> {
-  const [state, plugins] = [new Map<NewEntry, StateChange>(), new Map<Provider, Plugin>()];
-  const diagnostics: Diagnostic[] = [];
+interface Rehearsed {
+  readonly entry: NewEntry;
+  readonly source: string;
+  /** Absent if the provider cannot be run. */
+  readonly result: PlanResult | UserError | undefined;
+}
+
+async function rehearse(project: Project, entries: readonly NewEntry[]): Promise<Rehearsed[]> {
+  const [rehearsed, plugins]: [Rehearsed[], Map<Provider, Plugin>] = [[], new Map()];
   for (const group of groupBy(entries, ({ block, provider }) => block ?? provider).values()) {
     const { provider, block, where } = group[0] as NewEntry;
     const { source, installed } = remember(plugins, provider, () => pluginOf(project, provider));
@@ -113,17 +121,39 @@ export async function stateEntriesFor(
       endpoint: where.client.endpoint,
     };
     const results = installed && (await planInTemporaryModule({ ...setup, plugin: { source, installed } }, group));
-    for (const entry of group) {
-      const result = results?.get(entry);
-      const diagnostic = result
-        ? judge(entry.address, result, areOwnBlocks, project.instanceOf(entry.address))
-        : unchecked(entry.address);
-      if (diagnostic) diagnostics.push(diagnostic);
-      if (result instanceof UserError || diagnostic?.severity === "problem") continue;
-      state.set(entry, additionOf(entry.address, referenceInState({ source }, block), (result ?? entry).attributes));
-    }
+    rehearsed.push(...group.map((entry) => ({ entry, source, result: results?.get(entry) })));
+  }
+  return rehearsed;
+}
+
+/** The state entries of those that can be put into state safely. */
+export async function stateEntriesFor(
+  project: Project,
+  entries: readonly NewEntry[],
+  areOwnBlocks: boolean,
+): Promise<NewEntries> {
+  const [state, diagnostics]: [Map<NewEntry, StateChange>, Diagnostic[]] = [new Map(), []];
+  for (const { entry, source, result } of await rehearse(project, entries)) {
+    const { address, block } = entry;
+    const diagnostic = result ? judge(address, result, areOwnBlocks, project.instanceOf(address)) : unchecked(address);
+    if (diagnostic) diagnostics.push(diagnostic);
+    if (result instanceof UserError || diagnostic?.severity === "problem") continue;
+    state.set(entry, additionOf(address, referenceInState({ source }, block), (result ?? entry).attributes));
   }
   return { state, diagnostics };
+}
+
+/** Of guests that get an `import` block, those on which the provider fails, since one would fail the whole plan. */
+export async function failingAmong(project: Project, entries: readonly NewEntry[]): Promise<Map<NewEntry, Diagnostic>> {
+  // The provider cannot be given a fingerprint, and would fail on every guest for that alone.
+  const reachable = entries.filter(
+    ({ provider, block }) => project.connectionOf(provider, block).trust.fingerprints.length === 0,
+  );
+  return new Map(
+    (await rehearse(project, reachable)).flatMap(({ entry, result }) =>
+      result instanceof UserError ? [[entry, explainFailure(entry.address, result)] as const] : [],
+    ),
+  );
 }
 
 /** The first lets the instance appear. The second makes `--verify` fail if the plan would create, replace or move it. */

@@ -78,7 +78,7 @@ export function describeGuest(
   const type = importer.writes[guest.type];
   const config = new Settings(values);
   config.skip(...BOOKKEEPING);
-  const writesStateDirectly = importer.importId(guest, version) === undefined;
+  const writesStateDirectly = importer.importId(guest, version, values) === undefined;
   const top = { key: "", settings: config, path: "" };
   const source: ImportContext = { guest, ha, version, writesStateDirectly, config, ...top, ignored: [], omitted: [] };
   type.prepare?.(source);

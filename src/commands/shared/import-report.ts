@@ -60,9 +60,13 @@ export function printSkipped(terminal: Terminal, skipped: readonly Skipped[]): v
 
 export function printImported(terminal: Terminal, imported: readonly Imported[]): void {
   if (imported.length === 0) return;
+  const hasEvidence = imported.some(({ evidence }) => evidence);
   terminal.table(
-    ["VMID", "NODE", "ADDRESS"],
-    imported.map(({ guest, address }) => [String(guest.vmid), guest.node, address]),
+    ["VMID", "NODE", "ADDRESS", ...(hasEvidence ? ["EVIDENCE"] : [])],
+    imported.flatMap(({ guest, address, evidence, memberships = [] }) => [
+      [String(guest.vmid), guest.node, address, ...(evidence ? [evidence] : [])],
+      ...memberships.map((each) => ["", "", each]),
+    ]),
   );
   terminal.print();
 }

@@ -8,7 +8,7 @@ import { describeGuests } from "../../project/matching.ts";
 import type { Project } from "../../project/project.ts";
 import { writtenVmid } from "../../project/reattach.ts";
 import { withStoredValues } from "../../project/stored-values.ts";
-import { guestTypeOf, providerOf } from "../../providers/registry.ts";
+import { PROVIDERS, providerOf } from "../../providers/registry.ts";
 import { mapConcurrently } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
@@ -23,7 +23,7 @@ const RERUN = tfpx("relink");
 /** What belongs to the guest, as its HA resource or its firewall rules do, has to follow its VMID. */
 const isFollower: ArgumentOptions["isFollower"] = ({ instance }) => {
   const type = instance?.resourceType ?? "";
-  return !!providerOf(type) && !guestTypeOf(type);
+  return PROVIDERS.some(({ haTypes, otherTypes }) => haTypes.has(type) || otherTypes.has(type));
 };
 
 /** State keeps the old node, which the next stage treats as that of any guest that has moved. */

@@ -8,6 +8,7 @@ import { clonedVm, vm2 } from "./cloned-vm.ts";
 import { bpgConnection } from "./connection.ts";
 import { container } from "./container.ts";
 import { bothNames, LONGEST_CONTAINER_MS } from "./guest.ts";
+import { cannotRead, importId, memberships } from "./importing.ts";
 import { vm } from "./vm.ts";
 
 const fileSchema = z.object({ node_name: z.string(), datastore_id: z.string() });
@@ -59,8 +60,9 @@ export const bpg: Provider = {
     source: "bpg/proxmox",
     recommended: { version: "0.111.1", constraint: "~> 0.111.1" },
     writes: { qemu: vm, lxc: container },
-    // Before 0.108.0, an import left defaults unset, and the apply that set them restarted the VM.
-    importId: ({ node, vmid }, version) => (isBefore(version, "0.108.0") ? undefined : `${node}/${vmid}`),
+    importId,
+    cannotRead,
+    memberships,
     settledByApply: /^(timeout_\w+|vm_id)$/,
     providerBlock: (endpoint, insecure) => ({ endpoint, insecure: insecure || undefined }),
     readingArguments: () => ({}),

@@ -165,14 +165,17 @@ function explainShift(moves: readonly AddressChange[], evidence: Evidence): Diag
     (move) => keepsVmid(move, evidence) && keepsName(move) && move.from.change.type === move.to.change.type,
   );
   const steps = isSafe ? stateMoves(moves, evidence) : undefined;
+  const isRelinked = isSafe && moves.every((move) => isRelinkable(move, evidence));
   const sequel =
     dropped.length > 0 ? ` The next plan then destroys ${listed(dropped)}, which the list no longer has.` : "";
   const commands = steps?.map((step) => `\`${commandLine(step)}\``).join(", then ");
   const message = `guests would be overwritten with one another's settings, or destroyed, because a list has shifted: ${shifts}`;
   return problem("index-shifted", moves[0]?.from.address, message, [
-    isSafe && moves.every((move) => isRelinkable(move, evidence))
-      ? cure`To let state follow the new order, run ${tfpx("relink")}.${sequel}`
-      : steps && { text: `To let state follow the new order, run ${commands}.${sequel}`, steps },
+    isRelinked && cure`To let state follow the new order, run ${tfpx("relink")}.${sequel}`,
+    steps && {
+      text: isRelinked ? `To do that by hand, run ${commands}.` : `To let state follow the new order, run ${commands}.${sequel}`,
+      steps,
+    },
     "To keep the old order, put the list back as it was, and add guests only at its end.",
     "For good, use for_each, and write out each guest's VMID as it is now.",
   ]);

@@ -80,7 +80,7 @@ const FOR_BOTH = (provider) => [
     main: counted(provider, ["a", "b"]),
     edit: rewrite(keyed(provider)),
     rules: ["address-changed", "address-changed"],
-    says: /VM 101 \(a\) would be destroyed.*moved \{.*from = \S+vm\[0\].*to += \S+vm\["a"\]/,
+    says: /VM 101 \(a\) would be destroyed.*tfpx relink.*moved \{.*from = \S+vm\[0\].*to += \S+vm\["a"\]/,
     cured: { address: `${vmAddress(provider)}[0]` },
   },
   {
@@ -88,7 +88,7 @@ const FOR_BOTH = (provider) => [
     main: counted(provider, ["a", "b"], "null"),
     edit: ['"a",', ""],
     rules: ["index-shifted"],
-    says: /name of VM \d+ \(b\) goes from \S+vm\[1\] to \S+vm\[0\].*state mv/,
+    says: /name of VM \d+ \(b\) goes from \S+vm\[1\] to \S+vm\[0\].*tfpx relink.*state mv/,
     cured: true,
     mayLose: [100, 101],
   },
@@ -99,7 +99,7 @@ const FOR_BOTH = (provider) => [
     rules: ["replaced-after-import"],
     says:
       provider === BPG
-        ? /clone.*full.*node_name.*vm_id as the block does.*tfpx import --vmid 101/
+        ? /clone.*full.*node_name.*vm_id as the block does.*tfpx relink/
         : /clone and full_clone as the block does/,
     cured: true,
   },
@@ -115,7 +115,7 @@ const FOR_BOTH = (provider) => [
     main: vmResource(provider),
     drift: (cluster) => cluster.restoreGuest(101, 150),
     rules: ["duplicate-guest"],
-    says: /restored as 150 \(vm\).*tfpx import --vmid 150/,
+    says: /restored as 150 \(vm\).*tfpx relink/,
     cured: true,
   },
   {
