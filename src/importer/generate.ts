@@ -153,7 +153,10 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
     described.filter(({ importId }) => !importId),
     true,
   );
-  const failing = await failingAmong(project, described.filter(({ importId }) => importId));
+  const failing = await failingAmong(
+    project,
+    described.filter(({ importId }) => importId),
+  );
   const blocks = described.filter((each) => (each.importId ? !failing.has(each) : state.has(each)));
   const memberships = blocks.flatMap((block) => block.memberships);
   const setUp =
@@ -163,7 +166,12 @@ export async function planGenerate(generation: Generation, guests: readonly Gues
     ...blocks.flatMap(({ address, type }) => intentsOf(address, guestTypeOf(type)?.nodeArguments[0], true)),
     ...memberships.flatMap(({ address }) => intentsOf(address, undefined, true)),
   ];
-  const additions = [...setUp, ...blocks.flatMap((block) => [block, ...block.memberships]).map((block) => ({ path: file, text: blockText(block, target) }))];
+  const additions = [
+    ...setUp,
+    ...blocks
+      .flatMap((block) => [block, ...block.memberships])
+      .map((block) => ({ path: file, text: blockText(block, target) })),
+  ];
   return {
     change: {
       summary: `import: ${counted(blocks.length, "guest")}`,

@@ -32,7 +32,8 @@ export function handingOver({ address, label }: Owner): string {
 /** A workspace without any guest, whose blocks describe another workspace's, has most likely been selected by mistake. */
 function selecting(project: Project, { workspace }: Owner): Cure | undefined {
   const { binary, options } = project;
-  if (!workspace || options.stateFile || options.env.TF_WORKSPACE || managedGuests(project).length > 0) return undefined;
+  if (!workspace || options.stateFile || options.env.TF_WORKSPACE || managedGuests(project).length > 0)
+    return undefined;
   const select = command(...binary.command, "workspace", "select", workspace);
   return cure`This workspace has no guest yet. If you meant to work in "${workspace}", run ${select}.`;
 }
@@ -52,12 +53,20 @@ export function explainSharedMatch({ instance, guest }: AbsentBlock & { readonly
 }
 
 /** PVE allows the new guest its name, so this stops nothing. */
-function explainNamesakes(project: Project, { instance, name, kind, vmid, cluster }: AbsentBlock, { owners }: VmidHolders): Diagnostic[] {
+function explainNamesakes(
+  project: Project,
+  { instance, name, kind, vmid, cluster }: AbsentBlock,
+  { owners }: VmidHolders,
+): Diagnostic[] {
   return (name && !vmid ? guestsNamed(cluster, name) : []).flatMap((guest) => {
     const owner = guest.type === kind && owners.get(guest.vmid);
     if (!owner) return [];
     const message = `it is not in state, and its namesake ${describeGuests([guest])} belongs to ${owner.address} in ${owner.label}`;
-    const advice = [selecting(project, owner), "Give this one another name, unless you want a second guest of that name.", handingOver(owner)];
+    const advice = [
+      selecting(project, owner),
+      "Give this one another name, unless you want a second guest of that name.",
+      handingOver(owner),
+    ];
     return warning("owned-elsewhere", instance.address, message, advice, instance.block);
   });
 }

@@ -64,10 +64,17 @@ async function readOtherEntries(root: OwnRoot): Promise<OtherEntries> {
       ? readStates(files, options, configuration.deployment.workspace)
       : readStates(files, { directory, env, binary, cwd: options.cwd }));
     const path = relative(options.directory, directory);
-    return states.map(({ workspace, state }) => ({ state, label: labelOf(path, workspace), workspace: path ? undefined : workspace }));
+    return states.map(({ workspace, state }) => ({
+      state,
+      label: labelOf(path, workspace),
+      workspace: path ? undefined : workspace,
+    }));
   });
   const [entries, unread]: [StoredEntry[][], Diagnostic[]] = [[], []];
-  const unsearched = repository instanceof UserError ? [{ state: repository, label: "the other root modules", workspace: undefined }] : [];
+  const unsearched =
+    repository instanceof UserError
+      ? [{ state: repository, label: "the other root modules", workspace: undefined }]
+      : [];
   for (const { state, label, workspace } of [...found.flat(), ...unsearched]) {
     if (state instanceof UserError) {
       const message = `The state of ${label} was not searched for owners: ${state.message}`;
@@ -99,7 +106,8 @@ export async function ownersElsewhere(root: OwnRoot, where: LiveCluster, vmids: 
       const found = guest && (await compareWithLive(entry, where, guest));
       const fitsByLabel = entry.vmid === vmid ? nodes.has(entry.node) : found?.verdict === "unknown";
       const isOwner = found && found.by !== "label" ? found.verdict === "same" : fitsByLabel;
-      if (isOwner && !owners.has(vmid)) owners.set(vmid, { address: entry.address, label: entry.label, workspace: entry.workspace });
+      if (isOwner && !owners.has(vmid))
+        owners.set(vmid, { address: entry.address, label: entry.label, workspace: entry.workspace });
     }
   });
   return { owners, unread };

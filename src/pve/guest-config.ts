@@ -70,7 +70,15 @@ export interface HaMembership {
 }
 
 const membersSchema = z.array(
-  z.object({ sid: z.string(), state: optionalText, group: optionalText, failback: optionalNumber, comment: optionalText, max_restart: optionalNumber, max_relocate: optionalNumber }),
+  z.object({
+    sid: z.string(),
+    state: optionalText,
+    group: optionalText,
+    failback: optionalNumber,
+    comment: optionalText,
+    max_restart: optionalNumber,
+    max_relocate: optionalNumber,
+  }),
 );
 
 /** By VMID. */
@@ -79,7 +87,12 @@ export async function readHaMemberships(client: Reader): Promise<Map<number, HaM
   return new Map(
     members.map(({ sid, state, group, ...options }) => [
       Number(sid.replace(/^\w+:/, "")),
-      { state: state ?? "started", group: group ?? undefined, failsBack: options.failback !== 0, options: Object.fromEntries(Object.entries(options).filter(([, value]) => (value ?? "") !== "")) },
+      {
+        state: state ?? "started",
+        group: group ?? undefined,
+        failsBack: options.failback !== 0,
+        options: Object.fromEntries(Object.entries(options).filter(([, value]) => (value ?? "") !== "")),
+      },
     ]),
   );
 }

@@ -104,7 +104,7 @@ export const cases = [
   {
     code: "gone",
     name: "and restored",
-    provoke: () => lost((cluster) => cluster.addGuest({ vmid: 150, name: "renamed", config: CARD })),
+    provoke: () => lost((cluster) => cluster.addGuest({ vmid: 150, name: "guest-0", config: CARD })),
   },
   {
     code: "vmid-reused",

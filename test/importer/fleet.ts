@@ -165,3 +165,21 @@ export const FLEET = [
   { vmid: 9000, name: "vm-template", template: true },
   { vmid: 9001, name: "ct-template", template: true, type: "lxc" },
 ];
+
+const NUMA_NODE = "cpus=0,memory=1024,hostnodes=0,policy=bind";
+
+/** PVE accepts each of these, and bpg 0.111.1 fails the whole plan on a block that is written without care, or on any. */
+export const AWKWARD = [
+  { vmid: 301, name: "numa-default-cpu", config: { numa: 1, numa0: NUMA_NODE, memory: 1024 } },
+  { vmid: 302, name: "numa-off", config: { numa0: NUMA_NODE, memory: 1024 } },
+  { vmid: 303, name: "memory-options", config: { memory: "current=1024" } },
+  { vmid: 304, name: "slow-disk", config: { scsi0: "ceph:vm-304-disk-0,mbps_rd=10.5,size=8G" } },
+  { vmid: 305, name: "limited", type: "lxc", config: { cpulimit: 0.5, cores: undefined } },
+  {
+    vmid: 306,
+    name: "member",
+    type: "lxc",
+    pool: "shop",
+    ha: { state: "started", comment: 'the "${shop}"', max_restart: 3 },
+  },
+];

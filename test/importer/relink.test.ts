@@ -104,12 +104,21 @@ test("a list that lost its first element moves entries in state, and undo brings
   expect(JSON.stringify(report) + readFileSync(join(site.cwd, ".tfpx/000001.json"), "utf8")).not.toContain("hunter");
   expect((await site.run(["undo"])).status).toBe(0);
   expect(idsIn(site)).toEqual(before);
-  expect(site.stateText().match(/hunter-\d/g).sort()).toEqual(["hunter-0", "hunter-1", "hunter-2"]);
+  expect(
+    site
+      .stateText()
+      .match(/hunter-\d/g)
+      .sort(),
+  ).toEqual(["hunter-0", "hunter-1", "hunter-2"]);
 });
 
 test.for([
   ["two blocks fit one guest", vm("b", { vmid: null }) + vm("c", { vmid: null }), { [A]: "alder" }],
-  ["two guests fit one block", vm("b", { vmid: null }), { [A]: "alder", [`${BPG_VM}.z`]: { node: "alder", name: "guest-0" } }],
+  [
+    "two guests fit one block",
+    vm("b", { vmid: null }),
+    { [A]: "alder", [`${BPG_VM}.z`]: { node: "alder", name: "guest-0" } },
+  ],
   ["the name agrees and the VMID does not", vm("b", { vmid: 150 }), { [A]: "alder" }],
   ["the VMID agrees and the name does not", vm("b", { name: '"other"' }), { [A]: "alder" }],
   ["names shift along fixed VMIDs", vm("a", { ...BY_INDEX, name: '"guest-${1 - count.index}"' }), TWO],
@@ -181,7 +190,10 @@ test("--dry-run writes nothing, and a saved change is made only while the guest 
   expect(await site.json(["relink", "--out", "link.json"])).toMatchObject({ status: 0, outcome: "saved" });
   site.cluster.removeGuest(150);
   site.cluster.addGuest({ vmid: 150, name: "payroll-db" });
-  expect(await site.json(["apply-patch", "link.json"])).toMatchObject({ status: 2, problems: [{ code: "proof-failed" }] });
+  expect(await site.json(["apply-patch", "link.json"])).toMatchObject({
+    status: 2,
+    problems: [{ code: "proof-failed" }],
+  });
   expect(idsIn(site)).toEqual({ [A]: "100" });
   site.cluster.removeGuest(150);
   site.cluster.addGuest(copy(150));
@@ -212,5 +224,8 @@ test("a block of another type gets a new entry in the place of the old one", asy
 
 test("an address that selects nothing is an error", async () => {
   const site = await estate({ files: { "main.tf": vm("a") }, guests: { [A]: "alder" } });
-  expect(await site.run(["relink", B])).toMatchObject({ status: 1, stderr: expect.stringContaining("matches no guest") });
+  expect(await site.run(["relink", B])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("matches no guest"),
+  });
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FLEET } from "../importer/fleet.ts";
+import { AWKWARD, FLEET } from "../importer/fleet.ts";
 import { BPG, BPG_OLD, liveRoot, TELMATE, TELMATE_2, TELMATE_RC6 } from "./support/index.ts";
 
 const writesTo = (cluster) => cluster.requests.filter(({ method }) => method !== "GET");
@@ -61,6 +61,21 @@ for (const provider of [BPG, TELMATE]) {
     await expectSettled((await importFleet(context, provider, { guests, binary: "terraform" })).root);
   });
 }
+
+test("no block that is written for bpg fails the plan, and memberships are imported with no write", async (context) => {
+  const rejected = { vmid: 307, name: "new-cpu", config: { cpu: "NotYetKnown" } };
+  const root = await liveRoot(context, BPG, { cluster: { guests: [...AWKWARD, rejected] } });
+  const { imported, problems } = JSON.parse((await root.tfpx(["import", "--all", "--json"])).stdout);
+  expect(
+    imported.map(({ vmid }) => vmid),
+    JSON.stringify(problems),
+  ).toEqual([301, 302, 306]);
+  expect(problems.map(({ code }) => code)).toEqual(Array(4).fill("unreadable"));
+  await root.run("fmt", "-check", "-diff");
+  await expectSettled(root);
+  const types = (await root.state()).resources.map(({ type }) => type);
+  expect(types).toEqual(expect.arrayContaining(["proxmox_haresource", "proxmox_pool_membership"]));
+});
 
 /** With the guests that have a setting which that version rejects. */
 const OLDER = [

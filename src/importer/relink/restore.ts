@@ -38,7 +38,9 @@ function renumbered({ type, state, stored, guest }: Joined): JsonObject {
 
 /** A disk that is a resource of its own stores its guest's id, and a change of that would replace it. */
 function followingHolders({ state }: Project, guests: readonly EntryChange[]): EntryChange[] {
-  const ids = new Map(guests.map(({ old, attributes }) => [`${old.provider.text} ${old.attributes.id}`, attributes.id]));
+  const ids = new Map(
+    guests.map(({ old, attributes }) => [`${old.provider.text} ${old.attributes.id}`, attributes.id]),
+  );
   return (state?.instances ?? []).flatMap((old) => {
     const name = old.mode === "managed" && providerOf(old.type)?.idHolders.get(old.type);
     const id = name && ids.get(`${old.provider.text} ${old.attributes[name]}`);

@@ -1,9 +1,9 @@
 // What an import for bpg needs beside the tables of fields.
 
-import { isSlot } from "../../pve/drives.ts";
-import type { Guest } from "../../pve/cluster.ts";
-import type { HaMembership } from "../../pve/guest-config.ts";
 import { expression } from "../../hcl/block.ts";
+import type { Guest } from "../../pve/cluster.ts";
+import { isSlot } from "../../pve/drives.ts";
+import type { HaMembership } from "../../pve/guest-config.ts";
 import { caveat } from "../attributes.ts";
 import type { Caveat, Membership } from "../schema.ts";
 import { Settings } from "../settings.ts";
@@ -37,7 +37,9 @@ export function cannotRead({ type }: Guest, config: Config): Caveat | undefined 
   const settings = new Settings(config);
   const [speed] = Object.keys(config)
     .filter(isSlot)
-    .flatMap((slot) => SPEEDS.flatMap((name) => (settings.drive(slot).options[name]?.includes(".") ? `${name} of ${slot}` : [])));
+    .flatMap((slot) =>
+      SPEEDS.flatMap((name) => (settings.drive(slot).options[name]?.includes(".") ? `${name} of ${slot}` : [])),
+    );
   return speed ? because(`the fraction in its ${speed}`, "Make that a whole number") : undefined;
 }
 
@@ -46,7 +48,12 @@ export function needsPoolMembership({ type, pool }: Guest, version: Version): bo
   return type === "lxc" && !!pool && !pool.includes("/") && !isBefore(version, IMPORT_BLOCKS_SINCE);
 }
 
-export function memberships(guest: Guest, ha: HaMembership | undefined, version: Version, address: string): Membership[] {
+export function memberships(
+  guest: Guest,
+  ha: HaMembership | undefined,
+  version: Version,
+  address: string,
+): Membership[] {
   const typeOf = (name: string): string => bothNames(name)[isBefore(version, SHORT_NAMES_SINCE) ? 0 : 1];
   const found: Membership[] = [];
   if (ha) {

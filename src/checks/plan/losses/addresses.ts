@@ -116,7 +116,10 @@ function explainMove(move: AddressChange, evidence: Evidence): Diagnostic {
     { kind, vmid: from.stored?.vmid, name: from.stored?.name },
     { kind, ...to.planned },
   );
-  const likeness = keepsName(move) || to.planned.vmid !== from.stored?.vmid ? `and seems to be the same guest: ${why}` : `with the same VMID, but ${why}`;
+  const likeness =
+    keepsName(move) || to.planned.vmid !== from.stored?.vmid
+      ? `and seems to be the same guest: ${why}`
+      : `with the same VMID, but ${why}`;
   const message = `${nameOf(from)} would be ${fate}, while ${to.address} is created ${likeness}`;
   return problem("address-changed", from.address, message, cureOfMove(move, evidence));
 }
@@ -173,7 +176,9 @@ function explainShift(moves: readonly AddressChange[], evidence: Evidence): Diag
   return problem("index-shifted", moves[0]?.from.address, message, [
     isRelinked && cure`To let state follow the new order, run ${tfpx("relink")}.${sequel}`,
     steps && {
-      text: isRelinked ? `To do that by hand, run ${commands}.` : `To let state follow the new order, run ${commands}.${sequel}`,
+      text: isRelinked
+        ? `To do that by hand, run ${commands}.`
+        : `To let state follow the new order, run ${commands}.${sequel}`,
       steps,
     },
     "To keep the old order, put the list back as it was, and add guests only at its end.",

@@ -139,7 +139,11 @@ export function judgeUpdate(guest: AffectedGuest, evidence: Evidence): Diagnosti
   const slots = slotsOf(guest);
   return [
     ...detachedDisks(guest, slots, evidence),
-    ...slots.flatMap((slot) => [...blankVolume(guest, slot), ...shrunkVolume(guest, slot), ...sharedVolume(guest, slot, slots)]),
+    ...slots.flatMap((slot) => [
+      ...blankVolume(guest, slot),
+      ...shrunkVolume(guest, slot),
+      ...sharedVolume(guest, slot, slots),
+    ]),
   ];
 }
 
