@@ -336,13 +336,25 @@ export interface WritableType extends GuestSchema {
   surprises?(config: Settings): Caveat | undefined;
 }
 
+/** A resource of its own that puts a guest under HA or in a pool. An `import` block brings it into state. */
+export interface Membership {
+  readonly type: string;
+  readonly importId: string;
+  readonly fields: Fields;
+  readonly ignored: readonly string[];
+}
+
 export interface Importer {
   readonly source: string;
   /** The version that a new root module is given. */
   readonly recommended: { readonly version: string; readonly constraint: string };
   readonly writes: Readonly<Record<Guest["type"], WritableType>>;
   /** The id for an `import` block. Undefined where applying such a block would write to the cluster. */
-  importId(guest: Guest, version: Version): string | undefined;
+  importId(guest: Guest, version: Version, config: Readonly<Record<string, string>>): string | undefined;
+  /** Why the provider fails on this guest, whatever its block says. */
+  cannotRead?(guest: Guest, config: Readonly<Record<string, string>>): Caveat | undefined;
+  /** @param address That of the guest's own block. */
+  memberships?(guest: Guest, ha: HaMembership | undefined, version: Version, address: string): Membership[];
   /** What the first apply after an `import` block sets in state, without a request to the cluster. */
   readonly settledByApply?: RegExp;
   providerBlock(endpoint: string, insecure: boolean): Fields;

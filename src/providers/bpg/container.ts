@@ -25,6 +25,7 @@ import {
   startup,
   VANISHING,
 } from "./guest.ts";
+import { needsPoolMembership } from "./importing.ts";
 import { containerUpdates } from "./updates.ts";
 
 /** From here on the root disk grows in place, and any change of a mount point's volume replaces the container. */
@@ -65,6 +66,10 @@ function environmentOf({ config, ignored, path }: ImportContext): Record<string,
   return Object.fromEntries(variables);
 }
 
+function poolOf({ guest, version, writesStateDirectly }: ImportContext): string | undefined {
+  return !writesStateDirectly && needsPoolMembership(guest, version) ? undefined : guest.pool;
+}
+
 /** A word of a line such as `u 0 100000 65536`. */
 function mapped(index: number, parse: (word: string) => string | number = Number): Field {
   return derived(({ key }) => parse(key.trim().split(/\s+/)[index] ?? ""), { isSpelled: true });
@@ -75,7 +80,7 @@ const fields: Table = {
   vm_id: vmid,
   description: description("\n"),
   tags: list("tags", { type: TAGS, isComputed: true }),
-  pool_id: { ...pool, ...CREATE_ONLY, isUnreadIfUnset: true },
+  pool_id: { ...pool, read: poolOf, ...CREATE_ONLY, isUnreadIfUnset: true },
   template,
   started: derived((source) => (fromPve(template, source.config) ? undefined : isStarted(source)), {
     ...POWER,
@@ -272,9 +277,8 @@ export const container: WritableType = {
   forecast: (situation) => askingStoredNode(situation, "replace"),
   deadlineMs: (planned) => deadlineMs(planned, LONGEST_CONTAINER_MS),
   oldest: OLDEST,
-  prepare({ guest, ha, writesStateDirectly, ignored, omitted }): void {
-    if (ha) omitted.push("HA membership");
+  prepare({ guest, version, writesStateDirectly, ignored }): void {
     // An import never reads the pool, and setting it replaces the container.
-    if (guest.pool && !writesStateDirectly) ignored.push("pool_id");
+    if (guest.pool && !writesStateDirectly && !needsPoolMembership(guest, version)) ignored.push("pool_id");
   },
 };

@@ -37,6 +37,14 @@ function isCpuRead({ writesStateDirectly, omitted }: ImportContext, body: Fields
   return false;
 }
 
+/** The provider refuses a `numa` block without `cpu.numa`. */
+function isNumaOn({ config, key, ignored, omitted }: ImportContext): boolean {
+  if (config.peek("numa") === "1") return true;
+  omitted.push(key);
+  if (!ignored.includes("numa")) ignored.push("numa");
+  return false;
+}
+
 /** Without any block the provider leaves the cards alone, which is the only way to keep a gap or another model. */
 function cards({ config, ignored }: ImportContext): string[] {
   const keys = config.numbered("net");
@@ -202,7 +210,7 @@ const fields: Table = {
       hostnodes: text("hostnodes"),
       policy: text("policy", { default: "preferred", ...BLANK }),
     },
-    { family: "numa", numberedBy: "device", ...RESTART },
+    { family: "numa", numberedBy: "device", ...RESTART, isWritten: isNumaOn },
   ),
   hostpci: devices(
     "hostpci",
@@ -330,9 +338,7 @@ export const vm: WritableType = {
     ),
   }),
   oldest: OLDEST,
-  prepare({ config, version, ha, ignored, omitted }): void {
-    // HA is a resource of its own.
-    if (ha) omitted.push("HA membership");
+  prepare({ config, version, ignored }): void {
     // These are read as blank while PVE has no such setting.
     if (isBefore(version, "0.70.1") && !config.drive("vga").options.memory) ignored.push("vga");
     if (isBefore(version, "0.108.0")) {

@@ -989,7 +989,7 @@ import {
   id = "cedar/122"
 }
 
-# On the guest, but not expressed here: HA membership, numa.
+# On the guest, but not expressed here: numa.
 resource "proxmox_virtual_environment_vm" "high_available" {
   name          = "high-available"
   node_name     = "cedar"
@@ -1016,6 +1016,16 @@ resource "proxmox_virtual_environment_vm" "high_available" {
     bridge      = "vmbr0"
     mac_address = "BC:24:11:1B:BA:DF"
   }
+}
+
+import {
+  to = proxmox_haresource.high_available
+  id = "vm:122"
+}
+
+resource "proxmox_haresource" "high_available" {
+  resource_id = "vm:${proxmox_virtual_environment_vm.high_available.vm_id}"
+  state       = "started"
 }
 
 import {
@@ -1305,7 +1315,6 @@ resource "proxmox_virtual_environment_container" "pooled" {
   node_name    = "alder"
   vm_id        = 206
   tags         = ["db", "prod"]
-  pool_id      = "shop"
   protection   = true
   unprivileged = true
 
@@ -1345,10 +1354,16 @@ resource "proxmox_virtual_environment_container" "pooled" {
     order      = 2
     down_delay = 60
   }
+}
 
-  lifecycle {
-    ignore_changes = [pool_id]
-  }
+import {
+  to = proxmox_pool_membership.pooled
+  id = "shop/vm/206"
+}
+
+resource "proxmox_pool_membership" "pooled" {
+  pool_id = "shop"
+  vm_id   = proxmox_virtual_environment_container.pooled.vm_id
 }
 
 import {
