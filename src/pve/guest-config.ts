@@ -65,34 +65,21 @@ export interface HaMembership {
   readonly group?: string | undefined;
   /** Whether HA takes it back to a node that its rule prefers. PVE 9 has this setting; before, the group has it. */
   readonly failsBack?: boolean;
-  /** By PVE's names. Each is absent unless it is set. */
-  readonly options?: Partial<{ comment: string } & Record<"max_restart" | "max_relocate" | "failback", number>>;
+  /** Its whole entry in HA's list of resources. */
+  readonly entry?: Readonly<Record<string, unknown>>;
 }
 
 const membersSchema = z.array(
-  z.object({
-    sid: z.string(),
-    state: optionalText,
-    group: optionalText,
-    failback: optionalNumber,
-    comment: optionalText,
-    max_restart: optionalNumber,
-    max_relocate: optionalNumber,
-  }),
+  z.looseObject({ sid: z.string(), state: optionalText, group: optionalText, failback: optionalNumber }),
 );
 
 /** By VMID. */
 export async function readHaMemberships(client: Reader): Promise<Map<number, HaMembership>> {
   const members = await client.get(["cluster", "ha", "resources"], membersSchema).catch(ifUnavailable([]));
   return new Map(
-    members.map(({ sid, state, group, ...options }) => [
-      Number(sid.replace(/^\w+:/, "")),
-      {
-        state: state ?? "started",
-        group: group ?? undefined,
-        failsBack: options.failback !== 0,
-        options: Object.fromEntries(Object.entries(options).filter(([, value]) => (value ?? "") !== "")),
-      },
+    members.map((entry) => [
+      Number(entry.sid.replace(/^\w+:/, "")),
+      { state: entry.state ?? "started", group: entry.group ?? undefined, failsBack: entry.failback !== 0, entry },
     ]),
   );
 }

@@ -1,10 +1,11 @@
 // What an import for bpg needs beside the tables of fields.
 
+import * as z from "zod/mini";
 import { expression } from "../../hcl/block.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { isSlot } from "../../pve/drives.ts";
 import type { HaMembership } from "../../pve/guest-config.ts";
-import { caveat } from "../attributes.ts";
+import { caveat, optionalText } from "../attributes.ts";
 import type { Caveat, Membership } from "../schema.ts";
 import { Settings } from "../settings.ts";
 import { isBefore, type Version } from "../version.ts";
@@ -16,6 +17,9 @@ type Config = Readonly<Record<string, string>>;
 const IMPORT_BLOCKS_SINCE = "0.108.0";
 const SHORT_NAMES_SINCE = "0.100.0";
 const SPEEDS = ["mbps_rd", "mbps_wr", "mbps_rd_max", "mbps_wr_max"];
+
+const count = z.catch(z.optional(z.coerce.number()), undefined);
+const haOptionsSchema = z.object({ comment: optionalText, max_restart: count, max_relocate: count, failback: count });
 
 /** A `numa` block needs `cpu.numa`, which an import does not read from a VM with the default CPU. */
 export function importId({ node, vmid }: Guest, version: Version, config: Config): string | undefined {
@@ -58,7 +62,8 @@ export function memberships(
   const found: Membership[] = [];
   if (ha) {
     const prefix = guest.type === "lxc" ? "ct" : "vm";
-    const { state, group, options: { comment, max_restart, max_relocate, failback } = {} } = ha;
+    const { state, group } = ha;
+    const { comment, max_restart, max_relocate, failback } = haOptionsSchema.parse(ha.entry ?? {});
     const isTidy = comment === comment?.trim();
     found.push({
       type: typeOf("haresource"),
