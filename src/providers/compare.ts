@@ -4,7 +4,7 @@ import { familyOf } from "../pve/drives.ts";
 import { unique } from "../support/collections.ts";
 import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import { isObject, type Json, type JsonObject } from "../terraform/state.ts";
-import { isSet } from "./attributes.ts";
+import { isBlank, isSet } from "./attributes.ts";
 import { comparedEntries, settingOf } from "./compared-fields.ts";
 import { byNumber, keysOfBlocks } from "./device-keys.ts";
 import { POWER } from "./guest-fields.ts";
@@ -156,7 +156,7 @@ class Pairing {
     const isUnread = field.isReadWithBlock && !values ? "unread" : undefined;
     const left = scope.left ?? isUnread ?? (isAtDefault ? this.whoDecides(field, !place, isMissing) : undefined);
     const hasKey = !source.key || source.config.has(source.key);
-    const isBlank = found === undefined && hasKey && field.isBlankIfAbsent && field.absent === undefined;
+    const readsBlank = found === undefined && hasKey && field.isBlankIfAbsent && field.absent === undefined;
     into.push({
       kind: "value",
       key: setting.key,
@@ -168,11 +168,11 @@ class Pairing {
       given,
       meant,
       live,
-      isFound: found !== undefined,
+      isFound: field.read ? !isBlank(found) : found !== undefined,
       matches,
       left,
       agrees: matches || !!left,
-      isExpressible: unreadable === undefined && !isBlank && !isIgnored(ignored, path),
+      isExpressible: unreadable === undefined && !readsBlank && !isIgnored(ignored, path),
     });
   }
 

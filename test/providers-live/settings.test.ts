@@ -85,10 +85,8 @@ test.for([BPG, TELMATE])(
       const next = peers.find((each) => each.vmid > vmid) ?? peers[0];
       root.cluster.guest(vmid).config = { ...partOf(config, true), ...partOf(next.config, false) };
     }
-    const { problems, adopted } = await json("sync");
+    const { problems } = await json("sync");
     const [plan, declined] = [await root.plan(AT_ONCE), problems.map(({ address }) => address)];
-    if (process.env.SHOW)
-      console.log(problems.map((p) => `${p.address} ${p.message}`).join("\n"), adopted.length, imported.length);
     const left = Object.keys(plan.actions).filter((address) => !declined.includes(address));
     expect(left, plan.text).toEqual([]);
     expect(new Set(declined).size).toBeLessThan(imported.length / 4);

@@ -28,7 +28,7 @@ const START_SHARE = 1 / 3;
 export const PROBE_FLAG = "--serve-probe";
 
 /** What the other process says of a root module: that its clusters have answered, and later each report so far. */
-type Message = readonly [directory: string, report?: Report];
+type Message = readonly [directory: string, report?: Report, lacksSettings?: true];
 
 export interface Deadlines {
   readonly seconds: number;
@@ -51,7 +51,10 @@ export async function serveProbe(io: Io): Promise<number> {
     roots.map(async (options) => (await isInReach(options, clusters)) && send(options.directory)),
   );
   await mapConcurrently(roots, ROOTS_AT_ONCE, async (options) =>
-    send(options.directory, await checkNodes(options, clusters, false, (report) => send(options.directory, report))),
+    send(
+      options.directory,
+      await checkNodes(options, clusters, false, (report) => send(options.directory, report, true)),
+    ),
   );
   await asking;
   return EXIT.done;
@@ -92,13 +95,18 @@ export async function probe(
   });
   const started = performance.now();
   const [inReach, reports, timers] = [new Set<string>(), new Map<string, Report>(), [] as NodeJS.Timeout[]];
+  const finished = new Set<string>();
   let [isDue, isLate] = [false, false];
   const end = (): void => {
     isLate = true;
     endWithChildren(child);
   };
   const endUnlessInReach = (): void => {
-    if (isDue && [...inReach].every((directory) => reports.has(directory))) end();
+    if (isDue && [...inReach].every((directory) => finished.has(directory))) end();
+  };
+  const finish = (directory: string): void => {
+    finished.add(directory);
+    endUnlessInReach();
   };
   const startTimers = (): void => {
     const usedMs = Math.min(performance.now() - started, seconds * 1000 * START_SHARE);
@@ -111,11 +119,13 @@ export async function probe(
   createInterface(child.stdout).on("line", (line) => {
     if (line === "") return startTimers();
     // The last line of a process that was ended may be cut short.
-    const [directory, report] = (parseJson(line) ?? []) as Partial<Message>;
+    const [directory, report, lacksSettings] = (parseJson(line) ?? []) as Partial<Message>;
     if (directory === undefined) return;
     if (report) reports.set(directory, report);
     else inReach.add(directory);
-    endUnlessInReach();
+    // A slow state must not use up the time for the settings, nor a node that hangs hold up the commit.
+    if (lacksSettings) timers.push(setTimeout(finish, seconds * 1000, directory));
+    else if (report) finish(directory);
   });
   await child;
   timers.forEach(clearTimeout);

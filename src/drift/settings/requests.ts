@@ -60,10 +60,11 @@ export function canExpress(settings: GuestSettings, group: readonly SettingDiffe
       )
   )
     return false;
-  return after.every(({ name, matches, agrees, meant, kind }) => {
+  return after.every(({ name, matches, agrees, meant, kind, isExpressible }) => {
     const old = before.get(name);
     if (pairs.some((pair) => pair.name === name)) return matches;
-    if (!old || old.agrees) return agrees;
+    if (!old) return agrees && isExpressible;
+    if (old.agrees) return agrees;
     return sides.get(name) === "cluster" || kind !== "value" || isDeepStrictEqual(meant, old.meant);
   });
 }

@@ -70,16 +70,20 @@ function cpuFlagsOf({ config }: ImportContext): string[] {
   return config.options("cpu").text("flags")?.split(";").filter(Boolean) ?? [];
 }
 
+const SWITCHES: Readonly<Record<string, string>> = { "+": "on", "-": "off" };
+
 const cpuFlags = block(
   Object.fromEntries(
     CPU_FLAGS.map((name) => [
       name.replaceAll("-", "_").replace("pdpe", "pbpe"),
-      derived((source) =>
-        cpuFlagsOf(source).includes(`+${name}`) ? "on" : cpuFlagsOf(source).includes(`-${name}`) && "off",
-      ),
+      derived((source) => SWITCHES[cpuFlagsOf(source).find((each) => each.slice(1) === name)?.[0] ?? ""], {
+        setting: `cpu.${name}`,
+        rejectsZero: true,
+      }),
     ]),
   ),
   {
+    vanishes: true,
     isWritten(source, body): boolean {
       const unknown = cpuFlagsOf(source).filter((each) => !CPU_FLAGS.includes(each.slice(1)));
       source.omitted.push(...unknown.map((each) => `the CPU flag ${each}`));
