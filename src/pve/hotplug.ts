@@ -17,8 +17,8 @@ const ALWAYS =
   /^(name|description|tags|onboot|startup|protection|hookscript|shares|cpulimit|cpuunits|ci[a-z]+|ipconfig\d+|nameserver|searchdomain|sshkeys)$/;
 /** QEMU is given these when it opens a drive. */
 export const FIXED_DRIVE_OPTIONS = ["aio", "cache", "discard", "iothread", "product", "queues", "ro", "ssd", "vendor"];
-/** These are set on the host's side of a card. */
-const HOST_CARD_OPTIONS = ["bridge", "tag", "trunks", "firewall", "rate", "link_down"];
+/** The rest are set on the host's side of a card, which needs no hot-plug. */
+const GUEST_CARD_OPTIONS = ["model", "macaddr", "queues", "mtu"];
 
 /** Whether a VM's `hotplug` setting has a feature, such as `disk`. */
 export function hotplugs(setting: string | undefined, feature: string): boolean {
@@ -50,7 +50,7 @@ export function isHotPlugged(config: Config, { key, value, options }: ConfigChan
     case "memory":
       return has("memory");
     case "net":
-      return has("network") || !!options?.every((name) => HOST_CARD_OPTIONS.includes(name));
+      return has("network") || !!options?.every((name) => !GUEST_CARD_OPTIONS.includes(name));
     case "tablet":
       return has("usb");
     case "usb":

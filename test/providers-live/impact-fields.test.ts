@@ -10,6 +10,8 @@ import { drivesOf, isCloudInit, isGuestVolume } from "../simulator/drives.ts";
 import { isTemplate, mergedConfig } from "../simulator/guests.ts";
 import { liveRoot } from "./support/index.ts";
 
+/** The binary writes the whole state after each resource, so the cost of one root module grows with its square. */
+const BATCH = 60;
 const PARALLEL = "-parallelism=40";
 
 const dataOf = (guest, isUnused) =>
@@ -45,34 +47,36 @@ function errorsIn(output) {
   const errors = lines.flatMap(({ diagnostic }) => (diagnostic?.severity === "error" ? diagnostic : []));
   return new Map(
     errors.map(({ address, snippet, summary, detail }) => [
-      /g\d+/.exec(address ?? snippet?.context)?.[0] ?? summary + detail,
+      /g\d+/.exec(address ?? snippet?.context ?? detail)?.[0] ?? summary + detail,
       `${summary} ${detail}`,
     ]),
   );
 }
 
-/** The plan's entries for the situations, whose names are no paths, with their guests as the forecast saw them and what then happened. */
-function sampleOf(results, plan) {
+/** For `npm test` to replay: each case's part of the plan, its guest as the forecast saw it, and what then happened. */
+function sampleOf(results) {
   const isNoise = (key, value) =>
     !/^\d+$/.test(key) && (value === null || value?.length === 0 || key.endsWith("_sensitive"));
-  const chosen = results.filter(({ name }) => name.includes(" "));
-  const lines = chosen.map(({ name, address, old, outcome, error }) => {
-    const of = (changes = []) => changes.filter((change) => change.address === address);
+  const trimmed = (changes) =>
+    JSON.parse(JSON.stringify(changes, (key, value) => (key && isNoise(key, value) ? undefined : value)));
+  const lines = results.map(({ name, old, outcome, error, changes, drift }) => {
     const { vmid, type, node, status, config, pending, pendingDeletes } = old;
     const guest = { vmid, type, node, status, config, pending, pendingDeletes: [...pendingDeletes] };
-    const [changes, drift] = JSON.parse(
-      JSON.stringify([of(plan.resource_changes), of(plan.resource_drift)], (key, value) =>
-        isNoise(key, value) ? undefined : value,
-      ),
-    );
-    return JSON.stringify({ name, guest, changes, drift, outcome, isRefused: !!error });
+    return JSON.stringify({
+      name,
+      guest,
+      changes: trimmed(changes),
+      drift: trimmed(drift),
+      outcome,
+      isRefused: !!error,
+    });
   });
   return { "cases.jsonl": `${lines.join("\n")}\n` };
 }
 
-test.for(SUITES.map((suite) => [suite.name, suite.provider.label, suite]))("%s, %s", async ([, , suite], context) => {
-  const { provider, name: type } = suite;
-  let cases = suite.cases.filter(({ name }) => new RegExp(process.env.ONLY ?? "").test(name));
+/** One root module with a guest for each case: creates them, edits them all, forecasts, and applies. */
+async function carryOut(context, { provider, name: type }, given) {
+  let cases = given;
   const root = await liveRoot(context, provider, {
     cluster: { guests: SOURCES },
     // With hundreds of guests, the binary and the providers otherwise spend most of their time collecting garbage.
@@ -139,37 +143,59 @@ test.for(SUITES.map((suite) => [suite.name, suite.provider.label, suite]))("%s, 
   cluster.clearRecord();
   const errors = errorsIn((await root.attempt("apply", "-json", PARALLEL, file)).stdout);
 
-  const all = applied.map((each) => {
+  return applied.map((each) => {
     const [address, old] = [addressOf(each), before.get(each.vmid)];
     const [said, outcome] = [impact.get(address), outcomeOf(cluster, old, existed, each)];
+    const [changes, drift] = [plan.resource_changes, plan.resource_drift ?? []].map((all) =>
+      all.filter((change) => change.address === address),
+    );
     return {
       ...each,
-      address,
+      root,
       old,
       outcome,
       said,
+      changes,
+      drift,
       error: errors.get(each.label),
       ...(said && verdictOn(said, outcome)),
     };
   });
+}
+
+function reportOn(all) {
   const results = all.filter(({ said }) => said);
-  const names = (list) => list.map(({ name }) => name);
   const harmless = results.filter(({ outcome, error }) => !outcome.wentDown && !error);
-  const alarms = harmless.filter(({ isFalseAlarm }) => isFalseAlarm);
-  const report = {
-    applied: results.length,
+  return {
+    edits: all.length,
     wentDown: results.filter(({ outcome }) => outcome.wentDown).length,
     harmless: harmless.length,
-    falseAlarms: alarms.map(({ name, said }) => `${name}: ${said.details[0].message}`),
-    plannedNothing: names(all.filter(({ said }) => !said)),
+    missed: results.flatMap(({ name, isMissed }) => (isMissed ? name : [])),
+    falseAlarms: harmless.flatMap(({ name, said, isFalseAlarm }) =>
+      isFalseAlarm ? `${name}: ${said.details[0].message}` : [],
+    ),
+    wrong: results.flatMap(({ name, wrong, error }) => (error ? [] : wrong.map((each) => `${name}: ${each}`))),
+    plannedNothing: all.flatMap(({ name, said }) => (said ? [] : name)),
     refused: results.flatMap(({ name, error }) => (error ? `${name}: ${error.slice(0, 160)}` : [])),
   };
-  process.stdout.write(`${type}, ${provider.label}: ${JSON.stringify(report, null, 1)}\n`);
-  root.record(`impact/${type}`, sampleOf(results, plan));
+}
 
-  soft(names(results.filter(({ isMissed }) => isMissed)), "missed").toEqual([]);
-  soft(results.flatMap(({ name, wrong, error }) => (error ? [] : wrong.map((each) => `${name}: ${each}`)))).toEqual([]);
-  soft(alarms.length * 10, "false alarms").toBeLessThanOrEqual(harmless.length);
+const TITLED = SUITES.map((suite) => [suite.name, suite.provider.label, suite]);
+
+test.for(TITLED)("%s, %s", { timeout: 60 * 60_000 }, async ([type, label, suite], context) => {
+  const cases = suite.cases.filter(({ name }) => new RegExp(process.env.ONLY ?? "").test(name));
+  const all = [];
+  for (let start = 0; start < cases.length; start += BATCH) {
+    const results = await carryOut(context, suite, cases.slice(start, start + BATCH));
+    process.stdout.write(`${type}, ${label}: ${JSON.stringify(reportOn(results))}\n`);
+    all.push(...results);
+  }
+  const situations = all.filter(({ name, said }) => said && name.includes(" "));
+  situations[0]?.root.record(`impact/${type}`, sampleOf(situations));
+
+  const { missed, wrong, falseAlarms, harmless, plannedNothing, refused } = reportOn(all);
+  context.expect({ missed, wrong }).toEqual({ missed: [], wrong: [] });
+  context.expect(falseAlarms.length * 10, falseAlarms.join("\n")).toBeLessThanOrEqual(harmless);
   // A case that plans nothing or is refused tests little, so they must stay few.
-  soft((report.plannedNothing.length + report.refused.length) * 4, "idle cases").toBeLessThanOrEqual(applied.length);
+  context.expect((plannedNothing.length + refused.length) * 4).toBeLessThanOrEqual(all.length);
 });

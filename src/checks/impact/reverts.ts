@@ -1,8 +1,10 @@
 // The changes made on the cluster that an update undoes: the guest differs from the last apply's state, and is rewritten.
+import type { Pair } from "../../providers/compare.ts";
 import { POWER } from "../../providers/guest-fields.ts";
 import type { Edit, Update } from "../../providers/updates.ts";
 import { groupBy } from "../../support/collections.ts";
 import { listed } from "../../support/text.ts";
+import { differAt } from "../plan/causes.ts";
 import { slotsOf } from "../plan/losses/slots.ts";
 import { isDetached, whyBlank } from "../plan/losses/volumes.ts";
 import type { Discretion } from "./discretion.ts";
@@ -17,7 +19,15 @@ interface Reverted {
 
 function revertedSettings(guest: SeenGuest, update: Update, changesPower: boolean): Reverted[] {
   const { history, withPending, type } = guest;
-  const drifted = pairsOf(guest, history.stored ?? {}, withPending).filter(({ agrees }) => !agrees);
+  // Where the refresh found nothing new, an unset argument may be one for which the block uses another.
+  const isOtherSpelling = ({ kind, given, key, path }: Pair): boolean =>
+    kind === "value" &&
+    given === undefined &&
+    guest.current[key] === withPending[key] &&
+    !differAt(history.stored, update.before, path.slice(0, 1));
+  const drifted = pairsOf(guest, history.stored ?? {}, withPending).filter(
+    (pair) => !pair.agrees && !isOtherSpelling(pair),
+  );
   return pairsOf(guest, update.after, withPending).flatMap((pair): Reverted | [] => {
     const { path, key, name, live, meant } = pair;
     if (pair.agrees || !drifted.some((each) => each.name === name)) return [];

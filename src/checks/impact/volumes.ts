@@ -27,9 +27,7 @@ export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwa
   const asked = guest.type.updates?.detaches?.(updateOf(guest)) ?? [];
   const slots = slotsOf(guest);
   // A block whose slot is edited takes its volume along.
-  const moved = slots.flatMap(
-    ({ live, planned, hazards }) => (!live && hazards.attachesPlannedVolume && planned?.volume) || [],
-  );
+  const moved = slots.flatMap(({ live, planned }) => (!live && planned?.volume) || []);
   return slots.flatMap((slot) => {
     if (moved.includes(slot.live?.volume ?? "")) return [];
     const isSwapped = !!whyBlank(slot, guest);

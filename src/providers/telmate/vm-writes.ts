@@ -29,19 +29,32 @@ type Sent = Record<string, string | undefined>;
 
 const bit = (value: Json | undefined): string => (isSet(value) ? "1" : "0");
 
-function cpuSettings({ after, version, withPending, current, differences }: Update): Sent {
+/** In the order in which it writes them. It drops any other. */
+const CPU_FLAGS =
+  "aes amd-no-ssb amd-ssbd hv-evmcs hv-tlbflush ibpb md-clear pcid pdpe1gb ssbd spec-ctrl virt-ssbd".split(" ");
+
+/** Without a `cpu` block, the guest keeps its flags. */
+function cpuFlags({ after, withPending }: Update): string {
+  const live = parseDrive(withPending.cpu ?? "").options.flags?.split(";") ?? [];
+  const flags = CPU_FLAGS.flatMap((name) => {
+    if (!valueAt(after, "cpu[0]")) return live.filter((flag) => flag.slice(1) === name);
+    const value = valueAt(after, ["cpu", 0, "flags", 0, name.replaceAll("-", "_").replace("pdpe", "pbpe")]);
+    return value ? (value === "on" ? "+" : "-") + name : [];
+  });
+  return flags.length > 0 ? `,flags=${flags.join(";")}` : "";
+}
+
+function cpuSettings(update: Update): Sent {
+  const { after, version, withPending } = update;
   const [block] = elementsAt(after, ["cpu"]);
   const of = (name: string, legacy = name): string | undefined =>
     textIn((block ? block.values[name] : after[legacy]) || "");
   const type = of("type", "cpu_type") ?? textIn(after.cpu) ?? "host";
-  const { flags } = parseDrive(current.cpu ?? "").options;
-  const keepsFlags = !differences.some((edit) => edit.setting === "cpu");
   const always = {
     cores: of("cores") ?? "1",
     sockets: of("sockets") ?? "1",
     numa: bit(block ? block.values.numa : after.numa),
-    // Where the flags change, any other text stands for the new ones.
-    cpu: keepsFlags ? type + (flags ? `,flags=${flags}` : "") : `${type},flags=`,
+    cpu: type + cpuFlags(update),
   };
   const defaults: Sent = { cores: "1", sockets: "1", numa: "0" };
   const isSent = ([key, value]: [string, string]): boolean =>
@@ -74,7 +87,7 @@ function settingsSent(update: Update): Sent {
 function settingReasons(update: Update, sent: Sent): Reason[] {
   const { current, edits } = update;
   return Object.entries(sent).flatMap(([key, value]): Reason | [] => {
-    const edit = edits.find(({ setting }) => setting === key);
+    const edit = edits.find((each) => each.setting === key || (key === "cpu" && isUnder(each, "cpu.flags")));
     if (edit?.isUnknown) return isHotPlugged(current, { key }) ? [] : because(edit);
     const isReordered = key === "vga" && value?.split(",").sort().join() === current[key]?.split(",").sort().join();
     if (value === current[key] || isReordered || isHotPlugged(current, { key, value })) return [];
@@ -112,15 +125,24 @@ function deviceChange({ current }: Update, key: string, edits: readonly Edit[]):
   return { key, options: [...options, ...(isSlot(key) ? droppedOptions(current[key] ?? "") : [])] };
 }
 
+/** A new drive is given as its block, in either way of writing disks. */
+function writesCdrom({ option, after }: Edit, old = ""): boolean {
+  if (option) return option === "media" && kindOf(parseDrive(old)) !== "cloudinit";
+  return valueAt(after, "type") === "cdrom" || !!valueAt(after, "cdrom[0]");
+}
+
 function deviceReasons(update: Update): Reason[] {
-  const { current, differences, after } = update;
+  const { current, after, edits: shown } = update;
+  // Not every argument of a device can be compared with the guest.
+  const compared = new Set(update.differences.map(({ setting }) => setting));
+  const others = shown.filter(({ setting, isUnknown }) => DEVICE.test(setting) && !compared.has(setting) && !isUnknown);
+  const differences = [...update.differences, ...others];
   const order = current.boot?.split(/[=;,]/) ?? [];
   const hasOrder = order.includes("order");
   const devices = differences.filter(({ setting }) => DEVICE.test(setting) || isSlot(setting));
   return [...groupBy(devices, ({ setting }) => setting)].flatMap(([key, edits]): Reason[] => {
     if (!isHotPlugged(current, deviceChange(update, key, edits))) return edits.map(because);
-    const isCdrom =
-      edits.some((edit) => edit.option === "media") && kindOf(parseDrive(current[key] ?? "")) !== "cloudinit";
+    const isCdrom = edits.some((edit) => writesCdrom(edit, current[key]));
     // PVE then changes the boot order, unless the order that is sent happens to be handled after the drive.
     if (isCdrom && hasOrder && !order.includes(key))
       return [{ setting: key, remark: "PVE adds a CD-ROM drive that is written to the boot order", isDoubtful: true }];

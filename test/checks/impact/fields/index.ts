@@ -1,7 +1,6 @@
 import { PROVIDERS } from "../../../../src/providers/registry.ts";
 import { RELEASES, recordedSchema } from "../../../providers/schemas.ts";
 import { TEMPLATES } from "../../../providers-live/support/examples.ts";
-import { TELMATE } from "../../../providers-live/support/providers.ts";
 import * as bpg from "./bpg.ts";
 import { casesOf } from "./cases.ts";
 import * as telmate from "./telmate.ts";
@@ -23,8 +22,12 @@ export const SOURCES = [
   { vmid: 9003, name: "other-ct-template", template: true, type: "lxc" },
 ];
 
-/** These repeat the fields of the SCSI bus, and are half of a Telmate VM's. One release is enough for them. */
-const OTHER_BUSES = /^disks\.(ide|sata|virtio)\./;
+/**
+ * A Telmate VM is slow to plan. Its other buses have the very fields of the SCSI bus, so a few of each kind stand for
+ * them, as the first and last `ipconfigN` do for those between.
+ */
+const REPEATED =
+  /^disks\.(ide|sata|virtio)\.\w+\.(disk|passthrough)\.(?!(size|storage|file|cache|backup)$)|^ipconfig([1-9]|1[0-4])$/;
 
 /** Each described type of each release that has it, with its cases. A type without a spec leaves every field uncovered. */
 export const SUITES = RELEASES.flatMap((provider) => {
@@ -37,7 +40,7 @@ export const SUITES = RELEASES.flatMap((provider) => {
       provider,
       name,
       uncovered,
-      cases: cases.filter((each) => provider === TELMATE || !OTHER_BUSES.test(each.name)),
+      cases: cases.filter((each) => !REPEATED.test(each.name)),
     };
   });
 });

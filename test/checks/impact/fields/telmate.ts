@@ -6,7 +6,7 @@ const isRecent = (provider) => isVersion3(provider) && provider !== TELMATE_RC6;
 /** As if Telmate had never written the guest. */
 const without = (key) => (cluster, vmid) => delete cluster.guest(vmid).config[key];
 
-const KEY = "ssh-ed25519 AAAA test";
+const KEY = `ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI${"A".repeat(43)} test`;
 const VMID = { from: (vmid) => vmid, to: (vmid) => vmid + 5000 };
 const SHARED = { target_node: { from: "alder", to: "birch" }, tags: "blue", pool: "lab", description: "notes" };
 const HA = { hastate: "started", hagroup: { to: "first", given: { hastate: "started" } } };
@@ -57,6 +57,8 @@ const listedDisk = () =>
       ...VOLUME,
       ...each(FLAGS, { from: false, to: true }),
       slot: { from: "scsi0", to: "scsi1" },
+      // The provider loses a VM that is created with such a disk.
+      disk_file: { to: "/dev/sdx", edit: { "disk.storage": null, "disk.size": null, "disk.passthrough": true } },
       type: { from: "disk", to: "cdrom", edit: { "disk.storage": null, "disk.size": null, "disk.iso": ISO } },
       format: { from: "raw", to: "qcow2", given: { "disk.storage": "nas" } },
     }),
@@ -67,7 +69,6 @@ const listedDisk = () =>
         {
           iso: { from: ISO, to: "local:iso/b.iso", given: { "disk.type": "cdrom" } },
           passthrough: { from: false, to: true, given: { "disk.type": "cdrom" } },
-          disk_file: { from: "/dev/sdx", to: "/dev/sdy", given: { "disk.passthrough": true } },
         },
       ),
     ),
@@ -256,6 +257,7 @@ export const vm = (provider) => ({
       edit: { [`${DATA}.size`]: "2G" },
       only: isVersion3,
     },
+    "a new CD-ROM drive": { edit: { "disks.scsi.scsi1.cdrom.iso": ISO }, only: isVersion3 },
     "a new SATA disk": { edit: { "disks.sata.sata0.disk.size": "2G" }, only: isVersion3 },
     "a removed disk": { given: { [`${DATA}.size`]: "2G" }, edit: { "disks.scsi.scsi1": null }, only: isVersion3 },
     "a disk added by hand": { gui: set({ scsi1: "ceph:4" }), reverts: ["scsi1"], only: isVersion3 },
@@ -344,7 +346,7 @@ export const lxc = (provider) => ({
   },
 });
 
-const FROM_TEMPLATE = { template: null };
+const FROM_TEMPLATE = { template: null, password: null };
 
 export const lxcGuest = () => ({
   base: {
@@ -353,6 +355,7 @@ export const lxcGuest = () => ({
     guest_id: (vmid) => vmid,
     unprivileged: true,
     "template.storage": "local",
+    password: "base-secret",
     "root_mount.size": "8G",
   },
   blocks: {
