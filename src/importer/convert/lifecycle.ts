@@ -5,6 +5,7 @@ import { addToBody, appendItem, removeLines } from "../../hcl/edit/structure.ts"
 import { textOf } from "../../hcl/source.ts";
 import type { Block, Expression, Tuple } from "../../hcl/syntax/ast.ts";
 import { pathOf } from "../../hcl/syntax/walk.ts";
+import type { Draft } from "../../providers/conversion/blocks.ts";
 import { parsePath } from "../../terraform/attribute-path.ts";
 
 /** Items to add, by the argument that lists them. */
@@ -12,6 +13,15 @@ export type Additions = ReadonlyMap<string, readonly string[]>;
 
 /** Gives the paths that take an item's place, or nothing once it has reported that there are none. */
 export type Translate = (path: readonly (string | number)[], item: Expression) => readonly string[];
+
+/** To ignore an argument does not ignore the block around it, so one that is not written is ignored whole. */
+export function withinDraft(path: string, draft: Draft): string {
+  const [first = "", ...rest] = path.split(".");
+  if (rest.length === 0) return path;
+  const type = first.replace(/\[.*/, "");
+  const inner = draft.find(type);
+  return inner ? `${first}.${withinDraft(rest.join("."), inner)}` : type;
+}
 
 function ignoredEdits(list: Tuple, translate: Translate, added: readonly string[]): Splice[] {
   const seen = new Set<string>();

@@ -23,7 +23,7 @@ import { type Companion, ownKeyOf, repeated } from "./companions.ts";
 import type { Findings } from "./findings.ts";
 import { allOrigins, iteratorOf, leftovers, META, readGiven } from "./given.ts";
 import { itemsOf, Layout, originsIn, outdented, ownComments } from "./layout.ts";
-import { lifecycleEdits, newLifecycle } from "./lifecycle.ts";
+import { lifecycleEdits, newLifecycle, withinDraft } from "./lifecycle.ts";
 import type { ModuleText } from "./modules.ts";
 import { placeOf } from "./outcomes.ts";
 import { type Names, References, textWith } from "./references.ts";
@@ -112,7 +112,13 @@ export class ModuleConverter {
     if (name === "ignore_changes") return [];
     if (name === "for_each") return this.references.rewrite(value, names).edits;
     const isAddress = ADDRESSES.test(name) && /^[\w\s.,"[\]-]*$/.test(textOf(value).replace(/(#|\/\/).*/g, ""));
-    if (!isAddress && name !== "depends_on") return this.references.value(value, names);
+    if (!isAddress && name !== "depends_on") {
+      // A converted reference that is the whole value needs no parentheses.
+      const isWhole = ({ start, end }: Splice): boolean => start === value.start && end === value.end;
+      return this.references
+        .value(value, names)
+        .map((edit) => (isWhole(edit) ? { ...edit, text: edit.text.replace(/^\((.*)\)$/, "$1") } : edit));
+    }
     // A trigger may name an attribute, which must then be converted too.
     const items = name === "replace_triggered_by" ? operandsOf(value) : [];
     if (items.length === 0) return this.addressEdits(value);
@@ -258,7 +264,7 @@ export class ModuleConverter {
           `tfpx cannot convert ${textOf(item)} in ignore_changes`,
           "Take it out without applying, and convert again.",
         );
-      return paths ?? [];
+      return (paths ?? []).map((each) => withinDraft(each, draft));
     };
     const kept = origins.flatMap(([item, origin]): [Origin, string][] => {
       if (!("body" in item)) return [];

@@ -46,8 +46,9 @@ test.for([
   [
     "ignored paths",
     vm('ciuser = "u"\nlifecycle {\nignore_changes = [ciuser, network[0].tag, ssh_host]\n}'),
-    "[initialization[0].user_account[0].username, network_device[0].vlan_id, operating_system]",
+    "[initialization[0].user_account[0].username, network_device, operating_system]",
   ],
+  ["the default comment of a pool", 'resource "proxmox_pool" "p" {}\n', 'comment = "Managed by Terraform."'],
   ["self", vm('provisioner "local-exec" {\ncommand = "echo ${self.vmid}"\n}'), "echo ${self.vm_id}"],
   ["a splat", vm("count = 2") + output("proxmox_vm_qemu.a.*.target_node"), `${VM}.a[*].node_name`],
   [

@@ -36,7 +36,7 @@ export function positive(given: Given, name: string, draft: Draft, path: string)
 export function macAddress({ term, origin }: GivenArgument, draft: Draft): void {
   const hasLowerCase = term.types.size > 0 || term.values.some((value) => /[a-f]/.test(String(value ?? "")));
   const upper = term.constant === undefined ? unlessNull(term, (text) => `upper(${text})`) : term.text.toUpperCase();
-  draft.set("mac_address", hasLowerCase ? upper : term.text, origin);
+  draft.set("mac_address", hasLowerCase && term.call?.name !== "upper" ? upper : term.text, origin);
 }
 
 /** bpg numbers devices by position. @param position Undefined among `dynamic` blocks. */

@@ -1,11 +1,14 @@
+import { renderValue } from "../../../hcl/edit/render.ts";
 import { container } from "../../bpg/container.ts";
 import { bothNames } from "../../bpg/guest.ts";
 import { bpg } from "../../bpg/index.ts";
 import { vm } from "../../bpg/vm.ts";
 import type { Setting } from "../../connection/names.ts";
+import type { Field } from "../../schema.ts";
 import { lxc } from "../../telmate/container.ts";
 import { telmate } from "../../telmate/index.ts";
 import { vm as telmateVm } from "../../telmate/vm.ts";
+import { isBefore } from "../../version.ts";
 import type { Draft, Given } from "../blocks.ts";
 import type { BlockContext, Conversion, TemplateLookup, TypeConversion } from "../schema.ts";
 import { isSetCondition, joined, mayBeBlank } from "../terms.ts";
@@ -56,8 +59,11 @@ const POOL_ATTRIBUTES: Readonly<Record<string, string>> = { poolid: "pool_id", c
 
 const pool: TypeConversion = {
   type: POOL_TYPE,
-  convert(given, draft): void {
+  convert(given, draft, { versions }): void {
     for (const [name, target] of Object.entries(POOL_ATTRIBUTES)) rename(given, name, draft, target);
+    // A pool has the default that a VM's description has.
+    const { default: comment = "" } = telmateVm.fields.description as Field;
+    if (!isBefore(versions.from, "3.0.0") && !given.args.has("comment")) draft.set("comment", renderValue(comment));
   },
   read(attribute, resource): ReturnType<TypeConversion["read"]> {
     if (attribute === "id") return { text: `"pools/\${${resource}.pool_id}"` };

@@ -165,7 +165,8 @@ export function convertVm(given: Given, draft: Draft, context: BlockContext): vo
   if (!hasCpuBlock) carryDefaults(given, draft.block("cpu"), vmPairs(versions, "cpu"));
   // Telmate sets it on a clone, where bpg would keep the template's.
   draft.setDefault("memory.dedicated", "512");
-  if (!isBefore(versions.from, "3.0.2-rc04")) draft.setDefault("description", '"Managed by Terraform."');
+  // The table's defaults are those of version 3, and version 2 has no description.
+  if (isBefore(versions.from, "3.0.0") && !given.peek("desc")) draft.args.delete("description");
   // Telmate accepts any type while the block names none. bpg does so only for a clone, and otherwise restarts the VM.
   if (!draft.find("operating_system") && !draft.blocks.some(({ type, repetition }) => type === "clone" && !repetition))
     context.ignore("operating_system");
