@@ -109,12 +109,14 @@ class Pairing {
   private readonly inherits: boolean;
   private readonly knowsDefaults: boolean;
   private readonly stored: JsonObject;
+  private families: ReadonlySet<string> | undefined;
   private readonly keys = new Map<string, string[]>();
 
   constructor(
     type: GuestSchema,
     private readonly version: Version,
     attributes: JsonObject,
+    private readonly liveKeys: readonly string[],
     private readonly options: PairOptions,
   ) {
     this.stored = options.stored ?? attributes;
@@ -138,12 +140,13 @@ class Pairing {
     return isInherited && this.inherits && !entry.isSetOnClones ? "inherited" : undefined;
   }
 
-  private value(name: string, field: Field, { place, values, source, ...scope }: Scope, into: Pair[]): void {
+  private value(name: string, field: Field, scope: Scope, into: Pair[]): void {
+    const { place, values, source } = scope;
     const setting = settingOf(field, source.key);
     const { guest, ignored } = source;
     // A backup starts or stops a guest for a while.
     if (setting.key === POWER.setting && (guest.template || guest.lock || guest.status === "unknown")) return;
-    const path = [...(place?.path ?? []), name];
+    const path = place ? place.path.concat(name) : [name];
     const written = values === UNKNOWN ? UNKNOWN : (values?.[name] ?? undefined);
     const given = Array.isArray(written) && written.includes(UNKNOWN) ? UNKNOWN : written;
     const isMissing = isUnset(field, given);
@@ -176,6 +179,12 @@ class Pairing {
     });
   }
 
+  /** A guest has no key of most families, so its keys are sorted into them once. */
+  private keysOfFamily(config: Settings, family: string): string[] {
+    this.families ??= new Set(this.liveKeys.map(familyOf));
+    return this.families.has(family) ? config.numbered(family) : [];
+  }
+
   private block(name: string, block: Block, outer: Scope, into: Pair[]): void {
     const written = outer.values === UNKNOWN ? UNKNOWN : outer.values?.[name];
     const blocks = blocksIn(written);
@@ -200,7 +209,9 @@ class Pairing {
     const { config, ignored } = outer.source;
     const isOwn = (key: string): boolean =>
       key === block.key || (key !== block.family && familyOf(key) === block.family);
-    const onGuest = block.key ? [block.key].filter((key) => config.has(key)) : config.numbered(block.family ?? "");
+    const onGuest = block.key
+      ? [block.key].filter((key) => config.has(key))
+      : this.keysOfFamily(config, block.family ?? "");
     const asked = this.options.devices?.filter(isOwn) ?? [];
     if (onGuest.length + asked.length === 0 && blocks?.length === 0) return;
     const readable = block.keys({ ...outer.source, path: formatPath(start) });
@@ -274,5 +285,5 @@ export function pairWithGuest(
   const source: ImportContext = { guest, ha: undefined, version, writesStateDirectly: true, config, ...top };
   type.prepare?.(source);
   const scope: Scope = { place: undefined, values: attributes, source, change: "in-place", left: undefined };
-  return new Pairing(type, version, attributes, options).walk(type.fields, scope);
+  return new Pairing(type, version, attributes, Object.keys(values), options).walk(type.fields, scope);
 }

@@ -33,7 +33,27 @@ function isCompared(entry: Field | Block): boolean {
   return !entry.holdsDisks && hasPlace && Object.values(entry.fields).some(isCompared);
 }
 
-const candidates = new WeakMap<Table, readonly Entry[]>();
+interface Candidates {
+  /** The entries that tfpx uses in the version. */
+  readonly usual: Table;
+  readonly all: readonly Entry[];
+  /** The result for every resource, if no entry has another name. */
+  readonly fixed: readonly Entry[] | undefined;
+}
+
+const candidates = new WeakMap<Version, Map<Table, Candidates>>();
+
+function candidatesIn(table: Table, version: Version): Candidates {
+  const tables = remember(candidates, version, () => new Map<Table, Candidates>());
+  return remember(tables, table, () => {
+    const usual = tableFor(table, version);
+    const all = Object.entries(table)
+      .map(([name, entry]): Entry => [name, entryFor(entry, version)])
+      .filter(([, entry]) => isCompared(entry) && !isTooNew(entry, version));
+    const varies = all.some(([name, { renamedTo, rivals }]) => renamedTo || rivals || !(name in usual));
+    return { usual, all, fixed: varies ? undefined : all };
+  });
+}
 
 /**
  * The entries that are compared. Of a renamed setting's names it is the one that `values` use, or else the newest that
@@ -46,12 +66,8 @@ export function comparedEntries(
   values: JsonObject = {},
   stored: JsonObject = {},
 ): readonly Entry[] {
-  const usual = tableFor(table, version);
-  const all = remember(candidates, usual, () =>
-    Object.entries(table)
-      .map(([name, entry]): Entry => [name, entryFor(entry, version)])
-      .filter(([, entry]) => isCompared(entry) && !isTooNew(entry, version)),
-  );
+  const { usual, all, fixed } = candidatesIn(table, version);
+  if (fixed) return fixed;
   // A block's name may once have been an argument's.
   const isBlock = (name: string): boolean => "fields" in (table[name] ?? {});
   const exists = (name: string): boolean =>

@@ -48,8 +48,8 @@ export function entryAt(
 
 /** From PVE to the attribute. Undefined if the key is absent, or holds what the provider cannot express. */
 export function fromPve({ key = "", type }: Field, settings: Settings): Json | undefined {
-  const [name = "", option] = key.split(".");
-  const text = (option ? settings.options(name) : settings).text(option ?? name, type.accepts);
+  const dot = key.indexOf(".");
+  const text = (dot < 0 ? settings : settings.options(key.slice(0, dot))).text(key.slice(dot + 1), type.accepts);
   return text === undefined ? undefined : type.parse(text);
 }
 

@@ -10,9 +10,11 @@ import { PINS, pinLookupOf } from "./pins/wrapper.ts";
 
 /**
  * Loading the strict parser takes a quarter of a run, so it is spared text that has a fixed form which the tests put
- * through it: a string of plain characters, and a pin's lookup and variable.
+ * through it: a string of plain characters, a whole number, a word, and a pin's lookup and variable.
  */
 const PLAIN_STRING = /^"([\w.[\]/-]|\$\{(count\.index|each\.key|terraform\.workspace)\})*"$/;
+/** Such as `4096`, `true` or the key `memory`. As an object's first key, `for` would start an expression. */
+const PLAIN_WORD = /^(\d+|(?!for$)[a-z_]\w*)$/;
 
 type Range = Pick<Span, "start" | "end">;
 
@@ -29,7 +31,7 @@ function touching(ranges: readonly Range[], span: Range): Range[] {
 
 /** The smallest expressions that hold what was written, each as an argument. */
 function inExpression(expression: Expression, ranges: readonly Range[]): string[] {
-  if (ranges.length === 0 || PLAIN_STRING.test(textOf(expression))) return [];
+  if (ranges.length === 0 || [PLAIN_STRING, PLAIN_WORD].some((form) => form.test(textOf(expression)))) return [];
   const wrapper = pinLookupOf(expression);
   if (wrapper) return [wrapper.key, wrapper.fallback].flatMap((part) => inExpression(part, touching(ranges, part)));
   if (expression.kind === "object") {

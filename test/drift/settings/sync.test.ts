@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { isStrictlyValid } from "../../../src/hcl/edit/strict.ts";
 import { requirementsOf, TELMATE } from "../../providers-live/support/providers.ts";
 import { BPG_CONTAINER } from "../../support/states.ts";
 import { diskBlock, diskEstate, entry, vmBlock } from "../disks/support.ts";
@@ -165,4 +166,13 @@ test("a guest whose node is down is told of once for its disks and settings", as
   const site = await withMemory(2048, 2048, 4096);
   site.cluster.setOffline("alder");
   expect(codes(await site.json(["sync"])).sort()).toEqual(["node-down", "unread"]);
+});
+
+test("a new key with a number, which is spared the strict parser, passes it", async () => {
+  const guest = 'variable "guest" {\n  type = object({ memory = optional(number, 2048) })\n}\n';
+  const files = { "variables.tf": guest, "terraform.tfvars": "guest = {}\n" };
+  const site = await withMemory("var.guest.memory", 2048, 4096, { files });
+  await site.run(["sync"]);
+  const text = site.read("terraform.tfvars");
+  expect([text, isStrictlyValid(text)]).toEqual([expect.stringMatching(/memory = 4096/), true]);
 });
