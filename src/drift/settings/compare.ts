@@ -99,8 +99,10 @@ function compareGuest(root: LoadedModule, read: ReadGuest, selects: KeyFilter): 
       { stored: state.attributes, devices: stored.devices },
     );
   // An attribute that state lacks is not in this version of the provider.
-  const isDecided = ({ key, path, given }: Pair): boolean =>
-    selects(key) && (!!given || String(path[0]) in state.attributes) && !instance?.ignores(formatPath(path));
+  const isDecided = ({ key, path, given, place }: Pair): boolean =>
+    selects(key) &&
+    (!!given || (place?.parent?.block.follows ?? String(path[0])) in state.attributes) &&
+    !instance?.ignores(formatPath(path));
   const pairs = pair(withPending);
   const running = current === withPending ? undefined : pair(current);
   const sides = new Map<string, SettingSide>();
