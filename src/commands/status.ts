@@ -64,7 +64,7 @@ function missingAsJson({ instance, guest }: Match): object {
   return { address: instance.address, vmid: guest.vmid, name: guest.name ?? null, cluster: guest.node };
 }
 
-const ONLY_NODES = `This table has only nodes. ${mention(tfpx("diff"))} shows disks and settings too.`;
+const TABLE_SCOPE = `This table has only nodes. ${mention(tfpx("diff"))} shows disks and settings too.`;
 const SYNC = cure`Run ${tfpx("sync-nodes")} before you apply.`;
 
 function printAway(terminal: Terminal, away: readonly Drift[]): void {
@@ -81,7 +81,7 @@ function print(terminal: Terminal, { drifts, repairable, diagnostics }: NodeStat
       isSurveyed ? "The state holds no guest of a type that tfpx knows." : "The state holds none of these.",
     );
   else terminal.table(["GUEST", "VMID", "CONFIG", "STATE", "CLUSTER", "PLAN WOULD"], drifts.map(rowOf));
-  if (drifts.length > 0) terminal.print({ text: ONLY_NODES, style: "dim" });
+  if (drifts.length > 0) terminal.print({ text: TABLE_SCOPE, style: "dim" });
   printAway(terminal, drifts.filter(isAway));
   printDiagnostics(terminal, diagnostics);
   if (repairable.length > 0) terminal.print(`\n${counted(repairable.length, "guest")} moved. ${terminal.words(SYNC)}`);

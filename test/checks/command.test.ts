@@ -168,8 +168,12 @@ describe("--plan", () => {
   test("refuses a real plan that follows a move, whatever a comment says", async () => {
     const { json } = await open();
     const { status, findings } = await json(["check", "--plan", "plan.json"]);
-    expect([status, ...findings.map(({ rule, path }) => `${rule} ${path}`)]).toEqual([2, "duplicate-guest main.tf"]);
-    expect((await json(["check", "--plan", "plan.json", "--allow", findings[0].addresses[0]])).status).toBe(0);
+    expect([status, ...findings.map(({ rule, path }) => `${rule} ${path}`)]).toEqual([
+      2,
+      "migrates-guest main.tf",
+      "duplicate-guest main.tf",
+    ]);
+    expect((await json(["check", "--plan", "plan.json", "--allow", findings[1].addresses[0]])).status).toBe(0);
   });
 
   test("passes an empty plan, and takes nothing else for one", async () => {

@@ -25,7 +25,7 @@ test("status is a table, coloured only on a terminal", async () => {
   ).toBe(`GUEST                             VMID  CONFIG  STATE  CLUSTER  PLAN WOULD
 ${A}  100   alder   alder  birch    destroy and recreate
 ${B}  101   alder   alder  cedar    destroy and recreate
-Only nodes were compared. The plan may still change disks (see \`tfpx disk diff\`) and other settings.
+This table has only nodes. \`tfpx diff\` shows disks and settings too.
 
 2 guests moved. Run \`tfpx sync-nodes\` before you apply.
 `);

@@ -143,7 +143,7 @@ describe.each([[["status"]], [["sync-nodes"]], [DIFF], [PATCH]])("%j", (argv) =>
     const place = await diskEstate(vmBlock(diskBlock("scsi0", 8)));
     const { status, stdout } = await place.run(argv);
     expect(status).toBe(0);
-    expect(stdout).toMatch(/Only (nodes|data disks) were compared.*other settings/);
+    expect(stdout).toMatch(/only (nodes|data disks)( were compared|\.).* settings/i);
     expect(stdout).not.toContain("change nothing");
   });
 

@@ -44,7 +44,7 @@ const EFFECTS: Readonly<Record<Effect, string>> = {
   replace: "The next apply destroys the guest and its disks, and creates another",
 };
 
-export const ONLY_DISKS = `Only data disks were compared. The plan may still change nodes (see ${mention(tfpx("status"))}) and other settings.`;
+export const ONLY_DISKS = `Only data disks were compared. The plan may still change nodes and other settings (see ${mention(tfpx("diff"))}).`;
 
 const PRESENCES: Readonly<Partial<Record<DiskDifference["kind"], string>>> = {
   undeclared: "it is on the guest, but not in the configuration or state",

@@ -28,7 +28,7 @@ const FORECASTS: Readonly<Record<Forecast, string>> = {
 
 const AS_FOR_PLAN = "Give tfpx the files, variables and workspace that `plan` gets, and run it again.";
 
-export const ONLY_NODES = `Only nodes were compared. The plan may still change disks (see ${mention(tfpx("disk", "diff"))}) and other settings.`;
+export const ONLY_NODES = `Only nodes were compared. The plan may still change disks and other settings (see ${mention(tfpx("diff"))}).`;
 
 export const HARMLESS: ReadonlySet<Forecast> = new Set(["nothing", "update", "migrate"]);
 
