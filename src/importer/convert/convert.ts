@@ -11,6 +11,7 @@ import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { orUserError, UserError } from "../../support/errors.ts";
 import { counted, listed } from "../../support/text.ts";
 import { Binary } from "../../terraform/binary.ts";
+import { assertParses } from "./file-changes.ts";
 import { findOldGuests } from "./guests.ts";
 import { withNewProvider } from "./install.ts";
 import { type Handover, planHandover, strandedEntries } from "./state.ts";
@@ -49,6 +50,7 @@ function planned({ conversion }: Target, text: ConvertedText, handover?: Handove
       diagnostics: problems,
     };
   }
+  for (const file of text.texts.values()) if (/\.(tf|tofu)$/.test(file.path)) assertParses(file);
   const [unrehearsed] = diagnostics.filter(({ code }) => code === "not-rehearsed");
   const others = diagnostics.filter(({ code }) => code !== "not-rehearsed");
   const caution = `with --state no binary is run, so ${conversion.to.name} has not planned the converted blocks`;

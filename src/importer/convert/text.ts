@@ -17,7 +17,7 @@ import { remember } from "../../support/collections.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { ifPossible, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
-import { asCopy, assertParses, convertedFiles, inPlace, type WrittenFile } from "./file-changes.ts";
+import { asCopy, convertedFiles, inPlace, type WrittenFile } from "./file-changes.ts";
 import { Findings } from "./findings.ts";
 import { ModuleConverter } from "./module-text.ts";
 import { localSourceOf, type ModuleText, readModules } from "./modules.ts";
@@ -164,7 +164,7 @@ export function convertText(target: Target, options: TextOptions): ConvertedText
   if (diagnostics.some(({ severity }) => severity === "problem"))
     return { ...nothing, diagnostics: diagnostics.filter(({ severity }) => severity === "problem") };
   const texts = new Map(written.map(({ change: { path }, text }) => [path, { path, text }]));
-  for (const file of texts.values()) if (/\.(tf|tofu)$/.test(file.path)) assertParses(file);
+
   const copies = [...places].map(([{ definition }, to]) => ({
     from: definition.directory,
     to,
