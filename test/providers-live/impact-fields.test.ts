@@ -8,7 +8,7 @@ import { configurationOf, SOURCES, SUITES } from "../checks/impact/fields/index.
 import { verdictOn } from "../checks/impact/fields/verdicts.ts";
 import { drivesOf, isCloudInit, isGuestVolume } from "../simulator/drives.ts";
 import { isTemplate, mergedConfig } from "../simulator/guests.ts";
-import { liveRoot } from "./support/index.ts";
+import { BPG, liveRoot, TELMATE } from "./support/index.ts";
 
 /** The binary writes the whole state after each resource, so the cost of one root module grows with its square. */
 const BATCH = 60;
@@ -180,7 +180,9 @@ function reportOn(all) {
   };
 }
 
-const TITLED = SUITES.map((suite) => [suite.name, suite.provider.label, suite]);
+/** The cases were written for the recommended releases. With RELEASES=all, the others run them too. */
+const isRun = ({ provider }) => process.env.RELEASES === "all" || provider === BPG || provider === TELMATE;
+const TITLED = SUITES.filter(isRun).map((suite) => [suite.name, suite.provider.label, suite]);
 
 test.for(TITLED)("%s, %s", { timeout: 60 * 60_000 }, async ([type, label, suite], context) => {
   const cases = suite.cases.filter(({ name }) => new RegExp(process.env.ONLY ?? "").test(name));

@@ -22,7 +22,7 @@ function revertedSettings(guest: SeenGuest, update: Update, changesPower: boolea
   // Where the refresh found nothing new, an unset argument may be one for which the block uses another.
   const isOtherSpelling = ({ kind, given, key, path }: Pair): boolean =>
     kind === "value" &&
-    given === undefined &&
+    (given ?? "") === "" &&
     guest.current[key] === withPending[key] &&
     !differAt(history.stored, update.before, path.slice(0, 1));
   const drifted = pairsOf(guest, history.stored ?? {}, withPending).filter(

@@ -1,4 +1,5 @@
 // Telmate restarts a guest for a list of arguments, and from version 3 also whenever PVE has anything pending.
+import { isSlot } from "../../pve/drives.ts";
 import { valueAt } from "../../terraform/attribute-path.ts";
 import { isBlank, sizeIn, textIn } from "../attributes.ts";
 import {
@@ -102,16 +103,24 @@ export const lxcUpdates: UpdateRules = {
   rewrites: ({ after }, path) => path.length === 1 && !isBlank(valueAt(after, path)) && !isUnder({ path }, "start"),
 };
 
-/** A new mount point is hot-plugged, and any grows in place. */
+/** A new mount point is hot-plugged, and any grows in place. The empty block around them comes and goes in every plan. */
 function isColdMountEdit({ current }: Update, { path, setting, before, after }: Edit): boolean {
-  if (/^mp\d/.test(setting) && !current[setting]) return false;
+  if (!isSlot(setting) || !current[setting]) return false;
   return path.at(-1) !== "size" || (sizeIn(after) ?? 0) <= (sizeIn(before) ?? 0);
 }
 
 export const lxcGuestUpdates: UpdateRules = {
   conduct(update): Conduct {
     const mounts = editsUnder(update, "root_mount mount mounts").filter((edit) => isColdMountEdit(update, edit));
-    const edits = [...editsUnder(update, "dns features"), ...mounts, ...update.edits.filter(({ change }) => !change)];
+    const leaving = update.differences.filter(
+      ({ setting, option }) => isSlot(setting) && !option && update.current[setting],
+    );
+    const edits = [
+      ...editsUnder(update, "dns features"),
+      ...mounts,
+      ...leaving,
+      ...update.edits.filter(({ change }) => !change),
+    ];
     // It looks for them only if it has something to write.
     const remark = "a change is already pending on the guest";
     const pending = pendingKeys(update).map((setting) => ({ setting, remark, isDoubtful: true }));

@@ -12,7 +12,9 @@ export function recordedCases(type, { label }) {
 
 /** The cluster as it stood before the apply, and `check(...flags)` for `tfpx check --plan` on these cases' plan. */
 export async function replay(provider, cases, { files, env } = {}) {
-  const cluster = await clusterWith({ guests: cases.map(({ guest }) => guest) });
+  // A guest without a drive would be given one.
+  const guests = cases.map(({ guest }) => ({ ...guest, config: { scsi0: undefined, ...guest.config } }));
+  const cluster = await clusterWith({ guests });
   for (const { vmid, config, pending, pendingDeletes } of cases.map(({ guest }) => guest))
     Object.assign(cluster.guest(vmid), { config, pending, pendingDeletes: new Set(pendingDeletes) });
   const plan = {
