@@ -8,6 +8,8 @@ export interface Companion {
   readonly origins: readonly Origin[];
   readonly draft: Draft;
   readonly condition: string | undefined;
+  /** The meta-arguments that it takes from the resource. */
+  readonly shares: RegExp;
 }
 
 /** `[count.index]`, `[each.key]` or nothing. */
@@ -36,5 +38,6 @@ export function repeated({ draft, condition }: Companion, repetition: ReadonlyMa
   const result = new Draft("");
   for (const [name, text] of meta) result.set(name, text);
   for (const [name, { text }] of draft.args) result.set(name, adapt(text));
+  result.blocks.push(...draft.blocks);
   return result;
 }

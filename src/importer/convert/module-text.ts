@@ -24,6 +24,7 @@ import type { Findings } from "./findings.ts";
 import { allOrigins, iteratorOf, leftovers, META, readGiven } from "./given.ts";
 import { itemsOf, Layout, originsIn, outdented, ownComments } from "./layout.ts";
 import { lifecycleEdits, newLifecycle, withinDraft } from "./lifecycle.ts";
+import { Links } from "./links.ts";
 import type { ModuleText } from "./modules.ts";
 import { placeOf } from "./outcomes.ts";
 import { type Names, References, textWith } from "./references.ts";
@@ -51,6 +52,7 @@ export class ModuleConverter {
   readonly lookups = new Map<string, Lookup>();
   /** The names of the resources that were added, as `TYPE.NAME`. */
   readonly companions = new Set<string>();
+  readonly links = new Links();
   private readonly references: References;
   private readonly givens = new Map<Body, Given | null>();
 
@@ -71,10 +73,11 @@ export class ModuleConverter {
           `${labels.join(".")} is used whole, and its attributes have other names in ${conversion.to.name}`,
           "Name the attributes that are needed, as in { name = ….name }, and convert again.",
         ),
-      warnPartial: (at) =>
-        findings.warn(
+      refuseBlocks: (at) =>
+        findings.refuse(
           at,
-          `these blocks are used whole, and now have only the attributes that ${conversion.to.name} has too`,
+          `a nested block is used whole, and ${conversion.to.name} does not have all of its attributes`,
+          "Name the attributes that are needed, as in [for disk in ….disk : { size = disk.size }], and convert again.",
         ),
     });
   }
@@ -184,6 +187,14 @@ export class ModuleConverter {
     const { conversion, versions } = this.request;
     const given = this.givenOf(block);
     const reading = given && conversion.types.get(given.type)?.read(attribute, resource, given, versions);
+    if (given && reading?.onlyLinked) {
+      const type = conversion.types.get(given.type)?.type;
+      const address = `${type}.${block.labels[1]}`;
+      const part = (suffix: string): string =>
+        `${type}.${this.partName(block, suffix)}${resource.slice(address.length)}`;
+      const isDirect = resource === address || resource.startsWith(`${address}[`);
+      this.links.add({ at, reading, target: isDirect ? { given, resource, part } : undefined });
+    }
     const written = given?.args.get(attribute)?.term;
     if (reading || !written || /\b(each|count)\./.test(written.text))
       return reading || this.refuseAttribute(attribute, at);
@@ -197,6 +208,10 @@ export class ModuleConverter {
     for (let number = 2; blocks.has(`${prefix}.${name}`) || (prefix.startsWith("data.") && locals.has(name)); number++)
       name = `${wanted}_${number}`;
     return name;
+  }
+
+  private partName({ labels: [type = "", name] }: Block, suffix: string): string {
+    return this.freeName(type, `${name}_${suffix}`);
   }
 
   private converted(block: Block, own: TypeConversion | undefined): string {
@@ -218,7 +233,8 @@ export class ModuleConverter {
     const add = (list: string, item: string): void =>
       void additions.set(list, unique([...(additions.get(list) ?? []), item]));
     const companion = (type: string, origins: readonly Origin[], condition?: string): Companion => {
-      companions.push({ type, name: this.freeName(type, name), origins, condition, draft: new Draft("") });
+      const shares = type === "terraform_data" ? /^(count|for_each)$/ : /^(count|for_each|provider)$/;
+      companions.push({ type, name: this.freeName(type, name), origins, condition, shares, draft: new Draft("") });
       return companions.at(-1) as Companion;
     };
     const context: BlockContext = {
@@ -229,6 +245,19 @@ export class ModuleConverter {
       warn: (...args) => findings.warn(...args),
       ignore: (path) => add("ignore_changes", path),
       companion: (...args) => companion(...args).draft,
+      part: (suffix) => {
+        const [part, shares] = [new Draft(""), /^(count|for_each|provider|depends_on)$/];
+        companions.push({
+          type: own?.type ?? "",
+          name: this.partName(block, suffix),
+          origins: [],
+          condition: undefined,
+          shares,
+          draft: part,
+        });
+        return part;
+      },
+      linked: (argument) => this.links.take(argument),
       template: (kind, term) => {
         // Another resource of this module is not on the cluster yet when the templates are listed.
         const [, sibling] = new RegExp(`^(${escapeRegExp(own?.type ?? "")}\\..*)\\.name$`).exec(term.text) ?? [];
@@ -278,7 +307,7 @@ export class ModuleConverter {
       kept.push([{ span: block, above: [], followsBlankLine: true }, newLifecycle(additions, unit)]);
     const after = companions.flatMap((each) => {
       this.companions.add(`${each.type}.${each.name}`);
-      const repetition = meta(each.type === "terraform_data" ? /^(count|for_each)$/ : /^(count|for_each|provider)$/);
+      const repetition = meta(each.shares);
       return ["", ...layout.block(`resource ${quote(each.type)} ${quote(each.name)}`, repeated(each, repetition))];
     });
     const header = own ? `resource ${quote(own.type)} ${quote(name)}` : `provider ${quote(block.labels[0] ?? "")}`;

@@ -30,7 +30,7 @@ export interface ReferenceRules {
   read(block: Block, attribute: string, resource: string, at: Span): Reading | undefined;
   refuseAttribute(attribute: string, at: Span): void;
   refuseWhole(block: Block, at: Span): void;
-  warnPartial(at: Span): void;
+  refuseBlocks(at: Span): void;
 }
 
 /** How many levels each function takes off a collection of resources. */
@@ -60,6 +60,14 @@ function replacing(span: Span, text: string): Splice[] {
   ];
 }
 
+/** Whether each use of `name` reads one of these attributes. */
+function readsOnly(expression: Expression, name: string, attributes: object): boolean {
+  if (expression.kind === "name") return expression.name !== name;
+  if (expression.kind === "traversal" && expression.target.kind === "name" && expression.target.name === name)
+    return Object.hasOwn(attributes, String(constantOf(expression.key)));
+  return operandsOf(expression).every((operand) => readsOnly(operand, name, attributes));
+}
+
 export class References {
   private readonly locals = new Map<string, Rewritten>();
 
@@ -72,7 +80,7 @@ export class References {
   value(expression: Expression, names: Names): readonly Splice[] {
     const { edits, held, nested } = this.rewrite(expression, names);
     if (held) this.rules.refuseWhole(held.block, expression);
-    if (nested) this.rules.warnPartial(expression);
+    if (nested) this.rules.refuseBlocks(expression);
     return edits;
   }
 
@@ -161,7 +169,7 @@ export class References {
       const text = nested.attributes[String(constantOf(first))]?.("item");
       if (text) return { edits: replacing(expression, `[for item in ${nested.list} : ${text}]`) };
     }
-    if (nested) this.rules.warnPartial(expression);
+    if (nested) this.rules.refuseBlocks(expression);
     if (!held || !first)
       return {
         edits: [...edits, ...keys.flatMap((key) => this.value(key, names))],
@@ -172,7 +180,7 @@ export class References {
     const [index, member] = rest.map(constantOf);
     const direct =
       rest.length === 2 && reading.blocks?.attributes[String(member)]?.(`${reading.blocks.list}[${index}]`);
-    if (reading.blocks && !direct) this.rules.warnPartial(expression);
+    if (reading.blocks && !direct) this.rules.refuseBlocks(expression);
     const tail = rest.map((key) =>
       typeof constantOf(key) === "string" ? `.${constantOf(key)}` : `[${constantOf(key) ?? textOf(key)}]`,
     );
@@ -190,14 +198,16 @@ export class References {
     const { collection, keyName, valueName, key, value, condition, result } = expression;
     const { edits, held, nested } = this.rewrite(collection, outer);
     if (held?.depth === 0) this.rules.refuseWhole(held.block, collection);
-    if (nested) this.rules.warnPartial(collection);
+    const readsKnown = (part: Expression | undefined): boolean =>
+      !part || readsOnly(part, valueName, nested?.attributes ?? {});
+    if (nested && (nested.item || ![key, value, condition].every(readsKnown))) this.rules.refuseBlocks(collection);
     const names = new Map([
       ...outer,
       [keyName ?? "", undefined],
       [valueName, held && { ...held, depth: held.depth - 1 }],
     ]);
     const item = this.rewrite(value, names);
-    if (item.nested) this.rules.warnPartial(value);
+    if (item.nested) this.rules.refuseBlocks(value);
     const others = [key, condition].flatMap((part) => (part ? this.value(part, names) : []));
     const depth = (item.held?.depth ?? 0) + (result === "groups" ? 2 : 1);
     return { edits: [...edits, ...item.edits, ...others], held: item.held && { ...item.held, depth } };
@@ -217,7 +227,7 @@ export class References {
     const all = expressions.map((each) => ({ each, ...this.rewrite(each, names) }));
     const held = all.find((one) => one.held)?.held;
     for (const one of all) {
-      if (one.nested) this.rules.warnPartial(one.each);
+      if (one.nested) this.rules.refuseBlocks(one.each);
       if (one.held && (one.held.depth !== held?.depth || one.held.block.labels[0] !== held.block.labels[0]))
         this.rules.refuseWhole(one.held.block, one.each);
     }

@@ -47,7 +47,13 @@ function renamed(entry: StateInstance, { types }: Conversion): StateInstance {
 /** Entries that have no block, or whose type has no conversion, would be left without a provider. */
 export function strandedEntries(project: Project, conversion: Conversion): Diagnostic[] {
   return (project.state?.instances ?? []).flatMap(({ mode, type, address }) => {
-    if (mode !== "managed" || !conversion.isOwnType(type) || project.configuration.instances.has(address)) return [];
+    if (mode !== "managed" || !conversion.isOwnType(type)) return [];
+    const block = project.configuration.instances.get(address)?.block;
+    if (block && conversion.types.get(type)?.isMadeAnew) {
+      const message = `it exists already, and ${conversion.to.name} could take its place only by changing the guests that use it`;
+      return problem("not-convertible", address, message, conversion.adviceFor(type), block);
+    }
+    if (project.configuration.instances.has(address)) return [];
     const advice =
       "Apply first, so that state and the configuration agree. If it is there under other variables, pass those.";
     return problem(

@@ -140,6 +140,7 @@ export function convertText(target: Target, options: TextOptions): ConvertedText
     const converter = new ModuleConverter(module, new Set(requirements.map(({ entry }) => entry.name)), request);
     converters.set(place, converter);
     const edits = new Map(module.bodies.map((body) => [body.file, isJson(body.file) ? [] : converter.editsOf(body)]));
+    converter.links.refuseRest(findings);
     const others = requirements.flatMap((each) => requirementEdits(each, conversion, constraint, module === all[0]));
     for (const [name, child] of module.children) {
       const call = module.definition.blocks.get(name) as Block;

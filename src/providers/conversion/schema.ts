@@ -5,7 +5,7 @@ import type { JsonObject } from "../../terraform/state.ts";
 import type { Provider } from "../schema.ts";
 import type { Settings } from "../settings.ts";
 import type { Version } from "../version.ts";
-import type { Draft, Given, Origin } from "./blocks.ts";
+import type { Draft, Given, GivenArgument, Origin } from "./blocks.ts";
 import type { Term } from "./terms.ts";
 
 export interface Conversion {
@@ -41,6 +41,8 @@ export interface TemplateLookup {
 
 export interface TypeConversion {
   readonly type: string;
+  /** What it manages on the cluster is another thing afterwards, so an entry of state cannot be handed over. */
+  readonly isMadeAnew?: boolean;
   convert(given: Given, draft: Draft, context: BlockContext): void;
   /** The expression that gives what `resource.attribute` gave. */
   read(attribute: string, resource: string, given: Given, versions: Versions): Reading | undefined;
@@ -50,8 +52,18 @@ export interface TypeConversion {
 
 export interface Reading {
   readonly text: string;
+  /** The reference is refused in these words, unless a conversion takes it with `linked`. */
+  readonly onlyLinked?: { readonly problem: string; readonly advice: string };
   /** For a list of blocks: how to read each attribute of one of them, and the list that has them now. */
   readonly blocks?: { readonly list: string; readonly attributes: Readonly<Record<string, (block: string) => string>> };
+}
+
+/** An instance of another converted resource. */
+export interface Linked {
+  readonly given: Given;
+  readonly resource: string;
+  /** The same instance of one of its parts. */
+  part(suffix: string): string;
 }
 
 export interface Versions {
@@ -72,6 +84,10 @@ export interface BlockContext {
   template(kind: Guest["type"], name: Term): string;
   /** A resource beside this one, with an instance for each of its own for which `condition` holds. */
   companion(type: string, origins: readonly Origin[], condition?: string): Draft;
+  /** A further resource of the same type and with the same instances, where one block becomes several. */
+  part(suffix: string): Draft;
+  /** The instance, if the argument is nothing but a reference to it that is `onlyLinked`. */
+  linked(argument: GivenArgument): Linked | undefined;
   /** Replaces the resource when this value changes. */
   replaceOn(term: Term, origin: Origin): void;
   /** The converted resource, as its companion refers to it. */

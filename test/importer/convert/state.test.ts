@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { requirementsOf, TELMATE, TEMPLATES, vmResource } from "../../providers-live/support/index.ts";
 import { estate } from "../../support/estate.ts";
@@ -39,7 +41,21 @@ test("each entry is replaced by one of bpg's that has its template, and undo put
   expect([where.files(), resourcesOf(where)]).toEqual([files, resources]);
 });
 
+async function withIsoInState() {
+  const where = await site();
+  const state = JSON.parse(where.stateText());
+  const instances = [{ schema_version: 0, attributes: { id: "local:iso/tf-ci-a.iso" } }];
+  state.resources.push({ ...state.resources[0], type: "proxmox_cloud_init_disk", instances });
+  writeFileSync(where.statePath, JSON.stringify(state));
+  writeFileSync(
+    join(where.cwd, "iso.tf"),
+    'resource "proxmox_cloud_init_disk" "a" {\nname = "a"\npve_node = "alder"\nstorage = "local"\nuser_data = "u"\n}\n',
+  );
+  return where;
+}
+
 test.for([
+  ["state holds a cloud-init ISO", withIsoInState, /exists already[\s\S]*cicustom/],
   ["its template is gone", () => site({}, undefined, []), /no template named vm-template/],
   [
     "it has left the configuration",

@@ -62,6 +62,11 @@ test.for([
     "input = each.value.vm_id",
   ],
   [
+    "a loop that names attributes of the disks",
+    vm() + output("[for disk in proxmox_vm_qemu.a.disk : { size = disk.size }]"),
+    'size = "${item.size}G"',
+  ],
+  [
     "a moved block",
     `${vm()}moved {\n  from = module.m.proxmox_vm_qemu.b\n  to = proxmox_vm_qemu.a\n}\n`,
     `from = module.m.${VM}.b to = ${VM}.a`,
@@ -95,6 +100,66 @@ test("every obstacle is listed with its line, and nothing is written", async () 
       .problems.map(({ location }) => Number(location.split(":").at(-1)))
       .sort((a, b) => a - b),
   ).toEqual([4, 9, 12, 14]);
+});
+
+test.for([
+  "proxmox_vm_qemu.a.disk",
+  "proxmox_vm_qemu.a.network[0]",
+  "{ for i, card in proxmox_vm_qemu.a.network : i => card }",
+  "[for disk in proxmox_vm_qemu.a.disk : disk.linked_disk_id]",
+])("%s would not keep its value, and is refused", async (value) => {
+  const main = vm() + output(value);
+  const { status, stdout, files } = await convert(main);
+  expect([status, files["main.tf"]]).toEqual([2, main]);
+  expect(JSON.parse(stdout).problems).toMatchObject([{ code: "not-convertible", location: "main.tf:7" }]);
+});
+
+const ISO = "proxmox_cloud_init_disk.ci[0].id";
+const FILE = "proxmox_virtual_environment_file";
+const iso = (body = "user_data = var.user") =>
+  `resource "proxmox_cloud_init_disk" "ci" {\ncount = 1\nname = "a"\npve_node = "alder"\nstorage = "nfs"\n${body}\n}\n`;
+const drive = (value = ISO, slot = "sata0") => `disk {\nslot = "${slot}"\ntype = "cdrom"\niso = ${value}\n}\n`;
+
+test("a cloud-init ISO becomes snippets, and its drive a cloud-init drive", async () => {
+  const user = "<<EOT\n#cloud-config\nusers:\n  - name: ${var.name}\nEOT\n";
+  const contents = `user_data = ${user}# static\nnetwork_config = var.network\nvendor_data = <<EOT\nEOT`;
+  const { status, output: said, files } = await convert(vm(drive()) + iso(contents));
+  expect(status, said).toBe(0);
+  expect(said).toMatch(/converted-differently[\s\S]*must allow snippets.*SSH/);
+  expect(files["main.tf"]).toContain(user);
+  const text = files["main.tf"].replace(/\s+/g, " ");
+  const idOf = (name) =>
+    `"\${${FILE}.${name}[0].datastore_id}:snippets/\${${FILE}.${name}[0].source_raw[0].file_name}"`;
+  expect(text).toContain(
+    `interface = "sata0" type = "nocloud" user_data_file_id = ${idOf("ci")} network_data_file_id = ${idOf("ci_network")}`,
+  );
+  expect(text).toContain(
+    `"${FILE}" "ci_network" { count = 1 node_name = "alder" datastore_id = "nfs" content_type = "snippets"`,
+  );
+  expect(text).toContain('# static source_raw { data = var.network file_name = "tf-ci-a-network.yaml" }');
+  expect(text).not.toMatch(/cdrom|vendor|dhcp/);
+});
+
+test("a VM whose ISO has no network config keeps DHCP", async () => {
+  expect((await convert(vm(drive()) + iso())).files["main.tf"]).toContain('address = "dhcp"');
+});
+
+test.for([
+  ["its id is an output", iso() + output(ISO), /has no id/],
+  ["its id is in an expression", iso() + vm(drive(`var.on ? ${ISO} : null`)), /has no id/],
+  ["it has no user data", iso("") + vm(drive()), /user_data may be unset/],
+  ["a file may be null", optional("string") + iso('user_data = "u"\nmeta_data = var.x'), /meta_data may be unset/],
+  ["the VM has snippets too", iso() + vm(`${drive()}cicustom = "user=a:snippets/b"`), /one drive for both/],
+  ["the VM has it twice", iso() + vm(drive() + drive(ISO, "sata1")), /one drive for both/],
+  [
+    "the VM has a cloud-init drive too",
+    iso() + vm(`${drive()}disk {\nslot = "ide2"\ntype = "cloudinit"\nstorage = "s"\n}`),
+    /one drive for both/,
+  ],
+])("a cloud-init ISO is refused when %s", async ([, main, message]) => {
+  const { status, stdout, files } = await convert(main);
+  expect([status, files["main.tf"]]).toEqual([2, main]);
+  expect(stdout).toMatch(message);
 });
 
 test("a module that another root calls is copied with its files, and one that none does is converted in place", async () => {

@@ -16,6 +16,7 @@ import {
   type Term,
   tuple,
 } from "../terms.ts";
+import { hasSnippetsOfIso, refuseSecondSource } from "./cloud-init-disk.ts";
 import { inherited, rename } from "./guest.ts";
 
 export const FAMILIES = { ipv4: ["ip", "gw"], ipv6: ["ip6", "gw6"] } as const;
@@ -69,6 +70,10 @@ export function onlyIfSet(block: Draft | undefined, sources: readonly (GivenArgu
 
 /** After `carry`, which has converted the user's name and DNS. */
 export function convertCloudInit(given: Given, draft: Draft, context: BlockContext): void {
+  for (const name of hasSnippetsOfIso(draft) ? given.args.keys() : []) {
+    const argument = /^(ipconfig\d+|cicustom|cloudinit_cdrom_storage)$/.test(name) && given.peek(name);
+    if (argument) refuseSecondSource(argument, context);
+  }
   ipConfigs(given, draft);
   rename(given, "cipassword", draft, "initialization.user_account.password");
   const [keys, custom, storage] = ["sshkeys", "cicustom", "cloudinit_cdrom_storage"].map((name) => given.take(name));

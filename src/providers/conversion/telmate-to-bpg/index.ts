@@ -13,6 +13,7 @@ import type { Draft, Given } from "../blocks.ts";
 import type { BlockContext, Conversion, TemplateLookup, TypeConversion } from "../schema.ts";
 import { isSetCondition, joined, mayBeBlank } from "../terms.ts";
 import { containerAttributes, vmAttributes } from "./attributes.ts";
+import { cloudInitDisk } from "./cloud-init-disk.ts";
 import { convertContainer } from "./container.ts";
 import { drop, dropAloud, HA_TYPE, rename } from "./guest.ts";
 import { convertVm } from "./vm.ts";
@@ -108,6 +109,7 @@ export const telmateToBpg: Conversion = {
     [telmateVm.names[0], { type: vm.names[0], convert: convertVm, ...vmAttributes }],
     [lxc.names[0], { type: container.names[0], convert: convertContainer, ...containerAttributes }],
     ["proxmox_pool", pool],
+    ["proxmox_cloud_init_disk", cloudInitDisk],
   ]),
   adviceFor: (type) => ADVICE[type] ?? "Move it to a root module of its own, and convert again.",
   providerBlock,

@@ -8,6 +8,7 @@ import type { Draft, Given, Origin, Repetition } from "../blocks.ts";
 import { blockIn, carry, type Pair, pairsOf } from "../by-key.ts";
 import type { BlockContext, Versions } from "../schema.ts";
 import { computed, constantTerm, gibOf, inline, joined, mayBe, operand, type Term } from "../terms.ts";
+import { attachSnippets, hasSnippetsOfIso, refuseSecondSource } from "./cloud-init-disk.ts";
 import { drop, rename } from "./guest.ts";
 
 const IGNORED = "an ignored slot is left out, and bpg detaches a disk without a block when it next changes another";
@@ -70,6 +71,11 @@ function dataDisk(
 
 function cdrom({ given, slot, origins, repetition }: Drive, draft: Draft, context: BlockContext): void {
   const [iso, isPhysical] = [given.take("iso"), given.take("passthrough")?.term.constant === true];
+  const linked = iso && !repetition && context.linked(iso);
+  if (linked) {
+    attachSnippets(linked, slot, given, draft, context);
+    return;
+  }
   if (!repetition && draft.blocks.some((block) => block.type === "cdrom" && !block.repetition)) {
     context.refuse(
       given.origin.span,
@@ -96,7 +102,13 @@ function loop(repetition: Repetition, value: string, condition?: string): string
   return `[for ${body.includes(`${iterator}.key`) ? "key, " : ""}${iterator} in ${collection} : ${inLoop(body, repetition)}]`;
 }
 
-function cloudInitDrive({ given, slot, origins, repetition }: Drive, draft: Draft, condition?: string): void {
+function cloudInitDrive(
+  { given, slot, origins, repetition }: Drive,
+  draft: Draft,
+  context: BlockContext,
+  condition?: string,
+): void {
+  if (hasSnippetsOfIso(draft)) refuseSecondSource(given, context);
   const storage = given.take("storage");
   const only = ({ text }: Term): string => (repetition ? `one(${loop(repetition, text, condition)})` : text);
   if (storage) draft.set("initialization.datastore_id", only(storage.term), ...origins, storage.origin);
@@ -125,7 +137,7 @@ function nested(chain: readonly Given[], draft: Draft, context: BlockContext): v
   const origins = chain.map(({ origin }) => origin);
   const drive = { given, slot: constantTerm(chain[2]?.type ?? ""), origins, repetition: first?.repeats };
   if (given.type === "cdrom") cdrom(drive, draft, context);
-  else if (given.type === "cloudinit") cloudInitDrive({ ...drive, origins: origins.slice(2) }, draft);
+  else if (given.type === "cloudinit") cloudInitDrive({ ...drive, origins: origins.slice(2) }, draft, context);
   else dataDisk(drive, draft, context);
 }
 
@@ -152,8 +164,8 @@ function listed(given: Given, draft: Draft, context: BlockContext): void {
     const some = kinds.length > 1 ? { ...drive, repetition: { ...own, collection } } : drive;
     if (kind === "disk") dataDisk(some, draft, context);
     else if (kind === "cdrom") cdrom(some, draft, context);
-    else if (kinds.length > 1) cloudInitDrive({ ...drive, repetition: own }, draft, condition);
-    else cloudInitDrive(drive, draft);
+    else if (kinds.length > 1) cloudInitDrive({ ...drive, repetition: own }, draft, context, condition);
+    else cloudInitDrive(drive, draft, context);
   }
   if (mayBe(type, "ignore")) context.warn(given.origin.span, IGNORED);
   if (!kinds.includes("disk")) drop(given, "size format backup storage");
