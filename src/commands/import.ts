@@ -178,7 +178,7 @@ async function carryOut(
   if (delivery.outcome === "written") {
     const [init, apply] = ["init", "apply"].map((word) => mention(program(new Binary(writer.options).name, word)));
     if (needsInit) terminal.print(`Run ${init}, with the provider's credentials in the environment.`);
-    if (imported.some(({ method }) => method === "import-block"))
+    if (imported.some(({ method, memberships }) => method === "import-block" || memberships?.length))
       terminal.print(`${apply} carries out the import blocks. It writes nothing to the cluster for them.`);
   }
   return conclude(terminal, diagnostics, {

@@ -1,6 +1,6 @@
 // Which fields of a table are compared with a guest, and what PVE calls them.
 import { remember, unique } from "../support/collections.ts";
-import type { JsonObject } from "../terraform/state.ts";
+import { isObject, type JsonObject } from "../terraform/state.ts";
 import { isBlank } from "./attributes.ts";
 import type { Block, Field, Table } from "./schema.ts";
 import { entryFor, isTooNew, tableFor } from "./table.ts";
@@ -75,13 +75,14 @@ export function comparedEntries(
   // State has something blank for each name, while a configuration has only those that are written.
   const isUsed = (old: string, current: string): boolean =>
     !isBlank(values[old]) || ((values[old] ?? null) !== null && !(current in values));
+  // A value that is not known yet is an empty object.
+  const isWritten = (name: string): boolean => isObject(values[name]) || !isBlank(values[name]);
   const byOldName = new Set<string>();
   for (const [name, { renamedTo }] of all)
     if (renamedTo && (!exists(renamedTo) || isUsed(name, renamedTo))) byOldName.add(renamedTo);
   return all.filter(
     ([name, { renamedTo, rivals }]) =>
-      (renamedTo ? byOldName.has(renamedTo) : !byOldName.has(name) && exists(name)) &&
-      !rivals?.some((rival) => !isBlank(values[rival])),
+      (renamedTo ? byOldName.has(renamedTo) : !byOldName.has(name) && exists(name)) && !rivals?.some(isWritten),
   );
 }
 

@@ -57,13 +57,15 @@ function blocksFor({ fields, keys, isWritten }: Block, source: ImportContext): B
 }
 
 export function bodyFor(table: Table, source: ImportContext, prefix: string): Fields {
-  const entries = Object.entries(tableFor(table, source.version)).flatMap(([name, entry]) => {
+  const usual = tableFor(table, source.version);
+  const entries = Object.entries(usual).flatMap(([name, entry]) => {
     const isLacking = isTooNew(entry, source.version);
     const own = { ...source, path: prefix + name, ...(isLacking && { ignored: [] }) };
     const value = "fields" in entry ? blocksFor(entry, own) : argumentFor(entry, own);
     if (isLacking && (value !== undefined || own.ignored.length > 0))
       source.omitted.push(`${own.path.replace(/\[\d+\]/g, "")} (needs provider ${entry.since})`);
-    return value === undefined || isLacking ? [] : [[name, value]];
+    const hasNewerName = !!entry.renamedTo && entry.renamedTo in usual;
+    return value === undefined || isLacking || hasNewerName ? [] : [[name, value]];
   });
   return Object.fromEntries(entries);
 }

@@ -60,3 +60,24 @@ test("an attached guest is shown with its evidence", async () => {
   const { run } = await site({ provider: BPG, files: { "main.tf": main }, guests: [{ vmid: 100, name: "web" }] });
   expect((await run(["import", "--missing"])).stdout).toMatch(/100 +alder +\S+vm\.a +it has the same name/);
 });
+
+test("the apply is asked for when only the HA resource has an import block", async () => {
+  const { run } = await site({ provider: BPG_OLD, guests: AWKWARD });
+  expect((await run(["import", "--vmid", "306"])).stdout).toContain("carries out the import blocks");
+});
+
+test.for([
+  [["ip=dhcp", "", "ip6=auto"], ["net1"]],
+  [["", "", "ip=dhcp", ""], ["net0 and net1"]],
+  [["ip=dhcp", "ip=manual", "ip=dhcp"], []],
+  [["ip=dhcp", ""], []],
+  [["", ""], []],
+])("a container with the addresses %j is warned of for %j", async ([addresses, bare]) => {
+  const cards = addresses.map((each, index) => [`net${index}`, `name=eth${index},bridge=vmbr0${each && `,${each}`}`]);
+  const { json } = await site({
+    provider: BPG,
+    guests: [{ vmid: 200, type: "lxc", config: Object.fromEntries(cards) }],
+  });
+  const warnings = (await json(["import", "--all"])).warnings.filter(({ code }) => code === "first-update");
+  expect(warnings.map(({ message }) => /no address on (.*), so/.exec(message)[1])).toEqual(bare);
+});

@@ -8,11 +8,18 @@ import { configurationOf, SOURCES, SUITES } from "../checks/impact/fields/index.
 import { verdictOn } from "../checks/impact/fields/verdicts.ts";
 import { drivesOf, isCloudInit, isGuestVolume } from "../simulator/drives.ts";
 import { isTemplate, mergedConfig } from "../simulator/guests.ts";
-import { BPG, liveRoot, TELMATE } from "./support/index.ts";
+import { BPG, liveRoot, TELMATE, TELMATE_RC08, TELMATE_RC09 } from "./support/index.ts";
 
 /** The binary writes the whole state after each resource, so the cost of one root module grows with its square. */
 const BATCH = 60;
 const PARALLEL = "-parallelism=40";
+
+/** These start a new VM twice unless it is a clone, and fail on a real cluster too (Telmate's issue 1542). */
+const STARTING_TWICE = [TELMATE_RC08, TELMATE_RC09];
+const stopped = (each) => ({
+  ...each,
+  before: { ...each.before, ["vm_state" in each.before ? "vm_state" : "power_state"]: "stopped" },
+});
 
 const dataOf = (guest, isUnused) =>
   drivesOf(mergedConfig(guest)).flatMap(([key, drive]) =>
@@ -102,12 +109,15 @@ async function carryOut(context, { provider, name: type }, given) {
     cases = cases.filter((each) => !wrong.includes(each));
     await untilAccepted(write, ...args);
   }
-  await untilAccepted(
-    () => root.write(configurationOf(provider, type, cases, "before")),
-    "apply",
-    "-auto-approve",
-    "-refresh=false",
-  );
+  const create = (shaped) =>
+    untilAccepted(
+      () => root.write(configurationOf(provider, type, cases.map(shaped), "before")),
+      "apply",
+      "-auto-approve",
+      "-refresh=false",
+    );
+  if (type === "proxmox_vm_qemu" && STARTING_TWICE.includes(provider)) await create(stopped);
+  await create((each) => each);
   for (const { gui, vmid } of cases) await gui?.(cluster, vmid);
 
   const file = join(root.env.TMPDIR, "saved.tfplan");

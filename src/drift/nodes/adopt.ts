@@ -15,6 +15,7 @@ import { locationOf } from "../../support/location.ts";
 import { counted } from "../../support/text.ts";
 import type { StateInstance } from "../../terraform/state.ts";
 import type { ChangeDraft } from "../change.ts";
+import { EDITS } from "../edit-settings.ts";
 import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
 import { explainStateReaders, setArguments } from "../set-arguments.ts";
 import { followsCluster } from "../three-way.ts";
@@ -121,14 +122,6 @@ function followInIds(revision: Revision, moved: readonly NodeMove[]): Diagnostic
   revision.advance(draftOf(context.files, edits)?.changes ?? []);
   return results.filter((each) => "severity" in each);
 }
-
-const EDITS = {
-  value: "value changed",
-  key: "key added",
-  expression: "expression replaced",
-  pin: "pinned",
-  unpin: "pin removed",
-};
 
 function fixOf({ address, from, to, repairs, isImport }: NodeMove, edit: Candidate | undefined): Fix {
   const how = edit ? `${EDITS[edit.kind]} at ${locationOf(edit.at)}` : isImport ? "import id" : "state only";

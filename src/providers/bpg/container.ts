@@ -1,11 +1,12 @@
 import { familyOf, storageOf } from "../../pve/drives.ts";
+import { listed } from "../../support/text.ts";
 import { looksSecret } from "../../terraform/secrets.ts";
-import { type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
+import { caveat, type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, mountPath, rootStorage, sizeInGib, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
 import { isStarted, node, POWER, pool, vmid } from "../guest-fields.ts";
-import type { DeclaredDisk, Disks, Field, ImportContext, Table, WritableType } from "../schema.ts";
-import { isGapless } from "../settings.ts";
+import type { Caveat, DeclaredDisk, Disks, Field, ImportContext, Table, WritableType } from "../schema.ts";
+import { isGapless, type Settings } from "../settings.ts";
 import { fromPve } from "../table.ts";
 import { CREATE_ONLY, MAC, REPLACE, RESTART, TAGS, TEXT } from "../values.ts";
 import { isBefore } from "../version.ts";
@@ -48,10 +49,23 @@ function numbered(family: string): (source: ImportContext) => string[] {
 }
 
 /** The provider reads a block for each of these, although it writes one to each card in turn. */
-function cardsWithAddresses({ config }: ImportContext): string[] {
+function cardsWithAddresses({ config }: Pick<ImportContext, "config">): string[] {
   return config
     .numbered("net")
     .filter((key) => ["ip", "gw", "ip6", "gw6"].some((name) => config.options(key).has(name)));
+}
+
+/** No blocks suit both directions: an empty one for such a card is not read back, and so is a change in every plan. */
+function shiftedAddresses(config: Settings): Caveat | undefined {
+  const [cards, addressed] = [config.numbered("net"), cardsWithAddresses({ config })];
+  const earlier = cards.slice(0, cards.findLastIndex((key) => addressed.includes(key)) + 1);
+  const bare = earlier.filter((key) => !addressed.includes(key));
+  if (bare.length === 0) return undefined;
+  const names = listed(bare, bare.length);
+  return caveat(
+    `there is no address on ${names}, so bpg's first change of any card or address moves the later addresses to the wrong cards; no plan shows this`,
+    `Before you change its block, add ip=manual to ${names} in PVE, and run \`tfpx sync\`.`,
+  );
 }
 
 /** The provider takes all of the variables or none, and none is written if one may be a password. */
@@ -277,6 +291,7 @@ export const container: WritableType = {
   forecast: (situation) => askingStoredNode(situation, "replace"),
   deadlineMs: (planned) => deadlineMs(planned, LONGEST_CONTAINER_MS),
   oldest: OLDEST,
+  surprises: shiftedAddresses,
   prepare({ guest, version, writesStateDirectly, ignored }): void {
     // An import never reads the pool, and setting it replaces the container.
     if (guest.pool && !writesStateDirectly && !needsPoolMembership(guest, version)) ignored.push("pool_id");

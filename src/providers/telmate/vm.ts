@@ -101,6 +101,12 @@ function ipConfig(key: string): Field {
   return text(key, { type: OPTIONS, read, ...RESTART });
 }
 
+/** The old name of both `device_id` and `port_id`. From version 3, a SPICE port is a block without any id. */
+function usbHost({ settings, version }: ImportContext): string | undefined {
+  const host = settings.text("host");
+  return host?.toLowerCase() === "spice" && !isBefore(version, "3.0.0") ? undefined : host;
+}
+
 const fields: Table = {
   name: text("name", { ...COMPUTED, rejectsZero: true }),
   target_node: node,
@@ -216,10 +222,9 @@ const fields: Table = {
     ({ config }) => config.numbered("usb").filter((key) => numberOf(key) < 5),
     {
       id,
-      // A device with none of the three ids is a SPICE port.
-      host: derived(({ settings }) => void settings.text("host", /^spice$/i)),
+      host: derived(usbHost, { setting: "device", renamedTo: "device_id" }),
       device_id: text("host", { setting: "device", type: { ...TEXT, accepts: /:/ } }),
-      port_id: text("host", { setting: "port", type: { ...TEXT, accepts: /^\d+-/ } }),
+      port_id: text("host", { setting: "port", type: { ...TEXT, accepts: /^\d+-/ }, rivals: ["host"] }),
       mapping_id: text("mapping"),
       usb3: flag("usb3"),
     },

@@ -236,3 +236,30 @@ test("status says that it only assumes a node that a data source gives", async (
   site.edit('"alder"', "data.terraform_remote_state.site.outputs.node");
   expect((await site.run(["status"])).stdout).toMatch(/\(unknown\).*keep its node, if that value is unchanged/);
 });
+
+describe("a Telmate USB device that is written as host", () => {
+  const usb = (argument, host, usb0) =>
+    oneGuest(
+      `  usb {\n    id = 0\n    ${argument}\n  }\n`,
+      { usb: [{ id: 0, host, device_id: "", port_id: "", mapping_id: "", usb3: false }] },
+      { config: { usb0 }, ...telmate("proxmox_vm_qemu") },
+    );
+
+  test.each([
+    ['host = "1234:5678"', "1234:5678"],
+    ['host = "1-2"', "1-2"],
+    ["host = data.external.usb.result.port", "1-2"],
+    ['device_id = "1234:5678"', "1234:5678"],
+    ['port_id = "1-2"', "1-2"],
+  ])("agrees with its guest under %s", async (argument, host) => {
+    expect(await (await usb(argument, host, `host=${host}`)).sides()).toEqual([]);
+  });
+
+  test.each(["1234:9999", "1-3"])("takes %s in the same argument", async (host) => {
+    const site = await usb('host = "1234:5678"', "1234:5678", `host=${host}`);
+    const before = site.read();
+    expect(await site.sides()).toEqual(["usb0.device cluster"]);
+    await site.run(["sync"]);
+    expect(site.read()).toBe(before.replace("1234:5678", host));
+  });
+});
