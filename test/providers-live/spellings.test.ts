@@ -38,18 +38,18 @@ test.for([
 });
 
 test.for([BPG_OLD, BPG])("$label: deprecated arguments give a quiet diff", async (provider, context) => {
-  const dns = block("initialization", block("dns", 'server = "192.0.2.53"'));
+  const dns = block("dns", 'server = "192.0.2.53"');
   const main =
     block(
       'resource "proxmox_virtual_environment_vm" "vm"',
       'node_name = "alder"\nvm_id = 101\nstarted = false',
-      provider === BPG_OLD ? dns : "",
+      provider === BPG_OLD ? block("initialization", dns) : "",
       block("network_device", "enabled = true"),
     ) +
     block(
       'resource "proxmox_virtual_environment_container" "ct"',
       'node_name = "alder"\nvm_id = 201\nstarted = false',
-      dns,
+      block("initialization", 'hostname = "ct"', dns),
       block("operating_system", 'template_file_id = "local:vztmpl/debian-12.tar.zst"'),
       block("network_interface", 'name = "eth0"', "enabled = true"),
     );

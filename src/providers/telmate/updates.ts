@@ -73,19 +73,17 @@ function vmConduct(update: Update): Conduct {
     ...listed.map((each) => (isBefore(version, LISTS_IN) ? each : { ...each, isDoubtful: true })),
     ...(isBefore(version, "3.0.0") ? [] : pendingAfterWrite(update)),
     ...undescribed.map((edit) => because({ ...edit, change: undefined })),
-    // It shuts the VM down to move the EFI disk.
-    ...editsUnder(update, "efidisk.storage efidisk.format").map(because),
   ];
-  const { restarts, withheld } = restartsUnless(update, FLAG, reasons);
-  // This one release makes its error about the flag, drops it, and shuts the VM down.
-  const overlooksFlag = withheld && !isBefore(version, "3.0.2-rc08") && isBefore(version, "3.0.2-rc09");
+  // It shuts the VM down to move the EFI disk.
+  const efiMoves = editsUnder(update, "efidisk.storage efidisk.format").map(because);
+  const { restarts, withheld } = restartsUnless(update, FLAG, [...reasons, ...efiMoves]);
   const { stops, starts } = vmPower(update);
-  return {
-    stops: [...stops, ...stoppedByHa(update)],
-    starts,
-    restarts: overlooksFlag ? cloudInit : restarts,
-    withheld,
-  };
+  const power = { stops: [...stops, ...stoppedByHa(update)], starts };
+  // This one release drops its error about the flag for cloud-init, and reads the flag inverted for what is pending.
+  const overlooksFlag = withheld && !isBefore(version, "3.0.2-rc08") && isBefore(version, "3.0.2-rc09");
+  return overlooksFlag
+    ? { ...power, restarts: reasons, withheld: { ...withheld, reasons: efiMoves } }
+    : { ...power, restarts, withheld };
 }
 
 const NEVER_EMPTIED = `${Object.values(VERBATIM).join(" ")} vga smbios`;

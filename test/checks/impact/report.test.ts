@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { isWorse } from "../../../src/checks/impact/impact.ts";
-import { BPG, TELMATE } from "../../providers-live/support/providers.ts";
+import { BPG, TELMATE, TELMATE_RC08, TELMATE_RC09 } from "../../providers-live/support/providers.ts";
 import { tfpx } from "../../support/run.ts";
 import { temporaryTree } from "../../support/tree.ts";
 import { recordedCases, replay } from "./replay.ts";
@@ -196,4 +196,16 @@ test("a second look is worse only if it finds a harm that the first did not", ()
   expect(isWorse(impact(), impact(restart))).toBe(false);
   expect(isWorse(impact(restart), impact())).toBe(true);
   expect(isWorse(impact(revert("memory", "cores")), impact(revert("memory")))).toBe(true);
+});
+
+test.for([
+  [TELMATE, []],
+  [TELMATE_RC08, ["restart"]],
+  [TELMATE_RC09, []],
+])("with automatic_reboot = false, more memory under %j has the effects %j", async ([provider, effects]) => {
+  const cases = recordedCases("proxmox_vm_qemu", TELMATE).filter(
+    ({ name }) => name === "memory with restarts forbidden",
+  );
+  const [impact] = (await (await replay(provider, cases)).json()).impact;
+  expect(impact.effects.filter((each) => each === "restart")).toEqual(effects);
 });
