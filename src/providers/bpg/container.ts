@@ -1,4 +1,5 @@
 import { familyOf, storageOf } from "../../pve/drives.ts";
+import { mention, tfpx } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
 import { looksSecret } from "../../terraform/secrets.ts";
 import { caveat, type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
@@ -64,7 +65,7 @@ function shiftedAddresses(config: Settings): Caveat | undefined {
   const names = listed(bare, bare.length);
   return caveat(
     `there is no address on ${names}, so bpg's first change of any card or address moves the later addresses to the wrong cards; no plan shows this`,
-    `Before you change its block, add ip=manual to ${names} in PVE, and run \`tfpx sync\`.`,
+    `Before you change its block, add ip=manual to ${names} in PVE, and run ${mention(tfpx("sync"))}.`,
   );
 }
 
