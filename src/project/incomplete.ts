@@ -76,6 +76,6 @@ export function explainUnreadable(project: Pick<Project, "versionOf">, guest: Ma
   const message = `an older provider wrote its state, whose ${listed(names)} ${guest.provider.name}/proxmox ${text} cannot read, so every plan fails`;
   const advice = guest.instance
     ? cure`Run ${tfpx("relink")}, which writes the entry anew from its block.`
-    : "Put its block back and run `tfpx relink`, or take it out of state with `state rm`.";
+    : cure`Put its block back, and run ${tfpx("relink")}. You can remove the block after that.`;
   return problem("state-unreadable", guest.address, message, advice);
 }

@@ -7,7 +7,7 @@ import { tfpx } from "../support/run.ts";
 const run = (...argv) => tfpx(argv, { cwd: "/" });
 
 testWith("bash").each([
-  ["syn", "sync-nodes"],
+  ["syn", "sync sync-nodes"],
   ["--chdir x doc", "doctor"],
   ["sync-nodes --c", "--config-only --chdir --ca-file"],
   ["sync-nodes --no", "--no-pins"],

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { estate } from "../support/estate.ts";
 
@@ -29,5 +31,15 @@ async function upgraded(argv, rest) {
 export const cases = [
   { code: "state-unreadable", provoke: () => upgraded(["status"]) },
   { code: "state-unreadable", name: "in check", provoke: () => upgraded(["check", "--require-cluster"]) },
+  {
+    code: "state-unreadable",
+    name: "without its block",
+    async provoke() {
+      const world = await upgraded(["status"]);
+      const write = (text) => writeFileSync(join(world.site.cwd, "main.tf"), text);
+      write(UPGRADED.slice(0, UPGRADED.indexOf("resource")));
+      return { ...world, byHand: () => write(UPGRADED) };
+    },
+  },
   { code: "state", name: "of an older provider", provoke: () => upgraded(["doctor"], { about: /older provider/ }) },
 ];

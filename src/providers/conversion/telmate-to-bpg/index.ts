@@ -1,4 +1,5 @@
 import { renderValue } from "../../../hcl/edit/render.ts";
+import { mention, tfpx } from "../../../support/cure.ts";
 import { container } from "../../bpg/container.ts";
 import { bothNames } from "../../bpg/guest.ts";
 import { bpg } from "../../bpg/index.ts";
@@ -52,7 +53,12 @@ function providerBlock(given: Given, draft: Draft, context: BlockContext): void 
     `version pm_debug pm_log_enable pm_log_file pm_log_levels pm_timeout pm_minimum_permission_check
     pm_minimum_permission_list pm_dangerously_ignore_unknown_attributes`,
   );
-  dropAloud(given, "pm_parallel", context, "bpg has no such limit, and `tfpx apply` keeps clones from colliding");
+  dropAloud(
+    given,
+    "pm_parallel",
+    context,
+    `bpg has no such limit, and ${mention(tfpx("apply"))} keeps clones from colliding`,
+  );
   dropAloud(given, "pm_proxy_server", context, "bpg takes its proxy from HTTPS_PROXY");
 }
 
