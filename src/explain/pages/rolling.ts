@@ -1,0 +1,7 @@
+import type { Area } from "../page.ts";
+
+export const ROLLING: Area = {
+  heading: "Rolling applies",
+  manual: "rolling.md",
+  pages: {},
+};
