@@ -10,6 +10,7 @@ import { defineApplyCommand, printJsonLines } from "./shared/applying.ts";
 import { printDiagnostics } from "./shared/diagnostics.ts";
 import { aroundSeparator, beside } from "./shared/gate.ts";
 import { impactAsMarkdown, printImpact } from "./shared/impact.ts";
+import { keeping } from "./shared/keeping.ts";
 import { isRefused, PLAN_FLAGS, reviewer, rootOptions, separated, withArgumentsOf } from "./shared/planning.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { mentionInterrupted } from "./shared/writing.ts";
@@ -46,7 +47,8 @@ const plan = defineApplyCommand({
         `Name a resource with -target=ADDRESS, or run ${mention(tfpx("check", "--plan", "FILE"))} for a saved plan.`,
         { code: "usage" },
       );
-    const [options, review] = [rootOptions(flags, given, io, foreign), reviewer(flags, given)];
+    const options = rootOptions(flags, given, io, foreign);
+    const review = reviewer(flags, given, keeping(flags, given, io));
     const isMarkdown = [flags.format].flat().at(-1) === "markdown";
     const childIo = isMarkdown ? { ...io, stdout: io.stderr } : io;
     const { terminal, say } = beside(io);

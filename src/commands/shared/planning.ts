@@ -1,7 +1,7 @@
 // What `plan`, `apply` and `destroy` share: their command line, their root module and the guard.
 import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import { type GuestImpact, isWorse } from "../../checks/impact/impact.ts";
-import { type Review, reviewPlan } from "../../checks/impact/review.ts";
+import type { Review } from "../../checks/impact/review.ts";
 import { applyBehindGate } from "../../gate/apply/apply.ts";
 import {
   type ApplyArguments,
@@ -26,12 +26,14 @@ import { printDiagnostics } from "./diagnostics.ts";
 import { projectOptions, repeatableFlag } from "./flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./gate.ts";
 import { printImpact, RESTART_FLAG } from "./impact.ts";
+import { KEEP_FLAGS, type Keeping, keeping } from "./keeping.ts";
 
 const { copies, ...common } = GATE_FLAGS;
 
 export const PLAN_FLAGS = {
   allow: repeatableFlag("Let pass what the guard would refuse for this guest or module"),
   restart: RESTART_FLAG,
+  ...KEEP_FLAGS,
   ...common,
 } satisfies Record<string, Options>;
 
@@ -89,10 +91,11 @@ export function rootOptions(
 export function reviewer(
   { allow = [], restart }: PlanFlags,
   given: ApplyArguments,
+  kept: Keeping,
 ): (project: Project, plan: Plan) => Promise<Review> {
   const allowed = allow.map((address) => parseTarget(address));
   const options = { allowed, isRefreshOnly: isSet(given, "refresh-only"), forbidsRestarts: restart === false };
-  return (project, plan) => reviewPlan(project, plan, options);
+  return (project, plan) => kept.review(project, plan, options);
 }
 
 export function isRefused({ diagnostics }: Review): boolean {
@@ -145,7 +148,8 @@ export async function runApply(
       "apply has no -out",
       `Save a plan with the -out of plan, then run ${mention(tfpx("apply", "FILE"))}.`,
     );
-  const [limits, review] = [parseCopies(flags.copies ?? []), reviewer(flags, given)];
+  const kept = keeping(flags, given, io);
+  const [limits, review] = [parseCopies(flags.copies ?? []), reviewer(flags, given, kept)];
   const options = rootOptions(flags, given, io, foreign);
   const { terminal, say } = beside(io);
   await settleBeforeApply(given, options, io);
@@ -160,5 +164,5 @@ export async function runApply(
   }
   const project = await Project.open(options);
   const guard = guardOfApply((plan) => review(project, plan), given, options.directory, io);
-  return applyBehindGate({ project, given, copies: limits, io, say, guard });
+  return applyBehindGate({ project, given, copies: limits, io, say, guard, around: kept.around(project) });
 }

@@ -21,6 +21,7 @@ import {
   optionsForPlan,
   optionValue,
 } from "./arguments.ts";
+import type { AroundApply } from "./around.ts";
 import { bindingThrottles, prepareGate } from "./expectations.ts";
 import { isApproved, type Question } from "./question.ts";
 
@@ -35,6 +36,7 @@ interface ApplyRequest {
   readonly say: (message: string) => void;
   /** Whether the plan may be applied. It has said why not. */
   readonly guard: (plan: Plan) => Promise<boolean>;
+  readonly around?: AroundApply;
 }
 
 /** The plan alone, and the guard's verdict on it. Resolves to the exit status. */
@@ -128,6 +130,13 @@ class ApplyRun {
   }
 
   async #apply(file: string, plan: Plan, options: readonly Option[]): Promise<number> {
+    const { interrupted } = this.supervisor;
+    if (interrupted.aborted) return EXIT.error;
+    const apply = (): Promise<number> => this.#applyNow(file, plan, options);
+    return this.request.around?.({ plan, gate: this.gate, interrupted, apply }) ?? apply();
+  }
+
+  async #applyNow(file: string, plan: Plan, options: readonly Option[]): Promise<number> {
     const { gate, survey } = this;
     const { given, say } = this.request;
     if (this.supervisor.interrupted.aborted) return EXIT.error;
