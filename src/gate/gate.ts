@@ -14,6 +14,7 @@ import { forward, tunnel } from "./proxy/other-hosts.ts";
 import { Router } from "./proxy/router.ts";
 import { Upstream } from "./proxy/upstream.ts";
 import type { Run } from "./requests/held-write.ts";
+import type { Hook } from "./requests/hooks.ts";
 import { Interceptor } from "./requests/interceptor.ts";
 import { PATIENCE, type TaskTimings } from "./requests/tasks.ts";
 import type { CopyLimits } from "./scheduling/copies.ts";
@@ -88,6 +89,11 @@ export class Gate implements ProxyHandler {
   /** Keeps VMIDs from being handed out. */
   reserve(vmids: Iterable<number>): void {
     for (const vmid of vmids) this.#interceptor.reserved.add(vmid);
+  }
+
+  /** Has each write to a guest, and each start, stop and reboot, wait for `hook`. Hooks run in the order given. */
+  before(hook: Hook): void {
+    this.#interceptor.hooks.push(hook);
   }
 
   /** Replaces a provider's usual deadlines with those of a plan. */

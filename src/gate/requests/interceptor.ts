@@ -11,6 +11,7 @@ import type { Upstream } from "../proxy/upstream.ts";
 import type { CopyLimits } from "../scheduling/copies.ts";
 import { type Ask, type Reply, read, refusal } from "./api.ts";
 import { HeldWrite, type Run } from "./held-write.ts";
+import { type Hook, type PowerRequest, powerRequestOf, runHooks } from "./hooks.ts";
 import { Needs } from "./needs.ts";
 import { type GuestWrite, guestWriteOf, type Parameters } from "./operations.ts";
 import { persistent, taskPath, withoutWarnings } from "./tasks.ts";
@@ -68,6 +69,7 @@ interface ClusterRecords {
 export class Interceptor {
   /** VMIDs that are never handed out. */
   readonly reserved = new Set<number>();
+  readonly hooks: Hook[] = [];
   readonly #clusterNames = new Map<Upstream, Promise<string>>();
   readonly #records = new Map<string, ClusterRecords>();
 
@@ -81,7 +83,7 @@ export class Interceptor {
     const call = parse(given);
     try {
       const isHandled = await this.#intervene(call).catch((error: unknown) => {
-        if (call.isSent || call.hungUp.aborted || error instanceof UserError) throw error;
+        if (call.isSent || call.hungUp.aborted || this.run.closed.aborted || error instanceof UserError) throw error;
         this.report(error);
         return false;
       });
@@ -98,7 +100,11 @@ export class Interceptor {
   async #intervene(call: ParsedRequest): Promise<boolean> {
     const { method = "", headers } = call.request;
     const write = guestWriteOf(method, call.path);
-    if (write && !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= FORM_LIMIT) {
+    const isForm = !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= FORM_LIMIT;
+    const asked = write ?? powerRequestOf(method, call.path);
+    if (asked && isForm) call.body = await buffer(call.request);
+    if (asked && this.hooks.length > 0) await this.#runHooks(call, asked);
+    if (write && isForm) {
       await this.#hold(call, write);
       return true;
     }
@@ -108,10 +114,17 @@ export class Interceptor {
     return reply !== undefined;
   }
 
+  async #runHooks(call: ParsedRequest, asked: GuestWrite | PowerRequest): Promise<void> {
+    const parameters = parametersOf(call);
+    const vmid = Number((asked.action === "clone" ? parameters.newid : asked.vmid) ?? parameters.vmid);
+    const abandoned = AbortSignal.any([call.hungUp, this.run.closed]);
+    await runHooks(this.hooks, { ...asked, vmid, parameters, abandoned });
+    abandoned.throwIfAborted();
+  }
+
   async #hold(call: ParsedRequest, write: GuestWrite): Promise<void> {
     const { request, response, upstream, traits, target, ask, hungUp } = call;
     const since = Date.now();
-    call.body = await buffer(request);
     const { needs, vmids } = await this.#recordsOf(call);
     const parameters = parametersOf(call);
     if (["clone", "create"].includes(write.action)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
