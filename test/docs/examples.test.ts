@@ -1,0 +1,3 @@
+import { SCENES, testScenes } from "./harness.ts";
+
+testScenes(SCENES.filter(({ provider }) => !provider));
