@@ -46,7 +46,7 @@ export const SUITES = RELEASES.flatMap((provider) => {
 });
 
 /** A list of objects becomes blocks. Any other value is the same in JSON and in HCL. */
-function bodyOf(attributes) {
+export function bodyOf(attributes) {
   const lines = Object.entries(attributes).flatMap(([name, value]) =>
     Array.isArray(value) && typeof value[0] === "object"
       ? value.map((block) => `${name} {\n${bodyOf(block)}}`)
