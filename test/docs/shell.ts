@@ -5,7 +5,7 @@ import { writeLauncher } from "../support/launcher.ts";
 import { cleanEnvironment } from "../support/run.ts";
 import { temporaryTree } from "../support/tree.ts";
 
-const QUESTION = /(Enter a value|\?|"yes"[^\n]*|\]):? $/;
+const QUESTION = /(Enter a value: |Only "yes" goes ahead\.\n)$/;
 
 const GIT = {
   GIT_CONFIG_GLOBAL: "/dev/null",
