@@ -1,22 +1,16 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { fileURLToPath } from "node:url";
 import { type HookSource, withHook } from "../checks/hook-config.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { mention, command as run } from "../support/cure.ts";
 import { attempt, UserError } from "../support/errors.ts";
 import { gitTop, readText } from "../support/files.ts";
+import { readShipped, shippedIn } from "../support/installation.ts";
 import { EXIT } from "../support/io.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions, textFlag, WRITER_FLAGS } from "./shared/flags.ts";
 import { type Style, Terminal } from "./shared/terminal.ts";
 
-/** Defined by the build, whose output is one level nearer to the package's root. */
-declare const BUNDLED: true | undefined;
-
-const FOLDER = fileURLToPath(
-  new URL(typeof BUNDLED === "undefined" ? "../../templates" : "../templates", import.meta.url),
-);
 const LIMIT_MIB = 1;
 
 interface Template {
@@ -73,13 +67,12 @@ function planHook({ path, text }: Copy, source: HookSource | undefined): Copy {
 
 /** @param root The root module that a job works in, from `directory`. */
 function planCopies(name: string, directory: string, root: string): Copy[] {
-  const folder = join(FOLDER, name);
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
-    statSync(join(folder, file)).isFile(),
-  );
-  return files.sort().map((file) => {
+  const folder = `templates/${name}`;
+  return shippedIn(folder).map((file) => {
     const path = join(directory, file);
-    const text = readFileSync(join(folder, file), "utf8").replace(/(?<=TFPX_ROOT: )"\."/, () => JSON.stringify(root));
+    const text = readShipped(`${folder}/${file}`)
+      .toString()
+      .replace(/(?<=TFPX_ROOT: )"\."/, () => JSON.stringify(root));
     if (!lstatSync(path, { throwIfNoEntry: false })) return { path, text, outcome: "created" };
     const present = attempt(() => readText(path, LIMIT_MIB)?.replaceAll("\r\n", "\n"));
     return { path, text, outcome: present === text ? "unchanged" : "kept" };

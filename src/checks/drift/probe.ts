@@ -2,23 +2,17 @@
 // cluster, a state backend, or a name lookup, which Node can neither cancel nor exit without.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import { fileURLToPath } from "node:url";
 import type { Subprocess } from "execa";
 import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import { mapConcurrently } from "../../support/collections.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { note } from "../../support/diagnostic.ts";
+import { ownCommand } from "../../support/installation.ts";
 import { EXIT, type Io } from "../../support/io.ts";
 import { parseJson } from "../../support/text.ts";
 import type { Report } from "../report/report.ts";
 
-/** Defined by the build, whose output is nearer to the package's root. */
-declare const BUNDLED: true | undefined;
-
-const BIN = fileURLToPath(
-  new URL(typeof BUNDLED === "undefined" ? "../../../bin/tfpx.js" : "../bin/tfpx.js", import.meta.url),
-);
 const HAS_PROCESS_GROUPS = process.platform !== "win32";
 const ROOTS_AT_ONCE = 4;
 /** The most of the time that starting the process may use up. A busy machine is not a cluster out of reach. */
@@ -86,7 +80,7 @@ export async function probe(
   const [first] = roots;
   if (!first) return [];
   const { launch } = await import("../../support/launch.ts");
-  const child = launch(process.execPath, [BIN, "check", PROBE_FLAG], {
+  const child = launch(...ownCommand("check", PROBE_FLAG), {
     // An `init` that Terragrunt began by itself could be cut short half-way.
     env: { ...first.env, TG_NO_AUTO_INIT: "true" },
     input: `${JSON.stringify(roots.map(({ env: _, ...options }) => options))}\n`,

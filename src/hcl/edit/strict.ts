@@ -1,5 +1,4 @@
-import { createRequire } from "node:module";
-import { assetPath } from "../assets.ts";
+import { requireAsset } from "../assets.ts";
 
 interface StrictParser {
   parseToString(text: string): [json: string, error: unknown];
@@ -10,7 +9,7 @@ interface StrictParser {
  * writes passes through here. The parser is slow to load and to run, so give it fragments, and all of them at once.
  */
 export function isStrictlyValid(body: string): boolean {
-  const parser: StrictParser = createRequire(import.meta.url)(assetPath("hcl2-parser.cjs"));
+  const parser = requireAsset<StrictParser>("hcl2-parser.cjs");
   const [json, error] = parser.parseToString(`${body}\n`);
   return !error && json !== "";
 }

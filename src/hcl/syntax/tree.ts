@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
-import { assetPath } from "../assets.ts";
+import { readAsset } from "../assets.ts";
 import type { SourceFile, Span } from "../source.ts";
 
 /** A node of tree-sitter's tree, copied out of wasm memory without its comments. */
@@ -21,8 +21,8 @@ const BEFORE_COMPUTED_KEY = /[ \t](?=\([^\n]*\)[ \t]*=[^=>])(?<=\n[ \t]*)(?<![,{
 
 // Optimising the parser's code takes longer than the parsing that it would speed up.
 setFlagsFromString("--liftoff-only");
-await Parser.init({ locateFile: () => assetPath("web-tree-sitter.wasm") });
-const parser = new Parser().setLanguage(await Language.load(assetPath("tree-sitter-hcl.wasm")));
+await Parser.init({ wasmBinary: readAsset("web-tree-sitter.wasm") });
+const parser = new Parser().setLanguage(await Language.load(readAsset("tree-sitter-hcl.wasm")));
 
 export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
   return new UserError(problem, "Correct the file; the binary's `validate` says more.", { at });
