@@ -153,6 +153,7 @@ export type CautionCode =
   | "endpoint"
   | "headers"
   | "proxy"
+  | "unmatched-allow"
   | "convert-environment"
   | "converted-differently"
   | "drift-stored"
