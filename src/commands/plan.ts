@@ -54,8 +54,8 @@ const plan = defineApplyCommand({
     const { terminal, say } = beside(io);
     mentionInterrupted(options.directory, terminal);
     const project = await Project.open(options);
-    const guard = async (made: Plan): Promise<boolean> => {
-      const found = await review(project, made);
+    const guard = async (made: Plan, isGated: boolean): Promise<boolean> => {
+      const found = await review(project, made, isGated);
       if (isMarkdown) io.stdout.write(impactAsMarkdown(terminal, found.impact, found.diagnostics));
       else {
         const report = new Terminal(io, isSet(given, "json"));

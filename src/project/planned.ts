@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withPrivateDirectory } from "../terraform/child.ts";
 import type { Plan } from "../terraform/plan.ts";
+import { withSecretDirectory } from "../terraform/secret-directory.ts";
 import { Project } from "./project.ts";
 
 /**
@@ -16,7 +16,7 @@ export function withPlanVariables<Result>(
   // An ephemeral variable is listed without its value.
   const values = Object.entries(plan.variables).filter(([, value]) => value !== null && value !== undefined);
   if (values.length === 0) return use(project);
-  return withPrivateDirectory((directory) => {
+  return withSecretDirectory((directory) => {
     const file = join(directory, "plan.tfvars.json");
     writeFileSync(file, JSON.stringify(Object.fromEntries(values)), { mode: 0o600 });
     const variables = [...project.options.variables, { kind: "var-file", value: file } as const];

@@ -4,10 +4,11 @@ import { MIB } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 import { without } from "../support/io.ts";
 import { planArguments, quoteWord, type VariableArgument, variablesIn } from "./arguments.ts";
-import { type ChildOptions, runChild, withPrivateDirectory } from "./child.ts";
+import { type ChildOptions, runChild } from "./child.ts";
 import { type BinaryChoice, chooseBinary } from "./choose-binary.ts";
 import { explainFailure, secretsGiven } from "./failure.ts";
 import { type Plan, parsePlan } from "./plan.ts";
+import { withSecretDirectory } from "./secret-directory.ts";
 import { explainLockLeft, failedToUnlock, mayStillStore, UnansweredPush } from "./write-faults.ts";
 
 export interface BinaryOptions extends BinaryChoice {
@@ -87,7 +88,7 @@ export class Binary {
   plan(argv: readonly string[] = []): Promise<Plan> {
     const { TF_CLI_ARGS, TF_CLI_ARGS_plan } = this.options.env;
     const variables = (this.options.variables ?? []).map((variable) => this.flagFor(variable));
-    return withPrivateDirectory(async (directory) => {
+    return withSecretDirectory(async (directory) => {
       const file = join(directory, "plan");
       const own = ["-input=false", "-no-color", "-detailed-exitcode=false", `-out=${file}`];
       await this.run("plan", { argv: [...variables, ...argv, ...own], env: { TF_CLI_ARGS, TF_CLI_ARGS_plan } });

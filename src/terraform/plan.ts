@@ -12,6 +12,12 @@ export interface Plan {
   readonly errored: boolean;
   /** The root module's, with secrets in clear. */
   readonly variables: Readonly<Record<string, unknown>>;
+  /** Those of them that have no default. */
+  readonly requiredVariables?: readonly string[];
+  /** By the address of each object in state, the blocks that it depends on, directly or not. They have no keys. */
+  readonly dependencies?: ReadonlyMap<string, readonly string[]>;
+  /** The binary's own summary of the configuration. It may hold secrets. */
+  readonly configuration?: JsonObject | undefined;
 }
 
 /** `before` and `after` hold secrets in clear. */
@@ -60,7 +66,16 @@ const changeSchema = z.object({
 });
 
 const moduleSchema = z.object({
-  resources: z.nullish(z.array(z.object({ address: z.string(), mode: z.string(), values: z.nullish(jsonObject) }))),
+  resources: z.nullish(
+    z.array(
+      z.object({
+        address: z.string(),
+        mode: z.string(),
+        values: z.nullish(jsonObject),
+        depends_on: z.nullish(z.array(z.string())),
+      }),
+    ),
+  ),
   get child_modules(): z.ZodMiniOptional<z.ZodMiniArray<typeof moduleSchema>> {
     return z.optional(z.array(moduleSchema));
   },
@@ -73,6 +88,7 @@ const planSchema = z.object({
   resource_changes: z.nullish(z.array(changeSchema)),
   resource_drift: z.nullish(z.array(changeSchema)),
   prior_state: z.nullish(z.object({ values: z.nullish(z.object({ root_module: z.optional(moduleSchema) })) })),
+  configuration: z.optional(jsonObject),
   errored: z.optional(z.boolean()),
   variables: z.nullish(z.record(z.string(), z.object({ value: z.optional(z.unknown()) }))),
 });
@@ -96,12 +112,15 @@ function toChange({ change, ...resource }: z.infer<typeof changeSchema>): Resour
   };
 }
 
-function dataIn({ resources, child_modules = [] }: z.infer<typeof moduleSchema> = {}): [string, JsonObject][] {
-  const own = (resources ?? []).filter(({ mode }) => mode === "data");
-  return [
-    ...own.map(({ address, values }): [string, JsonObject] => [address, values ?? {}]),
-    ...child_modules.flatMap(dataIn),
-  ];
+type PriorModule = z.infer<typeof moduleSchema>;
+
+function resourcesIn({ resources, child_modules = [] }: PriorModule = {}): NonNullable<PriorModule["resources"]> {
+  return [...(resources ?? []), ...child_modules.flatMap(resourcesIn)];
+}
+
+function requiredVariablesOf(configuration: JsonObject | undefined): string[] {
+  const declared = Object.entries(valueAt(configuration, "root_module.variables") ?? {});
+  return declared.flatMap(([name, variable]) => (valueAt(variable, "default") === undefined ? name : []));
 }
 
 function isMarkedAt(marks: Json | undefined, path: AttributePath): boolean {
@@ -126,12 +145,16 @@ export function parsePlan(text: string, name: string): Plan {
     const plan = planSchema.parse(JSON.parse(text.trimStart()));
     const [changes, drift] = [plan.resource_changes ?? [], plan.resource_drift ?? []];
     const variables = Object.fromEntries(Object.entries(plan.variables ?? {}).map(([key, { value }]) => [key, value]));
+    const prior = resourcesIn(plan.prior_state?.values?.root_module);
     return {
       changes: changes.map(toChange),
       drift: drift.map(toChange),
-      data: new Map(dataIn(plan.prior_state?.values?.root_module)),
+      data: new Map(prior.filter(({ mode }) => mode === "data").map(({ address, values }) => [address, values ?? {}])),
       errored: plan.errored ?? false,
       variables,
+      requiredVariables: requiredVariablesOf(plan.configuration),
+      dependencies: new Map(prior.map(({ address, depends_on: blocks }) => [address, blocks ?? []])),
+      configuration: plan.configuration,
     };
   } catch {
     throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");

@@ -2,7 +2,7 @@
 import type { ArgumentsCamelCase, InferredOptionTypes, Options } from "yargs";
 import { type GuestImpact, isWorse } from "../../checks/impact/impact.ts";
 import type { Review } from "../../checks/impact/review.ts";
-import { applyBehindGate } from "../../gate/apply/apply.ts";
+import { applyBehindGate, type Guard } from "../../gate/apply/apply.ts";
 import {
   type ApplyArguments,
   isSet,
@@ -92,10 +92,13 @@ export function reviewer(
   { allow = [], restart }: PlanFlags,
   given: ApplyArguments,
   kept: Keeping,
-): (project: Project, plan: Plan) => Promise<Review> {
+): (project: Project, plan: Plan, isGated: boolean) => Promise<Review> {
   const allowed = allow.map((address) => parseTarget(address));
   const options = { allowed, isRefreshOnly: isSet(given, "refresh-only"), forbidsRestarts: restart === false };
-  return (project, plan) => kept.review(project, plan, options);
+  return (project, plan, isGated) => {
+    const all = { ...options, isGated };
+    return kept.review(project, plan, all);
+  };
 }
 
 export function isRefused({ diagnostics }: Review): boolean {
@@ -104,16 +107,16 @@ export function isRefused({ diagnostics }: Review): boolean {
 
 /** It looks before the question and after it, and says each thing once. */
 function guardOfApply(
-  review: (plan: Plan) => Promise<Review>,
+  review: (plan: Plan, isGated: boolean) => Promise<Review>,
   given: ApplyArguments,
   directory: string,
   io: Io,
-): (plan: Plan) => Promise<boolean> {
+): Guard {
   const { terminal } = beside(io);
   const told = new Set<string>();
   let shown: readonly GuestImpact[] | undefined;
-  return async (plan) => {
-    const found = await review(plan);
+  return async (plan, isGated) => {
+    const found = await review(plan, isGated);
     const hasWorsened = !!shown && isWorse(found.impact, shown);
     if (found.impact.length > 0 && (!shown || hasWorsened)) {
       terminal.print();
@@ -163,6 +166,6 @@ export async function runApply(
     await (await import("./sync-root.ts")).syncRoot(options, {}, new Clusters(io), terminal);
   }
   const project = await Project.open(options);
-  const guard = guardOfApply((plan) => review(project, plan), given, options.directory, io);
+  const guard = guardOfApply((plan, isGated) => review(project, plan, isGated), given, options.directory, io);
   return applyBehindGate({ project, given, copies: limits, io, say, guard, around: kept.around(project) });
 }

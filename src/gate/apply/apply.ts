@@ -6,8 +6,9 @@ import { guestsIn } from "../../providers/planned.ts";
 import { isBefore, parseVersion } from "../../providers/version.ts";
 import { UserError } from "../../support/errors.ts";
 import { type Environment, EXIT, type Io } from "../../support/io.ts";
-import { runChild, withPrivateDirectory } from "../../terraform/child.ts";
+import { runChild } from "../../terraform/child.ts";
 import type { Plan } from "../../terraform/plan.ts";
+import { withSecretDirectory } from "../../terraform/secret-directory.ts";
 import { type Gate, withGate } from "../gate.ts";
 import type { CopyLimits } from "../scheduling/copies.ts";
 import { type Supervisor, supervised } from "../supervisor.ts";
@@ -19,14 +20,22 @@ import {
   type Option,
   optionsForApply,
   optionsForPlan,
+  optionsForStep,
   optionValue,
+  variablesForStep,
 } from "./arguments.ts";
 import type { AroundApply } from "./around.ts";
 import { bindingThrottles, prepareGate } from "./expectations.ts";
 import { isApproved, type Question } from "./question.ts";
+import type { SavedPlan, Selection, Steps } from "./steps.ts";
 
 /** What `plan -detailed-exitcode` returns for a plan with changes. */
 const HAS_CHANGES = 2;
+
+const COMPACT: Option = { name: "compact-warnings", value: undefined, isFromEnvironment: false };
+
+/** Whether the plan may be applied. It has said why not. */
+export type Guard = (plan: Plan, isGated: boolean) => Promise<boolean>;
 
 interface ApplyRequest {
   readonly project: Project;
@@ -34,14 +43,15 @@ interface ApplyRequest {
   readonly copies: CopyLimits;
   readonly io: Io;
   readonly say: (message: string) => void;
-  /** Whether the plan may be applied. It has said why not. */
-  readonly guard: (plan: Plan) => Promise<boolean>;
+  readonly guard: Guard;
   readonly around?: AroundApply;
+  /** Takes the place of the one apply. Resolves to the exit status. */
+  readonly inSteps?: ((steps: Steps) => Promise<number>) | undefined;
 }
 
 /** The plan alone, and the guard's verdict on it. Resolves to the exit status. */
 export function planBehindGate(request: ApplyRequest): Promise<number> {
-  return behindGate(request, undefined, (run) => withPrivateDirectory((path) => run.planOnly(join(path, "plan"))));
+  return behindGate(request, undefined, (run) => withSecretDirectory((path) => run.planOnly(join(path, "plan"))));
 }
 
 /** One plan and one apply, both behind the gate. Resolves to the exit status. */
@@ -58,7 +68,7 @@ export async function applyBehindGate(request: ApplyRequest): Promise<number> {
   return behindGate(request, saved?.plan, (run) =>
     saved
       ? run.applySaved(saved.file, saved.plan)
-      : withPrivateDirectory((path) => run.planAndApply(join(path, "plan"))),
+      : withSecretDirectory((path) => run.planAndApply(join(path, "plan"))),
   );
 }
 
@@ -88,8 +98,15 @@ class ApplyRun {
   ) {}
 
   async applySaved(file: string, plan: Plan): Promise<number> {
-    const { guard, given } = this.request;
-    return (await guard(plan)) ? this.#apply(file, plan, given.options) : EXIT.needsPerson;
+    return (await this.#passes(plan)) ? this.#apply({ file, plan }, this.request.given.options) : EXIT.needsPerson;
+  }
+
+  get #isGated(): boolean {
+    return this.survey.obstacles.length === 0;
+  }
+
+  #passes(plan: Plan): Promise<boolean> {
+    return this.request.guard(plan, this.#isGated);
   }
 
   /** @param scratch Where the plan goes unless `-out` says. */
@@ -102,18 +119,18 @@ class ApplyRun {
 
   /** Gives the plan only if the guard lets it pass. */
   async #plan(file: string): Promise<{ status: number; plan?: Plan }> {
-    const { project, given, guard } = this.request;
+    const { project, given } = this.request;
     const options = optionsForPlan(given).filter(({ name }) => name !== "out" && name !== "detailed-exitcode");
     // In automation the binary leaves out its advice to apply the saved plan by hand.
     const status = await this.#run("plan", options, ["-detailed-exitcode", `-out=${file}`], { TF_IN_AUTOMATION: "1" });
     if (status !== 0 && status !== HAS_CHANGES) return { status };
     if (this.supervisor.interrupted.aborted) return { status: EXIT.error };
     const plan = await project.binary.showPlan(file);
-    return (await guard(plan)) ? { status, plan } : { status: EXIT.needsPerson };
+    return (await this.#passes(plan)) ? { status, plan } : { status: EXIT.needsPerson };
   }
 
   async planAndApply(file: string): Promise<number> {
-    const { given, guard, io } = this.request;
+    const { given, inSteps, io } = this.request;
     const { status, plan } = await this.#plan(file);
     if (!plan) return status;
     if (status === HAS_CHANGES && !isSet(given, "auto-approve")) {
@@ -123,17 +140,47 @@ class ApplyRun {
         return EXIT.error;
       }
       // The question may have stood for hours.
-      if (!(await guard(plan))) return EXIT.needsPerson;
+      if (!(await this.#passes(plan))) return EXIT.needsPerson;
     }
     const withVariables = hasVariables(given) && (await this.#release()).takesVariablesWithPlan;
-    return this.#apply(file, plan, optionsForApply(given, { withVariables }));
+    const options = optionsForApply(given, { withVariables });
+    if (!inSteps) return this.#apply({ file, plan }, options);
+    return inSteps({
+      approved: { file, plan },
+      interrupted: this.supervisor.interrupted,
+      isGated: this.#isGated,
+      plan: (selection) => this.#planStep(`${file}-step`, plan, selection),
+      // Each targeted apply would print a page of warnings about -target.
+      apply: (saved, onApplied) => this.#apply(saved, saved.file === file ? options : [...options, COMPACT], onApplied),
+    });
   }
 
-  async #apply(file: string, plan: Plan, options: readonly Option[]): Promise<number> {
+  async #planStep(file: string, approved: Plan, selection: Selection): Promise<SavedPlan> {
+    const { project, given, io } = this.request;
+    const { directory } = project.options;
+    const [program, ...leading] = project.binary.command;
+    const { argv, env } = invocation("plan", optionsForStep(given, selection), directory);
+    const { ending, stderr } = await runChild(program, [...leading, ...argv, "-input=false", `-out=${file}`], {
+      cwd: directory,
+      env: { ...variablesForStep(approved), ...this.env, ...env },
+    });
+    if (ending === 0) return { file, plan: await project.binary.showPlan(file) };
+    io.stderr.write(stderr);
+    throw new UserError(
+      "the plan for the next step failed",
+      "Put right what it reports, and run the same command again.",
+    );
+  }
+
+  async #apply({ file, plan }: SavedPlan, options: readonly Option[], onApplied?: () => void): Promise<number> {
     const { interrupted } = this.supervisor;
     if (interrupted.aborted) return EXIT.error;
-    const apply = (): Promise<number> => this.#applyNow(file, plan, options);
-    return this.request.around?.({ plan, gate: this.gate, interrupted, apply }) ?? apply();
+    const apply = async (): Promise<number> => {
+      const status = await this.#applyNow(file, plan, options);
+      if (status === 0) onApplied?.();
+      return status;
+    };
+    return this.request.around?.({ plan, gate: this.gate, isGated: this.#isGated, interrupted, apply }) ?? apply();
   }
 
   async #applyNow(file: string, plan: Plan, options: readonly Option[]): Promise<number> {
@@ -141,7 +188,7 @@ class ApplyRun {
     const { given, say } = this.request;
     if (this.supervisor.interrupted.aborted) return EXIT.error;
     prepareGate(gate, plan);
-    if (survey.obstacles.length > 0) {
+    if (!this.#isGated) {
       const others = options.filter(({ name }) => name !== "parallelism");
       return this.#run("apply", others, ["-parallelism=1", file]);
     }

@@ -2,6 +2,8 @@ import { resolve } from "node:path";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import { quoteWord, splitWords } from "../../terraform/arguments.ts";
+import type { Plan } from "../../terraform/plan.ts";
+import type { Selection } from "./steps.ts";
 
 /** One of `apply`'s own options, as `-name` or `-name=value`. */
 export interface Option {
@@ -18,7 +20,8 @@ export interface ApplyArguments {
 }
 
 const VARIABLES = ["var", "var-file"];
-const TARGETS = ["target", "target-file", "exclude", "exclude-file", "replace", "invoke"];
+const NARROWING = ["target", "target-file", "exclude", "exclude-file", "invoke"];
+const TARGETS = [...NARROWING, "replace"];
 const PLAN_ONLY = [...TARGETS, "destroy", "refresh", "refresh-only"];
 const APPLY_ONLY = ["auto-approve", "backup", "state-out"];
 const WITH_VALUE = [
@@ -85,6 +88,33 @@ export function hasVariables({ options }: ApplyArguments): boolean {
 
 export function optionsForPlan({ options }: ApplyArguments): Option[] {
   return options.filter(({ name }) => !APPLY_ONLY.includes(name));
+}
+
+/** Whether the plan covers only a part of the root module. */
+export function isNarrowed({ options }: ApplyArguments): boolean {
+  return options.some(({ name }) => NARROWING.includes(name));
+}
+
+export function repeated(name: string, values: readonly string[]): Option[] {
+  return values.map((value) => ({ name, value, isFromEnvironment: false }));
+}
+
+/** For a further plan, which nobody reads. */
+export function optionsForStep(given: ApplyArguments, { targets, replace }: Selection): Option[] {
+  const dropped = ["replace", "json", "json-into", "detailed-exitcode", ...(targets ? NARROWING : [])];
+  return [
+    ...optionsForPlan(given).filter(({ name }) => !dropped.includes(name)),
+    ...repeated("target", targets ?? []),
+    ...repeated("replace", replace),
+  ];
+}
+
+/** Answers again what was typed at the prompts of a plan. Every other source of a variable outranks these. */
+export function variablesForStep({ variables, requiredVariables = [] }: Plan): Environment {
+  const textOf = (value: unknown): string =>
+    typeof value === "object" ? JSON.stringify(value).replace(/([$%])\{/g, "$1$1{") : String(value);
+  const known = requiredVariables.filter((name) => variables[name] !== null && variables[name] !== undefined);
+  return Object.fromEntries(known.map((name) => [`TF_VAR_${name}`, textOf(variables[name])]));
 }
 
 /** For the plan that tfpx has just made, which holds what the planning options decided. */

@@ -5,6 +5,8 @@ import type { Gate } from "../gate.ts";
 export interface Applying {
   readonly plan: Plan;
   readonly gate: Gate;
+  /** False if the requests of a provider go past the gate. */
+  readonly isGated: boolean;
   readonly interrupted: AbortSignal;
   /** Resolves to the binary's exit status. */
   apply(): Promise<number>;
