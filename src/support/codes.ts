@@ -132,6 +132,7 @@ export const CURED_CODES = [
   "shared-volume",
   "stale-plan",
   "variable-file-missing",
+  "disk-format",
   // The doctor's checks
   "api",
   "binary",
