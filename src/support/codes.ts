@@ -133,6 +133,8 @@ export const CURED_CODES = [
   "stale-plan",
   "variable-file-missing",
   "disk-format",
+  "volumes-held",
+  "cannot-keep-data",
   // The doctor's checks
   "api",
   "binary",
