@@ -135,6 +135,7 @@ export const CURED_CODES = [
   "disk-format",
   "volumes-held",
   "cannot-keep-data",
+  "cannot-roll",
   // The doctor's checks
   "api",
   "binary",
