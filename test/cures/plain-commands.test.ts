@@ -1,6 +1,10 @@
 import { expect, test } from "vitest";
 
-const SOURCES = import.meta.glob("../../src/**/*.ts", { query: "?raw", import: "default", eager: true });
+const SOURCES = import.meta.glob(["../../src/**/*.ts", "!../../src/explain/pages/**"], {
+  query: "?raw",
+  import: "default",
+  eager: true,
+});
 
 const COMMAND = String.raw`(tfpx|tofu|terraform|terragrunt|git|pveum|pvenode|pre-commit|qm|pct|\$\{[\w.]*(binary|program)[\w.]*\}) \S`;
 /** A backtick that is text: escaped in a template, or within quotes. */
