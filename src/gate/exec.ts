@@ -29,7 +29,7 @@ export function execBehindGate({ options, command, copies, io, say }: ExecReques
     .map((each) => describeThrottle(each, USUAL_PARALLELISM));
   for (const message of [...found.notes, ...(isBlocked ? describeObstacles(found) : new Set(serial))]) say(message);
   return supervised(io, (supervisor) =>
-    withGate({ survey: found, copies, env: io.env, say }, async (gate, gated) => {
+    withGate({ survey: found, copies, env: io.env, say, interrupted: supervisor.interrupted }, async (gate, gated) => {
       const env = isBlocked ? { ...gated, ...oneAtATime(io.env) } : gated;
       const status = await supervisor.run(command, { cwd: options.directory, env, takesInput: true });
       if (gate.requests === 0 && !isBlocked) say(UNSEEN);

@@ -18,6 +18,8 @@ import type { Hook } from "./requests/hooks.ts";
 import { Interceptor } from "./requests/interceptor.ts";
 import { PATIENCE, type TaskTimings } from "./requests/tasks.ts";
 import type { CopyLimits } from "./scheduling/copies.ts";
+import { cacheDirectory, Memory } from "./scheduling/memory.ts";
+import { Paces } from "./scheduling/paces.ts";
 import { Progress, summaryOf } from "./scheduling/progress.ts";
 import { Queue } from "./scheduling/queue.ts";
 import { proxyVariables, trustVariables } from "./setup/environment.ts";
@@ -31,6 +33,8 @@ interface GateOptions {
   readonly env: Environment;
   /** Tells a person one thing. */
   readonly say: (message: string) => void;
+  /** Once it has fired, no guest is made or destroyed that has not been begun. */
+  readonly interrupted?: AbortSignal;
   readonly patience?: TaskTimings;
 }
 
@@ -67,6 +71,7 @@ export class Gate implements ProxyHandler {
   readonly #run: Run;
   readonly #router: Router;
   readonly #interceptor: Interceptor;
+  readonly #paces: Paces;
   readonly #progress = new Progress();
   readonly #traits: Map<string, ProviderTraits>;
   readonly #upstreams = new Map<string, Upstream>();
@@ -77,12 +82,13 @@ export class Gate implements ProxyHandler {
     private readonly options: GateOptions,
     private readonly authority: CertificateAuthority,
   ) {
-    const { survey, copies, say, patience = PATIENCE } = options;
-    this.#run = { queue: new Queue(), clones: new Map(), patience, closed: this.#closing.signal, say, repeats: 0 };
+    const { survey, copies, env, say, interrupted, patience = PATIENCE } = options;
+    this.#run = { queue: new Queue(), tasks: new Map(), patience, closed: this.#closing.signal, say, repeats: 0 };
     // Every task in flight listens.
     setMaxListeners(0, this.#closing.signal);
     this.#router = new Router(survey);
-    this.#interceptor = new Interceptor(this.#run, copies, (error) => this.failed(error));
+    this.#paces = new Paces(copies, new Memory(cacheDirectory(env)), say);
+    this.#interceptor = new Interceptor(this.#run, this.#paces, interrupted, (error) => this.failed(error));
     this.#traits = new Map(survey.traits);
   }
 
@@ -132,6 +138,7 @@ export class Gate implements ProxyHandler {
   close(): void {
     this.#closing.abort();
     for (const upstream of this.#upstreams.values()) upstream.close();
+    this.#paces.save();
     for (const line of summaryOf(this.#run.queue.totals, this.#run.repeats)) this.options.say(line);
   }
 

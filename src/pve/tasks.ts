@@ -12,7 +12,7 @@ const PATIENCE_MS = 10_000;
 export const upidSchema = z.nullable(z.string().check(z.regex(/^UPID:[^:]+:/)));
 
 export const taskStatusSchema = z.looseObject({ status: z.string(), exitstatus: z.optional(z.string()) });
-const logSchema = z.array(z.object({ n: z.coerce.number(), t: z.coerce.string() }));
+export const logSchema = z.array(z.object({ n: z.coerce.number(), t: z.coerce.string() }));
 
 export class TaskError extends UserError {
   constructor(
@@ -54,9 +54,14 @@ export async function readExitStatus(client: Reader, upid: string): Promise<stri
   return status === "running" ? undefined : exitstatus;
 }
 
-/** Undefined for a task that ended well, if with warnings. */
+/** Whether a task ended well, if with warnings. */
+export function isSuccess(exitStatus: string): boolean {
+  return /^(OK|WARNINGS: \d+)$/.test(exitStatus);
+}
+
+/** Undefined for a task that ended well. */
 export function failureOf(upid: string, exitStatus: string): TaskError | undefined {
-  return /^(OK|WARNINGS: \d+)$/.test(exitStatus) ? undefined : new TaskError(upid, exitStatus);
+  return isSuccess(exitStatus) ? undefined : new TaskError(upid, exitStatus);
 }
 
 /** The lines of a task's log that follow the first `start`. */

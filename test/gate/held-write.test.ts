@@ -56,7 +56,7 @@ async function clone({ storage, arrives, takes, fates, leavesAfter }, vmid, run,
       return reply(200, { status: "stopped", exitstatus: TASK_ENDINGS[current.ending] ?? LOCKED });
     },
     answer({ status, body }) {
-      const followed = status === 200 && run.clones.get(JSON.parse(body).data);
+      const followed = status === 200 && run.tasks.get(JSON.parse(body).data);
       if (followed) polling = setInterval(() => Date.now() < leavesAt && followed.status(exchange.ask), 1_000);
     },
   };
@@ -74,7 +74,7 @@ function holds(check) {
   const property = fc.asyncProperty(clients, async (given) => {
     const run = {
       queue: new Queue(),
-      clones: new Map(),
+      tasks: new Map(),
       patience: PATIENCE,
       closed: new AbortController().signal,
       say() {},

@@ -37,3 +37,23 @@ test.each([
   expect(said.join()).toMatch(words);
   expect(cluster.record.starts).toEqual([]);
 });
+
+const CREATE = ["POST", "/nodes/alder/lxc", { vmid: 201, start: 1, rootfs: "ceph:1", description: "a&start=1" }];
+
+test("a hook can leave out a parameter, and work on the guest before its task is seen to end", async () => {
+  const { cluster, gate, bpg } = await setUp();
+  const afterwards = async () => {
+    expect(cluster.guest(201).status).toBe("stopped");
+    // This would wait for ever if the create still had its place.
+    expect(await bpg.clone(102)).toBe("OK");
+  };
+  gate.before(({ action }) => (action === "create" ? { without: ["start"], afterwards } : undefined));
+  expect(await bpg.write(...CREATE)).toBe("OK");
+  expect([cluster.guest(201).config.description, cluster.guest(102).vmid]).toEqual(["a&start=1\n", 102]);
+});
+
+test("the task fails if that work does", async () => {
+  const { gate, bpg } = await setUp();
+  gate.before(() => ({ afterwards: () => Promise.reject(new UserError("its disks are missing", "Attach them.")) }));
+  expect(await bpg.write(...CREATE)).toBe("its disks are missing. Attach them.");
+});

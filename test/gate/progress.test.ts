@@ -44,7 +44,9 @@ test("the summary is left out when the gate had nothing to do", () => {
 
 test("a storage's own limit comes before the general one", () => {
   expect(["ceph", "nas"].map(parseCopies(["ceph=3", "2"]))).toEqual([3, 2]);
-  expect(parseCopies([])("ceph")).toBe(1);
+  expect(["ceph", "nas"].map(parseCopies(["ceph=auto", "2"]))).toEqual([undefined, 2]);
+  expect(["ceph", "nas"].map(parseCopies(["auto", "nas=2"]))).toEqual([undefined, 2]);
+  expect(parseCopies([])("ceph")).toBeUndefined();
 });
 
 test.each(["0", "-1", "1.5", "ceph=", "=2", "ceph", ""])("refuses --copies %j", (value) => {

@@ -18,7 +18,6 @@ const jobs = fc.array(
     since: fc.nat(40),
     takes: fc.integer({ min: 1, max: 12 }),
     leavesAfter: fc.option(fc.nat(20), { freq: 2, nil: ANY }),
-    lowers: fc.boolean(),
   }),
   { maxLength: 40, size: "max" },
 );
@@ -36,7 +35,6 @@ function simulate(given, observe = () => {}) {
       if (each.since === now) start(scheduler.add(each));
       const isOver = each.startedAt === undefined ? each.since + each.leavesAfter : each.startedAt + each.takes;
       if (isOver !== now) continue;
-      if (each.lowers && each.claims[0].limit !== ANY) scheduler.lower(each.claims[0]);
       each.endedAt = now;
       start(scheduler.remove(each));
     }
@@ -51,7 +49,7 @@ test("no job starts in a lane that is full for it or for one that is in it", () 
     simulate(given, (scheduler, started) => {
       for (const { lane } of started.flatMap((each) => each.claims)) {
         const present = scheduler.running.flatMap((each) => each.claims).filter((claim) => claim.lane === lane);
-        expect(present.length).toBeLessThanOrEqual(Math.min(...present.map((claim) => scheduler.limitOf(claim))));
+        expect(present.length).toBeLessThanOrEqual(Math.min(...present.map((claim) => claim.limit)));
       }
     });
   }));
@@ -66,8 +64,7 @@ test("every job that stays runs, and every place is given back", () =>
 test("the oldest waiter waits only for jobs that were running, however many come later", () =>
   holds((given) => {
     const allowed = new Map();
-    const steady = given.map((each) => ({ ...each, lowers: false }));
-    simulate(steady, ({ waiting: [oldest], running }) => {
+    simulate(given, ({ waiting: [oldest], running }) => {
       if (!oldest) return;
       if (!allowed.has(oldest)) allowed.set(oldest, running);
       expect(running.some((each) => allowed.get(oldest).includes(each))).toBe(true);
@@ -92,4 +89,17 @@ test("a repeated job goes before those that came after its first try", () => {
   const [running, later, repeated] = [job(2, { ceph: 1 }), job(3, { ceph: 1 }), job(1, { ceph: 1 })];
   for (const each of [running, later, repeated]) scheduler.add(each);
   expect(scheduler.remove(running)).toEqual([repeated]);
+});
+
+const copyAt = (since) => ({ since, takes: 5, claims: [{ lane: "copy", limit: 1, avoids: "lock" }] });
+const writeAt = (since, avoids) => ({ since, takes: 3, claims: [{ lane: "lock", limit: 1, avoids }] });
+const startsOf = (given) => simulate(given).all.map(({ startedAt }) => startedAt);
+
+test("a short write starts beside a copy, and the next copy waits for that write but not for later ones", () => {
+  expect(startsOf([copyAt(0), copyAt(1), writeAt(4), writeAt(5), writeAt(6)])).toEqual([0, 7, 4, 7, 10]);
+});
+
+test("where the two avoid each other they take turns, and a guest that was begun goes first", () => {
+  const finishing = { ...writeAt(6, "copy"), rank: 0 };
+  expect(startsOf([copyAt(0), copyAt(1), copyAt(2), finishing, writeAt(7, "copy")])).toEqual([0, 5, 13, 10, 18]);
 });

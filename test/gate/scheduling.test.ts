@@ -165,7 +165,7 @@ describe("a clone that meets a lock", () => {
     expect(await bpg.finish(reply)).toBe("OK");
     expect(cluster.record.failedTasks).toHaveLength(1);
     expect(said).toContain("ceph: its lock timed out, so the limit on copies is now 2");
-    expect((await bpg.send("GET", `/nodes/alder/tasks/${reply.data}/log`)).data).toEqual([{ n: 1, t: "TASK OK" }]);
+    expect((await bpg.send("GET", `/nodes/alder/tasks/${reply.data}/log`)).data.at(-1).t).toBe("TASK OK");
   });
 
   test("fails in PVE's words after the last repeat", async () => {

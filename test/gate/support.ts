@@ -14,7 +14,7 @@ import { startCluster } from "../simulator/index.ts";
 /** What the clients ask for. Nothing looks it up: the gate is always given the simulator as its `--endpoint`. */
 export const HOST = "pve.localhost:8006";
 
-const QUICK = { pollMs: 10, lostAfterMs: 200, silentAfterMs: 500, repeatPausesMs: [20, 20, 20, 20] };
+const QUICK = { pollMs: 10, lostAfterMs: 200, silentAfterMs: 500, haRoundsMs: 2_000, repeatPausesMs: [20, 20, 20, 20] };
 
 export const TEMPLATE = {
   vmid: 9000,
@@ -74,10 +74,10 @@ export function clientOf({ proxy, ca, token, host = HOST }) {
   return { open, send, finish, write, clone };
 }
 
-/** A gate before `cluster`, as `tfpx exec` opens it, until `close()` or the end of the test. */
+/** A gate before `cluster`, as `tfpx exec` opens it, until `close()` or the end of the test. It tunes only with `copies: []`. */
 export async function gateBefore(
   cluster,
-  { flags = {}, env = {}, copies = [], limits = parseCopies(copies), host } = {},
+  { flags = {}, env = {}, copies = ["1"], limits = parseCopies(copies), host, interrupted } = {},
 ) {
   const connection = { endpoint: [cluster.endpoint], insecure: true, ...flags };
   const options = { connection, env, cwd: "/", directory: "/", variables: [] };
@@ -86,7 +86,7 @@ export async function gateBefore(
   let closed = Promise.resolve();
   const opened = await new Promise((resolve, reject) => {
     const settings = { survey: survey(options, [], { isOpenEnded: true, platform: "linux" }), copies: limits, env };
-    closed = withGate({ ...settings, say: (line) => said.push(line), patience: QUICK }, (gate, env) => {
+    closed = withGate({ ...settings, interrupted, say: (line) => said.push(line), patience: QUICK }, (gate, env) => {
       resolve({ gate, env });
       return once(closing.signal, "abort");
     }).catch(reject);

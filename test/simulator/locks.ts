@@ -36,6 +36,17 @@ function acquire(model, name, { shared = false, wait = USUAL_WAIT, message }) {
   });
 }
 
+/** A shared storage's lock has no queue. Each waiter tries once a second, so a new request can overtake it. */
+async function acquireByPolling(model, name, message) {
+  for (let tries = 1; model.locks.has(name); tries++) {
+    if (tries === USUAL_WAIT) throw failure(message);
+    await model.clock.sleep(1);
+  }
+  const claim = {};
+  model.locks.set(name, claim);
+  return () => model.locks.get(name) === claim && model.locks.delete(name);
+}
+
 async function holding(acquired, work) {
   const release = await acquired;
   try {
@@ -57,7 +68,10 @@ export function acquireStorageLock(model, node, id) {
   const message = storage.shared
     ? `cfs-lock 'storage-${id}' error: got lock request timeout`
     : `can't lock file '/var/lock/pve-manager/pve-storage-${id}' - got timeout`;
-  return acquire(model, shelfName(storage, node), { message });
+  const name = shelfName(storage, node);
+  // With the clock off, a waiter would use up its tries at once.
+  const isPolled = storage.shared && model.clock.scale > 0;
+  return isPolled ? acquireByPolling(model, name, message) : acquire(model, name, { message });
 }
 
 /** Copies run outside the lock, but they slow down whoever holds it. */

@@ -8,7 +8,7 @@ async function run(model, task, worker) {
   };
   try {
     await model.clock.sleep(model.clock.fork);
-    await worker(warn);
+    await worker(warn, (line) => task.log.push(line));
     task.exitstatus = warnings ? `WARNINGS: ${warnings}` : "OK";
     task.log.push(`TASK ${task.exitstatus}`);
   } catch (error) {
@@ -19,7 +19,7 @@ async function run(model, task, worker) {
   task.status = "stopped";
 }
 
-/** Forks `worker(warn)` and returns its UPID. What the worker throws shows only in the task's exit status. */
+/** Forks `worker(warn, log)` and returns its UPID. What the worker throws shows only in the task's exit status. */
 export function startTask({ model, user, node }, type, id, worker) {
   const [pid, starttime] = [1000 + model.tasks.size, Math.floor(Date.now() / 1000)];
   const upid = `UPID:${node}:${hex(pid)}:${hex(pid)}:${hex(starttime)}:${type}:${id}:${user.id}:`;

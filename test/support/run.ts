@@ -4,11 +4,11 @@ import { main } from "../../src/cli.ts";
 
 export const BIN = fileURLToPath(new URL("../../bin/tfpx.js", import.meta.url));
 
-/** The caller's environment without anything that would point a test at a real cluster, proxy or workspace. */
+/** The caller's environment without anything that would point a test at a real cluster, proxy, workspace or cache. */
 export function cleanEnvironment(extra = {}) {
   const foreign = /^(TF_(?!CLI_CONFIG_FILE|PLUGIN_CACHE_DIR)|TFPX_|TG_|PROXMOX_|PM_|GIT_|FORCE_COLOR)|_PROXY$/i;
   const kept = Object.entries(process.env).filter(([name]) => !foreign.test(name));
-  return { ...Object.fromEntries(kept), CHECKPOINT_DISABLE: "1", ...extra };
+  return { ...Object.fromEntries(kept), CHECKPOINT_DISABLE: "1", TFPX_CACHE_DIR: "off", ...extra };
 }
 
 function capture(isTTY) {

@@ -6,7 +6,9 @@ import { Terminal } from "./terminal.ts";
 const { json: _json, state: _state, ...common } = COMMON_FLAGS;
 
 export const GATE_FLAGS = {
-  copies: repeatableFlag("Copies at once onto each storage, as N, or onto one, as STORAGE=N; 1 by default"),
+  copies: repeatableFlag(
+    "Copies at once onto each storage, as N, or onto one, as STORAGE=N; by default auto, which measures each storage",
+  ),
   ...common,
 } satisfies Record<string, Options>;
 

@@ -1,14 +1,16 @@
-import * as z from "zod/mini";
-import { contentSchema } from "../../pve/volumes.ts";
-import { unique } from "../../support/collections.ts";
+import { isSuccess } from "../../pve/tasks.ts";
 import { UserError } from "../../support/errors.ts";
-import { listed } from "../../support/text.ts";
-import { duration } from "../scheduling/progress.ts";
 import type { Queue, Work } from "../scheduling/queue.ts";
-import { type Ask, isLost, type Reply, read, reasonOf } from "./api.ts";
+import { type Ask, isLost, type Reply, reasonOf, refusal } from "./api.ts";
+import { CopyMeter } from "./copy-meter.ts";
+import { endOfHaMove, isHaMove } from "./ha-move.ts";
 import { LostReply } from "./lost-reply.ts";
 import type { Effects, GuestWrite } from "./operations.ts";
-import { endOf, FollowedClone, lockIn, pause, type TaskWatch, upidIn } from "./tasks.ts";
+import { Repeat } from "./repeat.ts";
+import { endOf, FollowedTask, lockIn, type TaskWatch, upidIn } from "./tasks.ts";
+
+/** The providers repeat a request after a 5xx, and take a 404 for a guest that is gone. */
+const CONFLICT = 409;
 
 /** One request, between its client and the cluster. */
 export interface Exchange {
@@ -19,6 +21,10 @@ export interface Exchange {
   readonly ask: Ask;
   /** Fires if the client hangs up before it has its answer. */
   readonly hungUp: AbortSignal;
+  /** Once this has fired, the write is refused in place of being sent. */
+  readonly interrupted?: AbortSignal | undefined;
+  /** Runs when the write has succeeded, before the client learns so. Resolves to its failure, if any. */
+  readonly afterwards?: (() => Promise<string | undefined>) | undefined;
 }
 
 /** What the writes of one run share. */
@@ -27,10 +33,14 @@ export interface Run extends TaskWatch {
   repeats: number;
 }
 
-/** A write that waits for its lanes and holds them until its task has ended. A clone that meets a lock is repeated. */
+/** A write that waits for its lanes and holds them until its work has ended. One that meets a lock may be repeated. */
 export class HeldWrite {
+  readonly #what: string;
+  readonly #abandoned: AbortSignal;
+  readonly #repeat: Repeat;
+  #tries = 0;
   /** Set once the client has a task to poll in place of a request to wait on. */
-  #followed: FollowedClone | undefined;
+  #followed: FollowedTask | undefined;
   /** The latest reply that the client has not been given. */
   #withheld: Reply | undefined;
 
@@ -39,48 +49,87 @@ export class HeldWrite {
     private readonly effects: Effects,
     private readonly exchange: Exchange,
     private readonly run: Run,
-  ) {}
+  ) {
+    this.#what = `${work.verb} ${work.subject}`;
+    this.#abandoned = AbortSignal.any([exchange.hungUp, run.closed, exchange.interrupted ?? run.closed]);
+    this.#repeat = new Repeat(exchange.write, effects, exchange.ask, run, this.#what);
+  }
 
   async carryOut(): Promise<void> {
     const { run, work, exchange } = this;
-    const abandoned = AbortSignal.any([exchange.hungUp, run.closed]);
-    const pauses = this.effects.source ? [...run.patience.repeatPausesMs] : [];
     try {
-      for (;;) {
-        const failure = await run.queue.hold(work, abandoned, () => this.#attempt());
-        if (failure === undefined || !lockIn(failure) || !this.effects.source) break;
-        if (!(await this.#prepareRepeat(failure, pauses.shift(), abandoned))) break;
-      }
+      let ending: string | undefined;
+      do ending = await run.queue.hold(work, this.#abandoned, () => this.#attempt());
+      while (ending !== undefined && (await this.#repeat.isDue(ending, this.#abandoned)));
+      if (this.#tries > 0) await this.#runAfterwards(ending);
+      else if (exchange.interrupted?.aborted) this.#refuse();
       if (this.#withheld && !this.#followed) exchange.answer(this.#withheld);
     } finally {
-      if (this.#followed) this.#followed.mayRepeat = false;
+      if (this.#followed) this.#followed.isSettled = true;
     }
+  }
+
+  #refuse(): void {
+    const words = `${this.#what} was not begun, because the run was interrupted`;
+    this.run.say(words);
+    this.#withheld = refusal(CONFLICT, `tfpx: ${words}`);
+  }
+
+  async #runAfterwards(ending: string | undefined): Promise<void> {
+    const { afterwards } = this.exchange;
+    if (!afterwards) return;
+    if (ending === undefined && this.#followed) this.#followed.failure = `tfpx did not see ${this.#what} to its end`;
+    const failure = ending !== undefined && isSuccess(ending) ? await afterwards() : undefined;
+    if (!failure) return;
+    if (this.#followed) this.#followed.failure = failure;
+    else this.#withheld = refusal(CONFLICT, failure);
   }
 
   /** How it ended, in PVE's words. Undefined where that is unknown, so that it must not be repeated. */
   async #attempt(): Promise<string | undefined> {
-    const { run, exchange } = this;
+    const { run, work, effects } = this;
     if (this.#followed && !(await this.#followed.isAwaited(run.patience, run.closed))) return undefined;
-    if (this.#followed || this.#withheld) run.repeats++;
+    await this.#repeat.noteVolumes();
+    if (this.#abandoned.aborted) return undefined;
+    if (this.#tries++ > 0) run.repeats++;
+    const measured = work.claims.flatMap(({ kind, pace }) => (kind === "copy" && effects.bytes && pace) || []);
+    const meter = new CopyMeter(measured, effects.bytes ?? 0);
+    let ending: string | undefined;
+    try {
+      ending = await this.#sendAndFollow(meter);
+      if (lockIn(ending ?? "") === "storage") for (const { pace } of work.claims) pace?.timedOut();
+      return ending;
+    } finally {
+      meter.end({ isDone: isSuccess(ending ?? "") });
+    }
+  }
+
+  async #sendAndFollow(meter: CopyMeter): Promise<string | undefined> {
+    const { run, effects, exchange } = this;
     const reply = await this.#send();
     const upid = upidIn(reply);
     this.#withheld = upid ? undefined : reply;
+    if (!upid && reply.status === 200) return "OK";
     if (!upid) return reply.status === 500 ? reasonOf(reply) : undefined;
-    this.#follow(upid, reply);
-    const ending = await endOf(upid, exchange.ask, run.patience, run.closed);
+    const followed = this.#follow(upid, reply);
+    const ending = await endOf(upid, exchange.ask, run, async () => {
+      await meter.look(upid, exchange.ask);
+      run.queue.reconsider();
+    });
     if (ending === undefined && !run.closed.aborted) {
-      run.say(`warning: lost sight of the task that is ${this.work.verb} ${this.work.subject}; the queue moves on`);
-      await new LostReply(exchange.write, this.effects, exchange.ask, run).nameGuest();
+      run.say(`warning: lost sight of the task that is ${this.#what}; the queue moves on`);
+      await new LostReply(exchange.write, effects, exchange.ask, run).nameGuest();
     }
-    if (lockIn(ending ?? "") === "storage") this.#lowerLimits();
-    return ending;
+    if (!isHaMove(upid) || !isSuccess(ending ?? "")) return ending;
+    const moved = await endOfHaMove(effects, exchange.ask, run);
+    if (!isSuccess(moved)) followed.failure = moved;
+    return moved;
   }
 
   /** Without an answer from the node, the write may be running all the same, so its lanes are held until it is not. */
   async #send(): Promise<Reply> {
-    const { work, effects, exchange, run } = this;
-    const outlast = (): Promise<void> =>
-      new LostReply(exchange.write, effects, exchange.ask, run).awaitEnd(`${work.verb} ${work.subject}`);
+    const { effects, exchange, run } = this;
+    const outlast = (): Promise<void> => new LostReply(exchange.write, effects, exchange.ask, run).awaitEnd(this.#what);
     const reply = await exchange.send().catch(async (error: unknown) => {
       if (!(error instanceof UserError || run.closed.aborted)) await outlast();
       throw error;
@@ -89,51 +138,15 @@ export class HeldWrite {
     return reply;
   }
 
-  #follow(upid: string, reply: Reply): void {
+  #follow(upid: string, reply: Reply): FollowedTask {
     if (this.#followed) {
       this.#followed.upid = upid;
-      return;
+      return this.#followed;
     }
-    if (this.effects.source) {
-      this.#followed = new FollowedClone(upid);
-      this.run.clones.set(upid, this.#followed);
-    }
+    const goesOn = isHaMove(upid) || this.exchange.afterwards !== undefined;
+    this.#followed = new FollowedTask(upid, goesOn);
+    if (goesOn || this.#repeat.isPossible) this.run.tasks.set(upid, this.#followed);
     this.exchange.answer(reply);
-  }
-
-  #lowerLimits(): void {
-    for (const need of this.work.claims.filter(({ kind }) => kind === "copy")) {
-      const limit = this.run.queue.lower(need);
-      if (limit) this.run.say(`${need.label}: its lock timed out, so the limit on copies is now ${limit}`);
-    }
-  }
-
-  async #prepareRepeat(failure: string, pauseMs: number | undefined, abandoned: AbortSignal): Promise<boolean> {
-    const { run, effects, exchange } = this;
-    const met = `the clone to ${effects.vmid} met a lock (${failure})`;
-    if (pauseMs === undefined) {
-      run.say(`${met} once more. Apply again when the backup or the other run that holds it has ended.`);
-      return false;
-    }
-    run.say(`${met}; repeating it in ${duration(pauseMs)}`);
-    await pause(pauseMs, abandoned);
-    if (abandoned.aborted) return false;
-    if ((await read(exchange.ask, `/cluster/nextid?vmid=${effects.vmid}`, z.coerce.number())) === undefined) {
-      run.say(`the clone to ${effects.vmid} is not repeated, because that VMID is not free. Look at the guest.`);
-      return false;
-    }
-    if (failure.startsWith("clone failed")) await this.#reportLeftovers();
-    return true;
-  }
-
-  /** PVE needs the same lock to clean up, and only logs it when that fails too. */
-  async #reportLeftovers(): Promise<void> {
-    const { copies, locks, node, vmid } = this.effects;
-    for (const storage of unique([...copies, ...locks]).filter((name) => name !== undefined)) {
-      const path = `/nodes/${node}/storage/${encodeURIComponent(storage)}/content?vmid=${vmid}`;
-      const volumes = (await read(this.exchange.ask, path, contentSchema)) ?? [];
-      const left = volumes.map(({ volid }) => volid).filter((volid) => !volid.includes(":backup/"));
-      if (left.length > 0) this.run.say(`warning: the failed clone left ${listed(left)}. Remove with \`pvesm free\`.`);
-    }
+    return this.#followed;
   }
 }

@@ -1,3 +1,4 @@
+import { nextStepOf } from "../../support/cure.ts";
 import { UserError } from "../../support/errors.ts";
 import type { GuestWrite, Parameters } from "./operations.ts";
 
@@ -19,8 +20,18 @@ export interface GuestRequest extends Omit<PowerRequest, "action"> {
   readonly abandoned: AbortSignal;
 }
 
+/** What a hook may ask for a write. A start, stop or reboot passes as it is. */
+export interface Amendment {
+  /** Parameters that are not sent. */
+  readonly without?: readonly string[];
+  /** Awaited, without a place in a queue, when the write has succeeded. The client sees its task run on, and fail if this does. */
+  readonly afterwards?: () => Promise<void>;
+}
+
 /** The request waits until this resolves, and has no place in a queue meanwhile. If it rejects, nothing is sent. */
-export type Hook = (request: GuestRequest) => Promise<void> | void;
+export type Hook = (
+  request: GuestRequest,
+) => Promise<Amendment | undefined> | Amendment | undefined | Promise<void> | void;
 
 const POWER_ACTIONS = new Map<string, PowerRequest["action"]>([
   ["start", "start"],
@@ -39,14 +50,27 @@ export function powerRequestOf(method: string, path: string): PowerRequest | und
 }
 
 /** Any other fault of the gate lets a request through. That of a hook must not, since a hook guards a guest. */
-export async function runHooks(hooks: readonly Hook[], request: GuestRequest): Promise<void> {
+export async function runHooks(hooks: readonly Hook[], request: GuestRequest): Promise<Amendment[]> {
   try {
-    for (const hook of hooks) await hook(request);
+    const amendments: Amendment[] = [];
+    for (const hook of hooks) amendments.push((await hook(request)) ?? {});
+    return amendments;
   } catch (error) {
     if (error instanceof UserError || request.abandoned.aborted) throw error;
     throw new UserError(
       `the gate met a fault (${error instanceof Error ? error.name : "unknown"}), and did not send the request to ${request.action} guest ${request.vmid}`,
       "Apply again, and please report this.",
     );
+  }
+}
+
+/** Resolves to the words of a failure. Those of a fault could quote a secret, so only its kind is given. */
+export async function runAfterwards(amendments: readonly Amendment[]): Promise<string | undefined> {
+  try {
+    for (const { afterwards } of amendments) await afterwards?.();
+    return undefined;
+  } catch (error) {
+    if (error instanceof UserError) return `${error.message}. ${nextStepOf(error)}`;
+    return `the gate met a fault (${error instanceof Error ? error.name : "unknown"}). Please report this.`;
   }
 }

@@ -8,12 +8,13 @@ import { remember } from "../../support/collections.ts";
 import { UserError } from "../../support/errors.ts";
 import { collect, hangUpOf, hasBody, headersToSend, streamReply, writeReply } from "../proxy/relay.ts";
 import type { Upstream } from "../proxy/upstream.ts";
-import type { CopyLimits } from "../scheduling/copies.ts";
+import type { Paces } from "../scheduling/paces.ts";
 import { type Ask, type Reply, read, refusal } from "./api.ts";
+import { type Form, parametersOf, without } from "./form.ts";
 import { HeldWrite, type Run } from "./held-write.ts";
-import { type Hook, type PowerRequest, powerRequestOf, runHooks } from "./hooks.ts";
+import { type Amendment, type Hook, type PowerRequest, powerRequestOf, runAfterwards, runHooks } from "./hooks.ts";
 import { Needs } from "./needs.ts";
-import { type GuestWrite, guestWriteOf, type Parameters } from "./operations.ts";
+import { type GuestWrite, guestWriteOf, makesGuest } from "./operations.ts";
 import { persistent, taskPath, withoutWarnings } from "./tasks.ts";
 import { Vmids } from "./vmids.ts";
 
@@ -35,7 +36,6 @@ const VERBS: Readonly<Record<GuestWrite["action"], string>> = {
 };
 
 const membersSchema = z.array(z.object({ name: optionalText, ip: optionalText }));
-const jsonFormSchema = z.record(z.string(), z.coerce.string());
 
 /** One client's request to a cluster. */
 export interface ClientRequest {
@@ -58,11 +58,15 @@ interface ParsedRequest extends ClientRequest {
   body?: Buffer;
   /** Whether the cluster may have received the write. */
   isSent?: boolean;
+  /** Whether a hook has amended it. */
+  mustBeHeld?: boolean;
 }
 
 interface ClusterRecords {
   readonly needs: Needs;
   readonly vmids: Vmids;
+  /** When each guest that this run makes was asked for. */
+  readonly made: Map<number, number>;
 }
 
 /** Passes each request on, after holding it or amending its reply where that is called for. */
@@ -75,7 +79,8 @@ export class Interceptor {
 
   constructor(
     private readonly run: Run,
-    private readonly copies: CopyLimits,
+    private readonly paces: Paces,
+    private readonly interrupted: AbortSignal | undefined,
     private readonly report: (error: unknown) => void,
   ) {}
 
@@ -83,7 +88,14 @@ export class Interceptor {
     const call = parse(given);
     try {
       const isHandled = await this.#intervene(call).catch((error: unknown) => {
-        if (call.isSent || call.hungUp.aborted || this.run.closed.aborted || error instanceof UserError) throw error;
+        if (
+          call.isSent ||
+          call.mustBeHeld ||
+          call.hungUp.aborted ||
+          this.run.closed.aborted ||
+          error instanceof UserError
+        )
+          throw error;
         this.report(error);
         return false;
       });
@@ -103,9 +115,9 @@ export class Interceptor {
     const isForm = !headers["transfer-encoding"] && Number(headers["content-length"] ?? 0) <= FORM_LIMIT;
     const asked = write ?? powerRequestOf(method, call.path);
     if (asked && isForm) call.body = await buffer(call.request);
-    if (asked && this.hooks.length > 0) await this.#runHooks(call, asked);
+    const amendments = asked && this.hooks.length > 0 ? await this.#runHooks(call, asked) : [];
     if (write && isForm) {
-      await this.#hold(call, write);
+      await this.#hold(call, write, amendments);
       return true;
     }
     // `tfpx external` asks whether a VMID exists, and does not mean to use it.
@@ -114,30 +126,45 @@ export class Interceptor {
     return reply !== undefined;
   }
 
-  async #runHooks(call: ParsedRequest, asked: GuestWrite | PowerRequest): Promise<void> {
-    const parameters = parametersOf(call);
+  async #runHooks(call: ParsedRequest, asked: GuestWrite | PowerRequest): Promise<Amendment[]> {
+    const parameters = parametersOf(formOf(call));
     const vmid = Number((asked.action === "clone" ? parameters.newid : asked.vmid) ?? parameters.vmid);
     const abandoned = AbortSignal.any([call.hungUp, this.run.closed]);
-    await runHooks(this.hooks, { ...asked, vmid, parameters, abandoned });
+    const amendments = await runHooks(this.hooks, { ...asked, vmid, parameters, abandoned });
     abandoned.throwIfAborted();
+    // A later fault would let the request through as it came.
+    call.mustBeHeld = amendments.some((each) => each.without || each.afterwards);
+    return amendments;
   }
 
-  async #hold(call: ParsedRequest, write: GuestWrite): Promise<void> {
-    const { request, response, upstream, traits, target, ask, hungUp } = call;
+  async #hold(call: ParsedRequest, write: GuestWrite, amendments: readonly Amendment[]): Promise<void> {
+    const { request, response, upstream, traits, ask, hungUp } = call;
     const since = Date.now();
-    const { needs, vmids } = await this.#recordsOf(call);
-    const parameters = parametersOf(call);
-    if (["clone", "create"].includes(write.action)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
+    const { needs, vmids, made } = await this.#recordsOf(call);
+    const dropped = amendments.flatMap((each) => each.without ?? []);
+    const form = without(formOf(call), dropped);
+    const parameters = parametersOf(form);
+    if (makesGuest(write)) vmids.remember(Number(parameters.newid ?? parameters.vmid));
     const { effects, claims } = await needs.of(write, parameters, ask);
+    if (makesGuest(write)) made.set(effects.vmid, since);
     const verb = write.action === "clone" && effects.copies.length > 0 ? "copying" : VERBS[write.action];
-    const work = { claims, since, verb, subject: String(effects.vmid), patienceMs: traits.deadlinesMs[write.type] };
-    const headers = headersToSend(request, "accept-encoding");
+    // A guest that has been begun is finished before others are.
+    const [rank, patienceMs] = [made.get(effects.vmid), traits.deadlinesMs[write.type]];
+    const work = { claims, since, rank, verb, subject: String(effects.vmid), patienceMs };
+    const { target, body } = form;
+    const length = dropped.length > 0 && { "content-length": body.length };
+    const headers = { ...headersToSend(request, "accept-encoding"), ...length };
     const send = async (): Promise<Reply> => {
       call.isSent = true;
-      return collect(await upstream.send({ method: request.method ?? "", target, headers, body: call.body }));
+      return collect(await upstream.send({ method: request.method ?? "", target, headers, body }));
     };
     const answer = (reply: Reply): void => writeReply(reply, response);
-    await new HeldWrite(work, effects, { write, send, answer, ask, hungUp }, this.run).carryOut();
+    // Any other write is a step in the middle of a resource's change, which a refusal would leave half done.
+    const isFirstStep = makesGuest(write) || (write.action === "destroy" && !made.has(effects.vmid));
+    const interrupted = isFirstStep ? this.interrupted : undefined;
+    const afterwards = amendments.some((each) => each.afterwards) ? () => runAfterwards(amendments) : undefined;
+    const exchange = { write, send, answer, ask, hungUp, interrupted, afterwards };
+    await new HeldWrite(work, effects, exchange, this.run).carryOut();
   }
 
   async #amendedRead(call: ParsedRequest): Promise<Reply | undefined> {
@@ -149,24 +176,27 @@ export class Interceptor {
       return vmids.next(reply, ask, { willConfirm: traits.confirmsVmids });
     }
     const [, upid = "", part] = /^\/nodes\/[^/]+\/tasks\/([^/]+)\/(status|log)$/.exec(path) ?? [];
-    const clone = this.run.clones.get(upid);
-    if (part === "log") return clone && ask(`${taskPath(clone.upid)}/log${search}`);
-    if (!part || !(clone || traits.failsOnWarnings)) return undefined;
-    const reply = await (clone ? clone.status(persistent(ask, this.run)) : ask(`${taskPath(upid)}/status`));
+    const followed = this.run.tasks.get(upid);
+    if (part === "log") return followed && ask(`${taskPath(followed.upid)}/log${search}`);
+    if (!part || !(followed || traits.failsOnWarnings)) return undefined;
+    const reply = await (followed ? followed.status(persistent(ask, this.run)) : ask(`${taskPath(upid)}/status`));
     const cured = traits.failsOnWarnings ? withoutWarnings(reply) : undefined;
     if (cured) this.run.say(`a task ended with warnings and counts as done. Read them: pvenode task log '${upid}'`);
     return cured ?? reply;
   }
 
   /** Two endpoints may be nodes of one cluster, and then share its locks and its VMIDs. */
-  async #recordsOf({ upstream, ask }: ParsedRequest): Promise<ClusterRecords> {
+  async #recordsOf({ request, upstream, ask }: ParsedRequest): Promise<ClusterRecords> {
     const name = await remember(this.#clusterNames, upstream, async () => {
       const members = (await read(ask, "/cluster/status", membersSchema)) ?? [];
       return JSON.stringify(members.map((member) => `${member.name} ${member.ip}`).sort());
     });
+    // Credentials that may not list the nodes must not make all clusters one in memory.
+    const cluster = name === "[]" ? (request.headers.host ?? "") : name;
     return remember(this.#records, name, () => ({
-      needs: new Needs(String(this.#records.size), this.copies),
+      needs: new Needs(String(this.#records.size), (storage, label) => this.paces.of(cluster, storage, label)),
       vmids: new Vmids(this.reserved),
+      made: new Map(),
     }));
   }
 }
@@ -188,11 +218,8 @@ function parse(call: ClientRequest): ParsedRequest {
   };
 }
 
-function parametersOf({ request, query, body }: ParsedRequest): Parameters {
-  const text = body?.toString() ?? "";
-  const isJson = text !== "" && request.headers["content-type"]?.includes("json");
-  const form = isJson ? jsonFormSchema.parse(JSON.parse(text)) : Object.fromEntries(new URLSearchParams(text));
-  return { ...Object.fromEntries(query), ...form };
+function formOf({ request, target, body = Buffer.alloc(0) }: ParsedRequest): Form {
+  return { target, body, isJson: body.length > 0 && (request.headers["content-type"] ?? "").includes("json") };
 }
 
 async function passOn({ request, response, upstream, target, body, hungUp }: ParsedRequest): Promise<void> {

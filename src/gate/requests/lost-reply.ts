@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import { optionalText } from "../../pve/schemas.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { type Ask, read } from "./api.ts";
-import type { Effects, GuestWrite } from "./operations.ts";
+import { type Effects, type GuestWrite, makesGuest } from "./operations.ts";
 import { pause, type TaskWatch } from "./tasks.ts";
 
 /** A console or a backup is a task with the guest's VMID too, and can last for hours. */
@@ -37,7 +37,7 @@ export class LostReply {
 
   /** The provider stores a guest only once it has heard that it was made. */
   async nameGuest(): Promise<void> {
-    if (!this.#makesGuest) return;
+    if (!makesGuest(this.write)) return;
     const [{ say }, { vmid }] = [this.run, this.effects];
     const found = await exists(this.ask, vmid);
     const attach = mention(tfpx("import", "--vmid", String(vmid), "--to", "ADDRESS"));
@@ -49,17 +49,13 @@ export class LostReply {
     }
   }
 
-  get #makesGuest(): boolean {
-    return this.write.action === "clone" || this.write.action === "create";
-  }
-
   /** False if the node's tasks could not be seen to the end. */
   async #outlastTask(): Promise<boolean> {
     const { patience, closed } = this.run;
     let [sinceMs, wasSeen] = [Date.now(), false];
     while (!closed.aborted) {
       // Asked first: a guest that exists, and has no task after that, is finished.
-      const hasBegun = wasSeen || (this.#makesGuest && (await exists(this.ask, this.effects.vmid)));
+      const hasBegun = wasSeen || (makesGuest(this.write) && (await exists(this.ask, this.effects.vmid)));
       const isRunning = await this.#isRunning();
       if (isRunning) [sinceMs, wasSeen] = [Date.now(), true];
       else if (isRunning === false && hasBegun) return true;
@@ -74,7 +70,7 @@ export class LostReply {
   async #isRunning(): Promise<boolean | undefined> {
     const { node, vmid = this.effects.vmid } = this.write;
     const tasks = await read(this.ask, `/nodes/${encodeURIComponent(node)}/tasks?source=active`, tasksSchema);
-    const followed = new Set([...this.run.clones.values()].map(({ upid }) => upid));
+    const followed = new Set([...this.run.tasks.values()].map(({ upid }) => upid));
     return tasks?.some(({ upid, type, id }) => id === String(vmid) && WRITING_TASK.test(type) && !followed.has(upid));
   }
 }

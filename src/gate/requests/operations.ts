@@ -1,4 +1,4 @@
-import { isSlot, kindOf, parseDrive, storageOf } from "../../pve/drives.ts";
+import { isSlot, kindOf, notedSize, parseDrive, storageOf } from "../../pve/drives.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
 
@@ -20,6 +20,8 @@ export interface Effects {
   readonly node: string;
   /** The guest that it changes or makes. */
   readonly vmid: number;
+  /** The size of its disks, for a copy whose log shows its lock times: a VM's full clone, or the move of a VM's disk. */
+  readonly bytes?: number;
   /** The guest that it clones, and whether other clones may read that meanwhile. */
   readonly source?: { readonly vmid: number; readonly isShared: boolean };
 }
@@ -52,6 +54,10 @@ export function guestWriteOf(method: string, path: string): GuestWrite | undefin
   return { action, node, type, vmid: vmid ? Number(vmid) : undefined };
 }
 
+export function makesGuest({ action }: GuestWrite): boolean {
+  return action === "clone" || action === "create";
+}
+
 export async function effectsOf(write: GuestWrite, parameters: Parameters, lookups: Lookups): Promise<Effects> {
   const effects = await EFFECTS[write.action](write, parameters, lookups);
   return { copies: [], locks: [], node: write.node, vmid: write.vmid ?? Number(parameters.vmid), ...effects };
@@ -66,7 +72,8 @@ const EFFECTS: Readonly<Record<GuestWrite["action"], EffectsOf>> = {
     const storages = storage ? [storage] : storagesOf(config, ({ slot }) => !isUnused(slot));
     const isFull = full ? /^(1|on|yes|true)$/i.test(full) : !isTemplate;
     const isShared = type === "qemu" && (isTemplate || (await lookups.isStopped()));
-    return { [isFull ? "copies" : "locks"]: storages, vmid: Number(newid), source: { vmid, isShared } };
+    const bytes = type === "qemu" && isFull ? bytesOf(config, ({ slot }) => !isUnused(slot)) : 0;
+    return { [isFull ? "copies" : "locks"]: storages, bytes, vmid: Number(newid), source: { vmid, isShared } };
   },
 
   async create({ type }, parameters): Promise<Partial<Effects>> {
@@ -96,10 +103,11 @@ const EFFECTS: Readonly<Record<GuestWrite["action"], EffectsOf>> = {
     return !type || type.startsWith("lvm") ? { locks: [storage] } : {};
   },
 
-  async move(_write, { disk, volume, storage }, lookups): Promise<Partial<Effects>> {
+  async move({ type }, { disk, volume, storage }, lookups): Promise<Partial<Effects>> {
+    const [config, isMoved] = [await lookups.config(), ({ slot }: Volume): boolean => slot === (disk ?? volume)];
     // Without a storage, the volume is renamed for another guest.
-    if (storage) return { copies: [storage] };
-    return { locks: storagesOf(await lookups.config(), ({ slot }) => slot === (disk ?? volume)) };
+    if (!storage) return { locks: storagesOf(config, isMoved) };
+    return { copies: [storage], bytes: type === "qemu" ? bytesOf(config, isMoved) : 0 };
   },
 
   async migrate({ node }, parameters, lookups): Promise<Partial<Effects>> {
@@ -133,6 +141,12 @@ function storagesOf(
     .map(({ storage }) => storage);
 }
 
+function bytesOf(config: Parameters | undefined, counts: (volume: Volume) => boolean): number {
+  return volumesIn(config ?? {})
+    .filter(counts)
+    .reduce((sum, { bytes }) => sum + bytes, 0);
+}
+
 function allocationsIn(parameters: Parameters): { copies: string[]; locks: string[] } {
   const wanted = volumesIn(parameters).filter(({ isRequest }) => isRequest);
   return {
@@ -154,6 +168,7 @@ interface Volume {
   readonly slot: string;
   readonly id: string;
   readonly storage: string;
+  readonly bytes: number;
   readonly isCloudInit: boolean;
   /** Asks PVE to allocate: `ceph:32`, `ceph:cloudinit`. */
   readonly isRequest: boolean;
@@ -169,13 +184,13 @@ function holdsDrive(key: string): boolean {
 }
 
 /** Leaves out ISOs, empty drives and host paths. */
-function volumesIn(settings: Readonly<Record<string, string>>): Volume[] {
+export function volumesIn(settings: Readonly<Record<string, string>>): Volume[] {
   return Object.entries(settings).flatMap(([slot, text]) => {
     if (!holdsDrive(slot)) return [];
     const drive = parseDrive(text);
     const [id, storage, kind] = [drive.volume, storageOf(drive.volume), kindOf(drive)];
     if (!storage || kind === "cdrom") return [];
     const [isRequest, isImport] = [/:([\d.]+|cloudinit)$/.test(id), "import-from" in drive.options];
-    return { slot, id, storage, isCloudInit: kind === "cloudinit", isRequest, isImport };
+    return { slot, id, storage, bytes: notedSize(drive) ?? 0, isCloudInit: kind === "cloudinit", isRequest, isImport };
   });
 }

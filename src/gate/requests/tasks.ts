@@ -8,14 +8,16 @@ export interface TaskTimings {
   readonly lostAfterMs: number;
   /** A client that has not polled for this long has given up. */
   readonly silentAfterMs: number;
-  /** Before each repeat of a clone; there are no more repeats than pauses. */
+  /** HA's manager and the node's own each take a round of ten seconds before a move begins. */
+  readonly haRoundsMs: number;
+  /** Before each repeat of a write; there are no more repeats than pauses. */
   readonly repeatPausesMs: readonly number[];
 }
 
 /** What it takes to follow the tasks of one run. */
 export interface TaskWatch {
   /** By the id of their first task. */
-  readonly clones: Map<string, FollowedClone>;
+  readonly tasks: Map<string, FollowedTask>;
   readonly patience: TaskTimings;
   readonly closed: AbortSignal;
   readonly say: (message: string) => void;
@@ -25,14 +27,20 @@ export const PATIENCE: TaskTimings = {
   pollMs: 200,
   lostAfterMs: 15_000,
   silentAfterMs: 10_000,
+  haRoundsMs: 90_000,
   repeatPausesMs: [1_000, 3_000, 10_000, 20_000, 30_000],
 };
 
-const STORAGE_LOCK = /cfs-lock 'storage-.*got lock request timeout|pve-storage-.*got timeout|'storage-.*locked command/;
+const STORAGE_WAIT = /cfs-lock 'storage-.*got lock request timeout|pve-storage-.*got timeout/;
 const OTHER_LOCK = /\b(VM|CT) is locked \(|can't lock file .*got timeout|got lock request timeout/;
 
+/** Whether a storage's lock was never got, so that the step under it has not begun. */
+export function waitedInVain(failure: string): boolean {
+  return STORAGE_WAIT.test(failure);
+}
+
 export function lockIn(failure: string): "storage" | "other" | undefined {
-  if (STORAGE_LOCK.test(failure)) return "storage";
+  if (waitedInVain(failure) || /'storage-.*locked command/.test(failure)) return "storage";
   return OTHER_LOCK.test(failure) ? "other" : undefined;
 }
 
@@ -61,8 +69,8 @@ export function pause(ms: number, signal: AbortSignal): Promise<void> {
 export async function endOf(
   upid: string,
   ask: Ask,
-  { pollMs, lostAfterMs }: TaskTimings,
-  closed: AbortSignal,
+  { patience: { pollMs, lostAfterMs }, closed }: TaskWatch,
+  whileRunning: () => Promise<void>,
 ): Promise<string | undefined> {
   let heardAt = Date.now();
   for (let wait = pollMs / 8; !closed.aborted; wait = Math.min(wait * 2, pollMs)) {
@@ -70,7 +78,7 @@ export async function endOf(
     if (task && task.status !== "running") return task.exitstatus ?? "";
     if (task) heardAt = Date.now();
     else if (Date.now() - heardAt >= lostAfterMs) break;
-    await pause(wait, closed);
+    await Promise.all([task && whileRunning(), pause(wait, closed)]);
   }
   return undefined;
 }
@@ -87,22 +95,30 @@ export function persistent(ask: Ask, { patience, closed }: TaskWatch): Ask {
   };
 }
 
-/** A clone as its client sees it: one task, however often the gate repeats it. */
-export class FollowedClone {
-  /** While true, a failure on a lock is not the last word. */
-  mayRepeat = true;
+/** A write as its client sees it: one task, however often the gate repeats it, and whatever has to follow it. */
+export class FollowedTask {
+  /** Until then, a failure on a lock is not the last word. */
+  isSettled = false;
+  /** The exit status to give in place of PVE's, since what followed the task has failed. */
+  failure: string | undefined;
   #polled = new AbortController();
 
-  constructor(public upid: string) {}
+  /** @param goesOn Whether the work outlasts the task. */
+  constructor(
+    public upid: string,
+    private readonly goesOn: boolean,
+  ) {}
 
   /** Answers a poll of the first task with the status of the latest. */
   async status(ask: Ask): Promise<Reply> {
     this.#polled.abort();
     const { upid } = this;
     const reply = await ask(`${taskPath(upid)}/status`);
-    const { exitstatus = "", ...task } = dataOf(reply, taskStatusSchema) ?? {};
-    const goesOn = lockIn(exitstatus) && (this.mayRepeat || upid !== this.upid);
-    return goesOn ? withData(reply, { ...task, status: "running" }) : reply;
+    const { exitstatus, ...task } = dataOf(reply, taskStatusSchema) ?? {};
+    if (exitstatus === undefined) return reply;
+    const isRunning = upid !== this.upid || (!this.isSettled && (this.goesOn || lockIn(exitstatus)));
+    if (isRunning) return withData(reply, { ...task, status: "running" });
+    return this.failure ? withData(reply, { ...task, exitstatus: this.failure }) : reply;
   }
 
   /** Waits for the next poll. A clone repeated for a client that has left would be a guest outside state. */

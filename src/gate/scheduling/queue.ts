@@ -1,4 +1,5 @@
 import { groupBy, remember } from "../../support/collections.ts";
+import type { Pace } from "./pace.ts";
 import { type Claim, type Job, Scheduler } from "./scheduler.ts";
 
 export interface Need extends Claim {
@@ -6,6 +7,10 @@ export interface Need extends Claim {
   readonly kind: "copy" | "lock" | "guest";
   /** For people: `ceph`, `local-lvm on alder`, `guest 9001`. */
   readonly label: string;
+  /** That of its storage. */
+  readonly pace?: Pace;
+  /** For estimates, where `limit` dips for moments. */
+  readonly usualLimit?: number;
 }
 
 export interface Work extends Job<Need> {
@@ -62,9 +67,9 @@ export class Queue {
     }
   }
 
-  /** The new limit, if there was one to give up. */
-  lower(need: Need): number | undefined {
-    return this.#scheduler.lower(need) ? this.#scheduler.limitOf(need) : undefined;
+  /** To be called when a limit may have risen. */
+  reconsider(): void {
+    this.#start(this.#scheduler.admit());
   }
 
   backlogs(): Backlog[] {
@@ -78,7 +83,7 @@ export class Queue {
       if (!need) return [];
       return {
         need,
-        limit: scheduler.limitOf(need),
+        limit: need.usualLimit ?? need.limit,
         running: scheduler.running.filter(({ claims }) => claims.some((claim) => claim.lane === lane)),
         waiting: group.map(({ work }) => work),
         usualMs: history && history.totalMs / history.count,

@@ -20,9 +20,13 @@ export function copyOnto(model, node, storage, bytes) {
 }
 
 /** Allocates under the storage's lock, and copies after releasing it. */
-export async function allocateCopy(model, guest, request) {
+export async function allocateCopy(model, guest, request, log = undefined) {
   const volume = await allocate(model, guest, request);
-  if (!request.cloudInit && !request.base) await copyOnto(model, guest.node, request.storage, request.size);
+  if (request.cloudInit || request.base) return volume;
+  const size = `${(request.size / GIB).toFixed(1)} GiB`;
+  log?.(`transferred 0.0 B of ${size} (0.00%)`);
+  await copyOnto(model, guest.node, request.storage, request.size);
+  log?.(`transferred ${size} of ${size} (100.00%)`);
   return volume;
 }
 

@@ -72,7 +72,7 @@ function stubOf(model, source, options, lock) {
   return guest;
 }
 
-async function cloneDrives(model, source, guest, options) {
+async function cloneDrives(model, source, guest, options, log) {
   for (const [key, drive] of clonedDrives(source)) {
     const original = requireVolume(model, source.node, drive.volume);
     const storage = options.storage ?? storageIdOf(drive.volume);
@@ -80,13 +80,15 @@ async function cloneDrives(model, source, guest, options) {
     const base = options.full || cloudInit || key === "tpmstate0" ? undefined : drive.volume;
     const inFiles = guest.type === "qemu" && holdsFiles(storageOn(model, source.node, storage));
     const format = inFiles ? (base ? "qcow2" : (options.format ?? original.format)) : "raw";
-    const { volid, size } = await allocateCopy(model, guest, { storage, size: original.size, format, cloudInit, base });
+    log?.(`create ${base ? "linked" : "full"} clone of drive ${key} (${drive.volume})`);
+    const request = { storage, size: original.size, format, cloudInit, base };
+    const { volid, size } = await allocateCopy(model, guest, request, log);
     guest.config[key] = formatDrive({ ...drive, volume: volid, format: undefined, size: formatSize(size) });
   }
 }
 
-async function finishClone(model, source, guest, options) {
-  await undoingOnFailure(model, guest, "clone failed: ", () => cloneDrives(model, source, guest, options));
+async function finishClone(model, source, guest, options, log = undefined) {
+  await undoingOnFailure(model, guest, "clone failed: ", () => cloneDrives(model, source, guest, options, log));
   delete guest.config.lock;
   Object.assign(guest, { node: options.target, pool: options.pool });
 }
@@ -100,7 +102,7 @@ function cloneVm(request, source, options) {
     if (holder?.type !== "qemu" || holder.node !== node) return;
     throw failure(`unable to create VM ${options.newid}: config file already exists`);
   };
-  const work = () => {
+  const work = (log) => {
     check();
     if (model.guests.has(Number(options.newid))) {
       const file = `/etc/pve/nodes/${node}/qemu-server/${options.newid}.conf`;
@@ -108,12 +110,13 @@ function cloneVm(request, source, options) {
     }
     const guest = stubOf(model, source, options, "clone");
     model.guests.set(guest.vmid, guest);
-    return finishClone(model, source, guest, options);
+    return finishClone(model, source, guest, options, log);
   };
   check();
-  const lockingNewId = () => withConfigLock(model, { type: "qemu", vmid: options.newid, node }, work, { wait: 1 });
-  return startTask(request, "qmclone", source.vmid, () =>
-    withConfigLock(model, source, lockingNewId, { shared: source.status !== "running", wait: 1 }),
+  const lockingNewId = (log) =>
+    withConfigLock(model, { type: "qemu", vmid: options.newid, node }, () => work(log), { wait: 1 });
+  return startTask(request, "qmclone", source.vmid, (_warn, log) =>
+    withConfigLock(model, source, () => lockingNewId(log), { shared: source.status !== "running", wait: 1 }),
   );
 }
 
