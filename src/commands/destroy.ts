@@ -12,6 +12,9 @@ const destroy = defineApplyCommand({
         "$0 destroy [FLAGS] [OPTIONS OF DESTROY]\n\nThe same as `apply -destroy`: shows the volumes that are freed, and asks.",
       )
       .options(APPLY_FLAGS)
+      .hide("rolling")
+      .hide("health-check")
+      .hide("health-timeout")
       .example("$0 destroy -target=module.lab", "In place of `tofu destroy` or `terraform destroy`"),
 
   prepare: (args) => separated(APPLY_FLAGS, args),

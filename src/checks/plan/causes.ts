@@ -106,6 +106,23 @@ function referenceText(expression: Expression, instance: Instance): string {
   return referenceText(target, instance) + (isIndex ? formatKey(step) : `.${step}`);
 }
 
+/** The instances, or their attributes, that `replace_triggered_by` names. */
+export function triggersOf(
+  instance: Instance | undefined,
+  resources: ReadonlyMap<string, ResourceHistory>,
+): [ResourceHistory, AttributePath][] {
+  const [lifecycle] = instance ? blocksOfType(instance.body, "lifecycle") : [];
+  const items = lifecycle?.body.attributes.get("replace_triggered_by")?.value;
+  const references =
+    instance && items?.kind === "tuple" ? items.items.map((item) => referenceText(item, instance)) : [];
+  return references.flatMap((reference) => {
+    const one = split(reference, resources);
+    if (one) return [one];
+    const all = [...resources.values()].filter(({ change }) => change.address.startsWith(`${reference}[`));
+    return all.map((each): [ResourceHistory, AttributePath] => [each, []]);
+  });
+}
+
 /** An argument that the owner has changed, as far as this checkout shows. */
 export interface Edit {
   readonly kind: "edit";
@@ -222,20 +239,10 @@ export class Causes {
 
   private triggers(address: string): Origin[] {
     const instance = instanceAt(this.evaluations.symbolic(), address);
-    const [lifecycle] = instance ? blocksOfType(instance.body, "lifecycle") : [];
-    const items = lifecycle?.body.attributes.get("replace_triggered_by")?.value;
-    const references =
-      instance && items?.kind === "tuple" ? items.items.map((item) => referenceText(item, instance)) : [];
-    const fired = references.flatMap((reference) => {
-      const [resource, path = []] = split(reference, this.resources) ?? [];
-      const instances = resource
-        ? [resource]
-        : [...this.resources.values()].filter(({ change }) => change.address.startsWith(`${reference}[`));
-      return instances
-        .filter(({ change }) => ["update", "replace", "rebuild"].includes(actionOf(change)))
-        .map((each) => this.attribute(each, path))
-        .filter((origins) => origins !== undefined);
-    });
+    const fired = triggersOf(instance, this.resources)
+      .filter(([{ change }]) => ["update", "replace", "rebuild"].includes(actionOf(change)))
+      .map(([resource, path]) => this.attribute(resource, path))
+      .filter((origins) => origins !== undefined);
     return fired.length > 0 ? fired.flat() : input("a trigger that tfpx cannot follow");
   }
 
@@ -296,7 +303,7 @@ function isSameSet(written: Json, stored: Json): boolean {
 }
 
 /** The resource that a reference starts with, and the path that follows. */
-function split(
+export function split(
   reference: string,
   resources: ReadonlyMap<string, ResourceHistory>,
 ): [ResourceHistory, AttributePath] | undefined {

@@ -8,6 +8,7 @@ import { nextStepOf } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import { ifPossible, UserError } from "../../support/errors.ts";
 import type { Io } from "../../support/io.ts";
+import { printable } from "../../support/text.ts";
 import type { Command } from "../command.ts";
 import { diagnosticsAsJson } from "./diagnostics.ts";
 import type { CommonFlags } from "./flags.ts";
@@ -32,7 +33,7 @@ function lineOf(diagnostic: Diagnostic, terminal: Terminal): string {
     diagnostic: { severity, summary, detail, address },
     tfpx: { version: JSON_VERSION, ...problems[0], ...warnings[0] },
   };
-  return `${JSON.stringify(line)}\n`;
+  return `${printable(JSON.stringify(line))}\n`;
 }
 
 /** Adds diagnostics to the binary's JSON lines, wherever `-json` and `-json-into` send those. */

@@ -5,12 +5,14 @@ import type { Review } from "../../checks/impact/review.ts";
 import { applyBehindGate, type Guard } from "../../gate/apply/apply.ts";
 import {
   type ApplyArguments,
+  isNarrowed,
   isSet,
   optionValue,
   parseApplyArguments,
   splitOption,
   takesValue,
 } from "../../gate/apply/arguments.ts";
+import { refuseOptions } from "../../gate/rolling/obstacles.ts";
 import { parseCopies } from "../../gate/scheduling/copies.ts";
 import { Clusters } from "../../project/clusters.ts";
 import { Project, type ProjectOptions } from "../../project/project.ts";
@@ -27,6 +29,8 @@ import { projectOptions, repeatableFlag } from "./flags.ts";
 import { aroundSeparator, beside, GATE_FLAGS } from "./gate.ts";
 import { printImpact, RESTART_FLAG } from "./impact.ts";
 import { KEEP_FLAGS, type Keeping, keeping } from "./keeping.ts";
+import { mentionUnfinished, type OrderedReview, printOrder, type Reviewer, Rolling } from "./rolling.ts";
+import { HEALTH_FLAGS, ROLLING_FLAG, rollingSettings } from "./rolling-flags.ts";
 
 const { copies, ...common } = GATE_FLAGS;
 
@@ -34,6 +38,7 @@ export const PLAN_FLAGS = {
   allow: repeatableFlag("Let pass what the guard would refuse for this guest or module"),
   restart: RESTART_FLAG,
   ...KEEP_FLAGS,
+  rolling: ROLLING_FLAG,
   ...common,
 } satisfies Record<string, Options>;
 
@@ -42,6 +47,7 @@ export const APPLY_FLAGS = {
   yes: { type: "boolean", describe: "Do not ask; the same as -auto-approve" },
   copies,
   ...PLAN_FLAGS,
+  ...HEALTH_FLAGS,
 } satisfies Record<string, Options>;
 
 type PlanFlags = ArgumentsCamelCase<InferredOptionTypes<typeof PLAN_FLAGS>>;
@@ -88,11 +94,7 @@ export function rootOptions(
   };
 }
 
-export function reviewer(
-  { allow = [], restart }: PlanFlags,
-  given: ApplyArguments,
-  kept: Keeping,
-): (project: Project, plan: Plan, isGated: boolean) => Promise<Review> {
+export function reviewer({ allow = [], restart }: PlanFlags, given: ApplyArguments, kept: Keeping): Reviewer {
   const allowed = allow.map((address) => parseTarget(address));
   const options = { allowed, isRefreshOnly: isSet(given, "refresh-only"), forbidsRestarts: restart === false };
   return (project, plan, isGated) => {
@@ -105,9 +107,12 @@ export function isRefused({ diagnostics }: Review): boolean {
   return diagnostics.some(({ severity }) => severity === "problem");
 }
 
+/** `--allow` does not lift these refusals, or their own advice says where it does. */
+const NOT_FOR_ALLOW: readonly string[] = ["cannot-roll", "cannot-keep-data", "volumes-held"];
+
 /** It looks before the question and after it, and says each thing once. */
 function guardOfApply(
-  review: (plan: Plan, isGated: boolean) => Promise<Review>,
+  review: (plan: Plan, isGated: boolean) => Promise<OrderedReview>,
   given: ApplyArguments,
   directory: string,
   io: Io,
@@ -115,6 +120,7 @@ function guardOfApply(
   const { terminal } = beside(io);
   const told = new Set<string>();
   let shown: readonly GuestImpact[] | undefined;
+  let order: string | undefined;
   return async (plan, isGated) => {
     const found = await review(plan, isGated);
     const hasWorsened = !!shown && isWorse(found.impact, shown);
@@ -123,11 +129,16 @@ function guardOfApply(
       printImpact(terminal, found.impact);
     }
     shown = found.impact;
+    if (!hasWorsened && found.order?.join() !== order) printOrder(terminal, found.order);
+    order = found.order?.join();
     const news = found.diagnostics.filter(({ message }) => !told.has(message));
     printDiagnostics(terminal, news);
     printJsonLines(news, given, directory, io);
     for (const { message } of news) told.add(message);
-    if (isRefused(found))
+    const problems = found.diagnostics.filter(({ severity }) => severity === "problem");
+    if (isRefused(found) && problems.every(({ code }) => NOT_FOR_ALLOW.includes(code)))
+      terminal.print("\nThe plan was not applied.");
+    else if (isRefused(found))
       terminal.print("\nThe plan was not applied. If a change above is meant, pass --allow ADDRESS for that resource.");
     else if (hasWorsened)
       terminal.print(
@@ -151,6 +162,8 @@ export async function runApply(
       "apply has no -out",
       `Save a plan with the -out of plan, then run ${mention(tfpx("apply", "FILE"))}.`,
     );
+  const settings = rollingSettings(flags);
+  if (settings) refuseOptions(given);
   const kept = keeping(flags, given, io);
   const [limits, review] = [parseCopies(flags.copies ?? []), reviewer(flags, given, kept)];
   const options = rootOptions(flags, given, io, foreign);
@@ -166,6 +179,18 @@ export async function runApply(
     await (await import("./sync-root.ts")).syncRoot(options, {}, new Clusters(io), terminal);
   }
   const project = await Project.open(options);
+  await (kept as Keeping & { settle?(project: Project): Promise<unknown> }).settle?.(project);
+  const request = { project, copies: limits, io, say, around: kept.around(project) };
+  if (settings) {
+    const rolling = new Rolling({ project, given, settings, allowed: flags.allow ?? [], review, io });
+    const guard = guardOfApply((plan, isGated) => rolling.review(plan, isGated), given, options.directory, io);
+    return applyBehindGate({ ...request, given: rolling.given, guard, inSteps: (steps) => rolling.apply(steps) });
+  }
+  // A refresh changes no guest, and a rolling apply may have asked for it.
+  const unfinished = isSet(given, "refresh-only") ? undefined : mentionUnfinished(project, io);
   const guard = guardOfApply((plan, isGated) => review(project, plan, isGated), given, options.directory, io);
-  return applyBehindGate({ project, given, copies: limits, io, say, guard, around: kept.around(project) });
+  const status = await applyBehindGate({ ...request, given, guard });
+  // A saved plan does not tell whether it had targets.
+  if (status === 0 && !isNarrowed(given) && !given.savedPlan) unfinished?.finish();
+  return status;
 }
