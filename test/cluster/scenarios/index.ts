@@ -1,0 +1,20 @@
+import { clones } from "./applies.ts";
+import { container, diskPatch, diskPush, importing, sync } from "./drift.ts";
+import { guard, ha, move, placement, pushNodes } from "./moves.ts";
+import { readPrivileges, writePrivileges } from "./privileges.ts";
+
+export const SCENARIOS = [
+  move,
+  guard,
+  pushNodes,
+  ha,
+  placement,
+  sync,
+  diskPatch,
+  diskPush,
+  container,
+  importing,
+  clones,
+  readPrivileges,
+  writePrivileges,
+];
