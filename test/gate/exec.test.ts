@@ -85,14 +85,18 @@ describe("signals", () => {
     ["SIGTERM to the group", "SIGTERM", -1, 1],
     ["SIGTERM to tfpx alone", "SIGTERM", 1, 1],
     ["SIGHUP to tfpx alone", "SIGHUP", 1, 0],
-  ])("after %s the gate still serves, and the child is told no more than once", async (_name, signal, sign, told) => {
-    const { child, ended, client } = await openGate(await clusterWith());
-    process.kill(sign * child.pid, signal);
-    await sleep(700);
-    expect(await client.clone(100)).toBe("OK");
-    child.stdin.end();
-    expect(await ended).toBe(told);
-  });
+  ])(
+    "after %s the gate still serves but begins no guest, and the child is told no more than once",
+    async (_name, signal, sign, told) => {
+      const { child, ended, client } = await openGate(await clusterWith());
+      process.kill(sign * child.pid, signal);
+      await sleep(700);
+      expect(await client.write("PUT", "/nodes/alder/qemu/9000/config", { cores: 2 })).toBe("OK");
+      expect(await client.clone(100)).toMatch(told ? /^409 .* the run was interrupted/ : /^OK/);
+      child.stdin.end();
+      expect(await ended).toBe(told);
+    },
+  );
 
   testWith("tofu")("an interrupted apply saves its state", async () => {
     const slow =

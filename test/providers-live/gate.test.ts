@@ -1,5 +1,7 @@
 import { join } from "node:path";
+import { execa } from "execa";
 import { describe, test } from "vitest";
+import { BIN, cleanEnvironment } from "../support/run.ts";
 import { batch, gatedEnvironment } from "./support/batches.ts";
 import {
   BPG,
@@ -202,4 +204,65 @@ describe.concurrent("cures", () => {
       context.expect((await root.plan()).actions).toEqual({});
     },
   );
+});
+
+describe.concurrent("a hard moment", () => {
+  test("config writes get the lock between clones that do nothing but allocate", async (context) => {
+    const { guests, files } = batch(BPG, { layout: "shared", count: 6 });
+    const { ide2: _cloudInit, ...config } = guests[0].config;
+    const cloudInit = '  initialization {\n    datastore_id = "ceph"\n  }\n  agent {';
+    const shape = {
+      guests: [{ ...guests[0], config: { ...config, scsi2: "ceph:1" } }],
+      files: { "main.tf": files["main.tf"].replace("  agent {", cloudInit) },
+    };
+    const timing = { scale: 0.25, lockHold: 4, lockHoldPerCopy: 0, copyPerGib: 0, agentDelay: 0 };
+    const root = await gatedRoot(context, BPG, shape, { timing });
+    const result = await root.gatedApply();
+    context.expect([result.status, root.cluster.record.failedTasks], result.output).toEqual([0, []]);
+    context.expect(root.cluster.requests.filter(({ params }) => /cloudinit/.test(params.ide2))).toHaveLength(6);
+    context.expect(Object.values((await root.plan()).actions).join()).not.toMatch(/create|replace/);
+  });
+
+  test.for([BPG_OLD, TELMATE].map((provider) => [provider.label, provider]))(
+    "%s migrates an HA guest",
+    async ([, provider], context) => {
+      const extra = provider.name === "bpg" ? "migrate = true" : 'hastate = "started"';
+      const files = { "main.tf": vmResource(provider, { extra }) };
+      const root = await gatedRoot(context, provider, { files }, { haRoundMs: 4_000 });
+      await root.apply();
+      if (provider.name === "bpg") root.cluster.setHaState(101, "started");
+      root.edit("main.tf", /((?:node_name|target_node) *= )"alder"/, '$1"birch"');
+      await expectClean(context, root, await root.gatedApply());
+      context.expect(root.cluster.guest(101).node).toBe("birch");
+      context.expect(root.cluster.tasks().map(({ type }) => type)).toContain("hamigrate");
+    },
+  );
+
+  test.for([BPG, TELMATE].map((provider) => [provider.label, provider]))(
+    "one Ctrl-C keeps the queued clones of %s from starting",
+    async ([, provider], context) => {
+      const timing = { copyPerGib: 1, lockHold: 0, lockHoldPerCopy: 0, start: 0, agentDelay: 0 };
+      const root = await gatedRoot(context, provider, batch(provider, { layout: "shared", count: 4 }), { timing });
+      const env = cleanEnvironment({ ...root.env, ...gatedEnvironment(provider, root.cluster) });
+      const options = { cwd: root.directory, env, extendEnv: false, stdin: "ignore", reject: false, detached: true };
+      const child = execa(process.execPath, [BIN, "apply", "-auto-approve", "-no-color"], options);
+      const queued = new Promise((resolve) => child.stderr.on("data", (text) => /3 queued/.test(text) && resolve()));
+      await Promise.race([queued, child]);
+      process.kill(-child.pid, "SIGINT");
+      const { exitCode, stderr } = await child;
+      context.expect([exitCode, root.cluster.guests().length], stderr).toEqual([1, 2]);
+      context.expect(stderr.match(/^tfpx: copying \d+ was not begun/gm)).toHaveLength(3);
+      const actions = Object.values((await root.plan()).actions);
+      context.expect(actions, stderr).toEqual(["create", "create", "create"]);
+    },
+  );
+
+  test.for([
+    ["local", true],
+    ["shared", false],
+  ])("twelve clones on %s storage all begin at once: %s", async ([layout, isWider], context) => {
+    const root = await gatedRoot(context, TELMATE, batch(TELMATE, { layout, count: 12 }));
+    const result = await root.gatedApply();
+    context.expect([result.status, result.stderr.includes("-parallelism=12")], result.output).toEqual([0, isWider]);
+  });
 });
