@@ -9,11 +9,12 @@ import { type Paths, type Report, type Sections, sectionsOf } from "../checks/re
 import { asSarif } from "../checks/report/sarif.ts";
 import { selectRoots } from "../checks/selection.ts";
 import type { ProjectOptions } from "../project/project.ts";
+import { nextStepOf } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
 import { gitTop } from "../support/files.ts";
-import { EXIT } from "../support/io.ts";
+import { EXIT, type Io } from "../support/io.ts";
 import { shortenPaths } from "../support/location.ts";
-import { counted } from "../support/text.ts";
+import { counted, printable } from "../support/text.ts";
 import { parseTarget } from "../terraform/address.ts";
 import { defineCommand } from "./command.ts";
 import { exitStatusOf } from "./shared/diagnostics.ts";
@@ -105,6 +106,19 @@ function summaryOf({ findings, errors }: Sections, subject: string): string {
   return `${counts.join(", ")} in ${subject}.`;
 }
 
+/** A later tfpx may have a rule that this one lacks, so an unknown code is only worth a warning. */
+async function knownCodes(skipped: readonly string[], io: Io): Promise<string[]> {
+  if (skipped.length === 0) return [];
+  const { lookUp } = await import("../explain/pages.ts");
+  const found = skipped.map(lookUp);
+  for (const error of found.filter((each) => each instanceof UserError))
+    new Terminal(io, true).print(
+      { text: "Warning:", style: "yellow" },
+      ` --skip: ${error.message}. ${nextStepOf(error)}`,
+    );
+  return found.flatMap((each) => (each instanceof UserError ? [] : each.code));
+}
+
 export const command = defineCommand({
   flags: (parser) =>
     parser
@@ -130,7 +144,7 @@ export const command = defineCommand({
         },
         "refresh-only": { type: "boolean", describe: "The plan was made with -refresh-only", implies: "plan" },
         restart: RESTART_FLAG,
-        skip: repeatableFlag("Leave out the findings of this rule"),
+        skip: repeatableFlag("Leave out the findings with this code"),
         format: {
           choices: ["text", "github", "sarif", "markdown"],
           requiresArg: true,
@@ -144,7 +158,7 @@ export const command = defineCommand({
       .example("$0 check --offline modules/vm/main.tf", "Apply the rules to the root modules that use this file")
       .example("$0 check --require-cluster --format github", "In a workflow, annotate the pull request")
       .example("$0 check --plan tfplan", "Refuse a plan that would destroy or duplicate a guest")
-      .epilogue("A comment `# tfpx:ignore RULE` on a finding's line, above it or above its block silences it."),
+      .epilogue("A comment `# tfpx:ignore CODE` on a finding's line, above it or above its block silences it."),
 
   runDirectly: (args, io) => (args.join() === PROBE_FLAG ? serveProbe(io) : undefined),
 
@@ -161,6 +175,7 @@ export const command = defineCommand({
         { code: "usage" },
       );
     const skipped = flags.skip?.flatMap((rules) => rules.split(",")) ?? [];
+    const known = await knownCodes(skipped, io);
     const {
       roots,
       subject,
@@ -178,9 +193,10 @@ export const command = defineCommand({
     const terminal = new Terminal(io, format !== "text");
     const sections = sectionsOf(whole.map((each) => terminal.runnable(each, each.root)));
     const report = { ...sections, findings: sections.findings.filter(({ code }) => !skipped.includes(code)) };
-    const unchecked = [...skipped.map((rule) => `the rule ${rule}`), ...left];
+    const unchecked = [...known.map((rule) => `the rule ${rule}`), ...left];
     if (format === "github") io.stdout.write(asAnnotations(report, pathsFrom(options)));
-    if (format === "sarif") io.stdout.write(`${JSON.stringify(asSarif(report, pathsFrom(options)), null, 2)}\n`);
+    if (format === "sarif")
+      io.stdout.write(printable(`${JSON.stringify(asSarif(report, pathsFrom(options)), null, 2)}\n`));
     if (format === "json")
       terminal.json({
         roots: roots.map((root) => terminal.nameOf(root)),

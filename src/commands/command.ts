@@ -19,7 +19,10 @@ export interface Command<Flags = object> {
 export interface CommandEntry {
   /** The name, then its positional arguments as yargs declares them. */
   readonly usage: string;
+  /** At most 65 characters, so that `tfpx --help` fits a terminal of 80 columns. */
   readonly summary: string;
+  /** The heading that it stands under there. */
+  readonly situation: string;
   /** A command is loaded only to run it or to show its help, which keeps start-up short. */
   load(): Promise<{ readonly command: Command }>;
 }

@@ -1,25 +1,10 @@
 // The scripts are written out from the commands' own declarations, so a key press starts no process.
-import yargs from "yargs";
+import { ENTRIES } from "../explain/pages.ts";
 import { groupBy } from "../support/collections.ts";
 import { EXIT } from "../support/io.ts";
 import { quoteWord } from "../terraform/arguments.ts";
 import { type Command, type CommandEntry, type CommandTable, defineCommand } from "./command.ts";
-
-/** What yargs keeps of the declarations. Its types leave this method out. */
-interface Declarations {
-  getOptions(): {
-    key: Record<string, true>;
-    boolean: string[];
-    default: Record<string, unknown>;
-    choices: Record<string, string[]>;
-  };
-}
-
-interface Flag {
-  readonly name: string;
-  readonly takesValue: boolean;
-  readonly choices: readonly string[];
-}
+import { declaredBy, type Flag, nameOf } from "./shared/declared.ts";
 
 interface Completable {
   readonly name: string;
@@ -29,28 +14,17 @@ interface Completable {
   readonly words: readonly string[];
 }
 
-async function describe({ usage, summary, load }: CommandEntry, { groups }: CommandTable): Promise<Completable> {
-  const [name = "", ...positionals] = usage.match(/[\w-]+/g) ?? [];
-  const parser = (await load()).command.flags(yargs().version(false));
-  const { key, boolean, default: defaults, choices } = (parser as unknown as Declarations).getOptions();
-  const flags = Object.keys(key)
-    .filter((flag) => !positionals.includes(flag) && flag.length > 1)
-    .map((flag) => ({
-      name: defaults[flag] === true ? `no-${flag}` : flag,
-      takesValue: !boolean.includes(flag),
-      choices: choices[flag] ?? [],
-    }));
-  return {
-    name,
-    summary,
-    flags,
-    words: groups.has(name) ? positionals.slice(0, 1) : (choices[positionals[0] ?? ""] ?? []),
-  };
+async function describe(entry: CommandEntry): Promise<Completable> {
+  const [name = "", second] = nameOf(entry).split(" ");
+  const { flags, choices } = await declaredBy(entry);
+  // The parser takes any code, so that a misspelt one gets its nearest match and not a list of all.
+  const words = name === "explain" ? ENTRIES.map(({ code }) => code) : choices;
+  return { name, summary: entry.summary, flags, words: second ? [second] : words };
 }
 
 /** Commands that share their first word complete as one, with the flags of all. */
 async function describeAll(table: CommandTable): Promise<Completable[]> {
-  const byName = groupBy(await Promise.all(table.commands.map((entry) => describe(entry, table))), ({ name }) => name);
+  const byName = groupBy(await Promise.all(table.commands.map(describe)), ({ name }) => name);
   return [...byName].map(([name, group]) => ({
     name,
     summary: table.groups.get(name) ?? group[0]?.summary ?? "",

@@ -11,6 +11,7 @@ import { attachment, stateRemoval } from "../project/reattach.ts";
 import { cure, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { UserError } from "../support/errors.ts";
+import { didYouMean, nearest } from "../support/nearest.ts";
 import { listed } from "../support/text.ts";
 import { formatAddress, parseAddress } from "../terraform/address.ts";
 import { explainUnseen } from "./live-config.ts";
@@ -21,14 +22,12 @@ function absentAt(project: Project, address: string): Absent {
   if (found?.importBlock)
     throw new UserError(`${address} has an import block`, "Apply that block, or remove it and run tfpx again.");
   if (found) return found;
-  const others = listed(
-    absent.map(({ instance }) => instance.address),
-    5,
-  );
-  throw new UserError(
-    `${address} is not a VM or container of this configuration`,
+  const addresses = absent.map(({ instance }) => instance.address);
+  const others = listed(addresses, 5);
+  throw new UserError(`${address} is not a VM or container of this configuration`, [
+    didYouMean(nearest(address, addresses)),
     others ? `Not in state are ${others}.` : "Write its block first, or leave out --to to have one written.",
-  );
+  ]);
 }
 
 /** State has the pair already, but the binary's own import leaves out what only creation reads. */

@@ -4,7 +4,9 @@ import { guestTypeOf, providerOf } from "../providers/registry.ts";
 import type { GuestType, Provider, StoredGuest } from "../providers/schema.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { UserError } from "../support/errors.ts";
+import { didYouMean } from "../support/nearest.ts";
 import { matchesTarget, parseTarget } from "../terraform/address.ts";
+import { nearestAddress } from "../terraform/nearest-address.ts";
 import type { StateInstance } from "../terraform/state.ts";
 import type { Project } from "./project.ts";
 
@@ -50,6 +52,15 @@ export function managedGuests(project: Pick<Project, "state" | "instanceOf">): M
   });
 }
 
+/** @param where Completes "matches no guest". */
+export function selectsNothing(text: string, items: readonly { readonly address: string }[], where: string): UserError {
+  const addresses = items.map(({ address }) => address);
+  return new UserError(`${text} matches no guest ${where}`, [
+    didYouMean(nearestAddress(text, addresses)),
+    `${mention(tfpx("status"))} lists the addresses.`,
+  ]);
+}
+
 /** Those that ADDRESS arguments select, as `-target` would; all of them if there are none. */
 export function selectByAddress<Item extends { readonly address: string }>(
   items: readonly Item[],
@@ -59,8 +70,7 @@ export function selectByAddress<Item extends { readonly address: string }>(
   for (const address of addresses) {
     const target = parseTarget(address);
     const matches = items.filter((item) => matchesTarget(target, item.address));
-    if (matches.length === 0)
-      throw new UserError(`${address} matches no guest in state`, `${mention(tfpx("status"))} lists the addresses.`);
+    if (matches.length === 0) throw selectsNothing(address, items, "in state");
     for (const item of matches) selected.add(item);
   }
   return items.filter((item) => selected.has(item));

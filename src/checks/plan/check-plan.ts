@@ -6,9 +6,11 @@ import { Project } from "../../project/project.ts";
 import { guestsIn, historiesOf, isDestroyPlan, type PlannedGuest, stateBehind } from "../../providers/planned.ts";
 import { providerOf } from "../../providers/registry.ts";
 import type { Cluster } from "../../pve/cluster.ts";
-import type { Diagnostic } from "../../support/diagnostic.ts";
+import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { gitTop } from "../../support/files.ts";
+import { didYouMean } from "../../support/nearest.ts";
 import { matchesTarget, type Target } from "../../terraform/address.ts";
+import { formatTarget, nearestAddress } from "../../terraform/nearest-address.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import { Branches } from "./branches.ts";
 import { Causes } from "./causes.ts";
@@ -35,9 +37,20 @@ export function isAllowedBy({ allowed }: PlanCheckOptions, address: string): boo
   return !!allowed?.some((target) => matchesTarget(target, address));
 }
 
+/** A targeted plan may well lack what is allowed, so only an address that is close to one of the plan's is mentioned. */
+function misspelt(target: Target, addresses: readonly string[]): Diagnostic[] {
+  if (addresses.some((address) => matchesTarget(target, address))) return [];
+  const text = formatTarget(target);
+  const question = didYouMean(nearestAddress(text, addresses));
+  return question
+    ? [warning("unmatched-allow", undefined, `--allow ${text} matches nothing in this plan`, question)]
+    : [];
+}
+
 /** The problems that refuse a plan, and any warnings. */
 export function verdictOn(evidence: Evidence, options: PlanCheckOptions): Diagnostic[] {
-  return judge(evidence).filter(({ address = "" }) => !isAllowedBy(options, address));
+  const found = judge(evidence).filter(({ address = "" }) => !isAllowedBy(options, address));
+  return [...found, ...(options.allowed ?? []).flatMap((target) => misspelt(target, [...evidence.resources.keys()]))];
 }
 
 export function checkPlan(given: Project, plan: Plan, options: PlanCheckOptions = {}): Promise<Diagnostic[]> {

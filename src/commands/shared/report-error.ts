@@ -30,7 +30,7 @@ export function describeFailure(
 export function reportError(error: unknown, wantsJson: boolean, io: Io): number {
   const failure = describeFailure(error, io.cwd, io.argv);
   io.stderr.write(printable(`Error: ${failure.message}\n${failure.nextStep}\n`));
-  if (io.env.TFPX_DEBUG && error instanceof Error) io.stderr.write(`${error.stack}\n`);
-  if (wantsJson) io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, error: failure }, null, 2)}\n`);
+  if (io.env.TFPX_DEBUG && error instanceof Error) io.stderr.write(printable(`${error.stack}\n`));
+  if (wantsJson) io.stdout.write(printable(`${JSON.stringify({ version: JSON_VERSION, error: failure }, null, 2)}\n`));
   return EXIT.error;
 }

@@ -14,6 +14,7 @@ import { type Draft, draftOf } from "../../rewrite/draft.ts";
 import { spelledOut } from "../../rewrite/inverse/enclosing.ts";
 import { encloses } from "../../rewrite/ranking.ts";
 import { ifPossible, UserError } from "../../support/errors.ts";
+import { didYouMean, nearest } from "../../support/nearest.ts";
 import { listed } from "../../support/text.ts";
 import { covers, formatKey, parseTarget } from "../../terraform/address.ts";
 
@@ -99,10 +100,10 @@ export class Inventory {
     if (!block) {
       const guests = guestBlocks(context.configuration);
       const others = [...blocks.keys()].filter((each) => guests.some(({ instance }) => covers(each, instance.address)));
-      throw new UserError(
-        `${address} is not a resource or a module call with for_each`,
+      throw new UserError(`${address} is not a resource or a module call with for_each`, [
+        didYouMean(nearest(address, others)),
         others.length > 0 ? `Those with guests are ${listed(others, 5)}.` : "Leave out --into to have a block written.",
-      );
+      ]);
     }
     const all = sourcesOf(block).map((_, index) => new Inventory(context, address, block, index));
     const usable = all.filter(({ at }) => !context.protects(at.file));

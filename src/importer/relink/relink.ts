@@ -3,13 +3,11 @@ import { ChangeDraft } from "../../drift/change.ts";
 import { observe, planChange } from "../../drift/engine.ts";
 import { NODES } from "../../drift/nodes/adopt.ts";
 import type { Clusters } from "../../project/clusters.ts";
-import { guestBlocks, managedGuests, selector } from "../../project/guests.ts";
+import { guestBlocks, managedGuests, selector, selectsNothing } from "../../project/guests.ts";
 import { explainUnreadable } from "../../project/incomplete.ts";
 import type { Project } from "../../project/project.ts";
 import { unique } from "../../support/collections.ts";
-import { mention, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
-import { UserError } from "../../support/errors.ts";
 import { counted } from "../../support/text.ts";
 import type { StateDocument } from "../../terraform/state-document.ts";
 import type { Joined, Linked } from "./link.ts";
@@ -35,11 +33,7 @@ export interface Relinking extends Linked {
 function assertEachSelects(project: Project, addresses: readonly string[]): void {
   const known = [...managedGuests(project), ...guestBlocks(project.configuration).map(({ instance }) => instance)];
   const stray = addresses.find((text) => !known.map(({ address }) => address).some(selector([text])));
-  if (stray)
-    throw new UserError(
-      `${stray} matches no guest in state or in the configuration`,
-      `${mention(tfpx("status"))} lists the addresses.`,
-    );
+  if (stray) throw selectsNothing(stray, known, "in state or in the configuration");
 }
 
 /** The entries whose present blocks say nothing about them, since the one or the other may belong elsewhere. */
