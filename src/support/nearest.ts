@@ -4,12 +4,18 @@ import { distance } from "fastest-levenshtein";
 const MOST_EDITS = 3;
 const SHORTEST_PREFIX = 3;
 
+/** Two letters that changed places are one slip, which Levenshtein's distance counts as two. */
+function editsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
+}
+
 /** The candidate that a misspelt word most likely means, or else the first that it is the start of. */
 export function nearest(word: string, candidates: readonly string[]): string | undefined {
   const typed = word.toLowerCase();
   const limit = Math.min(MOST_EDITS, Math.ceil(typed.length / 3));
   const [closest] = candidates
-    .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
+    .map((candidate) => ({ candidate, edits: editsBetween(typed, candidate.toLowerCase()) }))
     .filter(({ edits }) => edits <= limit)
     .sort((a, b) => a.edits - b.edits);
   if (closest || typed.length < SHORTEST_PREFIX) return closest?.candidate;

@@ -20,7 +20,7 @@ test.each([
   ["patch", "disk patch"],
   ["licences", "licenses"],
   ["version", "--version"],
-  ["--hlep", "--help"],
+  ["status --hlep", "--help"],
   ["sync --dryrun", "--dry-run"],
   ["sync -dry", "--dry-run"],
   ["sync-nodes --no-pin", "--no-pins"],

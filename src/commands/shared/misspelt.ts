@@ -52,7 +52,7 @@ export async function usageError(
     return fail(`tfpx has no command "${group ? `${group} ` : ""}${word}"`, nearestCommand(word, commands, group));
   const flag = flagNames(argv).find((name) => unknown.includes(name) || unknown.includes(name.replace(/^no-/, "")));
   if (flag === undefined) return fail(message);
-  const meant = nearest(flag, entry ? await flagsOf(entry) : ["help", "version"]);
+  const meant = entry && nearest(flag, await flagsOf(entry));
   return fail(`Unknown argument: ${flag}`, meant && `--${meant}`);
 }
 
