@@ -165,6 +165,7 @@ export type CautionCode =
   | "guest-down"
   | "plan-changed"
   | "rolling-unfinished"
+  | "disk-argument"
   | "convert-environment"
   | "converted-differently"
   | "drift-stored"
