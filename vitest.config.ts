@@ -4,6 +4,7 @@ const MINUTE = 60_000;
 
 /** These take over half a minute each, or install from the npm registry. */
 const SLOW = [
+  "test/binary.test.ts",
   "test/changes/crash.test.ts",
   "test/checks/pre-commit.test.ts",
   "test/package.test.ts",
