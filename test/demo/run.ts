@@ -1,46 +1,20 @@
-// `npm run demo`: a failover on the simulated cluster, followed by the built CLI.
-import { cpSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+// `npm run demo` shows a failover on the simulated cluster, and `npm run demo -- --shell` opens a playground there.
+import { parseArgs } from "node:util";
 import { execa } from "execa";
-import { restoreCluster } from "../support/recorded-cluster.ts";
-import { BIN, cleanEnvironment } from "../support/run.ts";
+import { startPlayground } from "./playground.ts";
+import { SIM_HELP } from "./sim.ts";
 
-/** A VM and a container, with the state that the real bpg provider wrote for them. */
-const EXAMPLE = fileURLToPath(new URL("../recordings/sync/failover/bpg-0.111.1", import.meta.url));
+const WELCOME = `This shell is in a root module whose guests run on a simulated cluster of alder, birch and cedar.
+Try \`tfpx status\`, then cause some trouble:
 
-const directory = mkdtempSync(join(tmpdir(), "tfpx-demo-"));
-cpSync(EXAMPLE, directory, { recursive: true });
-const { guests } = JSON.parse(readFileSync(join(EXAMPLE, "run.json"), "utf8")).cluster;
-const cluster = await restoreCluster({ guests: guests.map((guest) => ({ ...guest, node: "alder" })), offline: [] });
-cluster.addVolume("local:vztmpl/debian-12.tar.zst", { node: "birch" });
-const env = cleanEnvironment({
-  TFPX_ENDPOINT: cluster.endpoint,
-  TFPX_API_TOKEN: cluster.token,
-  TFPX_FINGERPRINT: cluster.fingerprintOf("cedar"),
-});
+${SIM_HELP}
 
-async function show(command, expected) {
-  console.log(`\n$ tfpx ${command}`);
-  const options = { cwd: directory, env, extendEnv: false, stdio: "inherit", reject: false };
-  const { exitCode } = await execa(process.execPath, [BIN, command, "--state", "terraform.tfstate"], options);
-  if (exitCode !== expected) throw new Error(`tfpx ${command} exited with ${exitCode}, not ${expected}`);
-}
+docs/tutorial.md is a ten-minute tour. \`sim\` prints this list again, and \`exit\` deletes the playground.
+tfpx gets --state here unasked, so it needs no provider. For \`plan\` and \`apply\`, run \`tofu init\` first.
+`;
 
-try {
-  console.log("A simulated cluster has three nodes. Terraform has put a VM and a container on alder.");
-  cluster.failOver("alder", { to: "birch" });
-  console.log("Now alder dies, and HA recovers both onto birch.");
-  await show("status", 2);
-  await show("sync-nodes", 0);
-  await show("status", 0);
-} finally {
-  await cluster.close();
-  rmSync(directory, { recursive: true });
-}
-
-console.log(`
+const NEXT = `
+To try more, run \`npm run demo -- --shell\` and follow docs/tutorial.md.
 To try it on your own cluster, with commands that write nothing:
 
   npm install --global "$(npm pack --silent)"
@@ -48,4 +22,48 @@ To try it on your own cluster, with commands that write nothing:
   tfpx status
   tfpx sync-nodes --dry-run
 
-tfpx takes the endpoint and the credentials from your provider block or its environment variables.`);
+tfpx takes the endpoint and the credentials from your provider block or its environment variables.`;
+
+const SCENARIO = [
+  ["sim fail alder", 0],
+  ["tfpx status", 2],
+  ["tfpx sync-nodes", 0],
+  ["tfpx status", 0],
+];
+
+async function showScenario(options) {
+  console.log(
+    "A simulated cluster has three nodes. OpenTofu has put a VM and a container on alder, and now alder dies.",
+  );
+  for (const [line, expected] of SCENARIO) {
+    console.log(`\n$ ${line}`);
+    const [program, ...args] = line.split(" ");
+    const { exitCode } = await execa(program, args, options);
+    if (exitCode !== expected) throw new Error(`${line} exited with ${exitCode}, not ${expected}`);
+  }
+  console.log(NEXT);
+}
+
+async function openShell(options) {
+  console.log(WELCOME);
+  // Ctrl-C is for the command in the shell. The cluster must outlive it, and a closed terminal must still clean up.
+  for (const signal of ["SIGINT", "SIGHUP"]) process.on(signal, () => {});
+  // A start-up file could put a real cluster's endpoint back into the environment.
+  const env = {
+    ...options.env,
+    PS1: "playground$ ",
+    HISTFILE: "",
+    BASH_ENV: "",
+    BASH_SILENCE_DEPRECATION_WARNING: "1",
+  };
+  const { code } = await execa("bash", ["--noprofile", "--norc"], { ...options, env });
+  if (code === "ENOENT") throw new Error("The playground needs bash on PATH.");
+}
+
+const { values } = parseArgs({ options: { shell: { type: "boolean" } } });
+const { cwd, env, close } = await startPlayground();
+try {
+  await (values.shell ? openShell : showScenario)({ cwd, env, extendEnv: false, stdio: "inherit", reject: false });
+} finally {
+  await close();
+}

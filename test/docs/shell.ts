@@ -1,7 +1,9 @@
 import { delimiter } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { execa } from "execa";
+import { onTestFinished } from "vitest";
 import { writeLauncher } from "../support/launcher.ts";
+import { servePrograms } from "../support/programs.ts";
 import { cleanEnvironment } from "../support/run.ts";
 import { temporaryTree } from "../support/tree.ts";
 
@@ -29,9 +31,10 @@ function masksOf(site, directory) {
 }
 
 /** Gives a function that runs a line in `sh`, as the reader would, and returns its status and all that it printed. */
-export function shellIn(site) {
+export async function shellIn(site) {
   const bin = temporaryTree();
-  writeLauncher(bin, site.statePath);
+  if (!site.hasOwnTfpx) writeLauncher(bin, site.statePath);
+  if (site.programs) onTestFinished(await servePrograms(bin, site.programs));
   return async (command, answer) => {
     const cwd = site.cwd ?? site.directory;
     const env = cleanEnvironment({ ...GIT, NO_COLOR: "1", ...site.env });

@@ -13,10 +13,10 @@ export function writeScript(directory, name, text) {
   writeFileSync(join(directory, name), `#!/bin/sh\n${text}\n`, { mode: 0o755 });
 }
 
-/** Puts a `tfpx` in the directory. With `statePath`, it adds `--state` to each command that takes it. */
-export function writeLauncher(directory, statePath) {
-  const withState = `case " $* " in
-  " plan "* | " apply "* | " destroy "* | " exec "* | " external "* | " completion "* | " explain "* | " help "* | "  ") ;;
+/** Puts a `tfpx` in the directory. With `statePath`, it adds `--state` to each command that takes it, `when` that test holds. */
+export function writeLauncher(directory, statePath, when = "true") {
+  const withState = `${when} && case " $* " in
+  " plan "* | " apply "* | " destroy "* | " exec "* | " external "* | " completion "* | " init "* | " explain "* | " help "* | "  ") ;;
   *" --state"* | *" --recursive "* | *" --help "* | *" --version "*) ;;
   *) set -- "$@" --state ${quoted(statePath ?? "")} ;;
 esac
