@@ -64,23 +64,26 @@ export function testScenes(scenes) {
     endsEmpty,
     isSecondRun,
   } of scenes) {
-    testWith(...needs)(`${topic}: ${name}${isSecondRun ? " (judged by a plan)" : ""}`, async ({ task, skip, onTestFinished }) => {
-      const site = await start({ task, skip, onTestFinished }, provider);
-      const run = await shellIn(site);
-      for (const block of blocksOf(page).filter(({ attributes }) => attributes.scene === name)) {
-        for (const step of block.attributes.before?.split(",") ?? []) await steps[step](site, run);
-        const real = await play(block, site, run);
-        if (IS_UPDATING && !isSecondRun) replaceBlock(page, real);
-        else {
-          expect(real.body, `${page}:${block.line}`).toBe(block.body);
-          expect(real.attributes.exit, `${page}:${block.line}: exit statuses`).toBe(block.attributes.exit);
+    testWith(...needs)(
+      `${topic}: ${name}${isSecondRun ? " (judged by a plan)" : ""}`,
+      async ({ task, skip, onTestFinished }) => {
+        const site = await start({ task, skip, onTestFinished }, provider);
+        const run = await shellIn(site);
+        for (const block of blocksOf(page).filter(({ attributes }) => attributes.scene === name)) {
+          for (const step of block.attributes.before?.split(",") ?? []) await steps[step](site, run);
+          const real = await play(block, site, run);
+          if (IS_UPDATING && !isSecondRun) replaceBlock(page, real);
+          else {
+            expect(real.body, `${page}:${block.line}`).toBe(block.body);
+            expect(real.attributes.exit, `${page}:${block.line}: exit statuses`).toBe(block.attributes.exit);
+          }
         }
-      }
-      await afterwards?.(site, run);
-      if (provider && endsEmpty) {
-        const { status, output } = await run("tofu plan -detailed-exitcode");
-        expect(status, output).toBe(0);
-      }
-    });
+        await afterwards?.(site, run);
+        if (provider && endsEmpty) {
+          const { status, output } = await run("tofu plan -detailed-exitcode");
+          expect(status, output).toBe(0);
+        }
+      },
+    );
   }
 }
