@@ -37,7 +37,8 @@ export function currentText(path: string): string | undefined {
 
 /** Resolves links in as much of a path as exists. */
 export function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+  if (existsSync(path)) return realpathSync(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }
 
 function applyEdits(path: string, text: string, edits: readonly TextEdit[]): string {

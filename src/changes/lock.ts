@@ -11,8 +11,9 @@ const HOST = encodeURIComponent(hostname());
 const PATIENCE_MS = 5000;
 /** No write takes this long. It frees a claim made on another host, or by a process whose id has been reused. */
 const EXPIRY_MINUTES = 15;
+const MOST_TRIES = 100;
 
-function isRunning(pid: number): boolean {
+export function isRunning(pid: number): boolean {
   try {
     process.kill(pid, 0);
     // A container without an init process never reaps an orphan.
@@ -28,6 +29,26 @@ function isLive(folder: string, name: string): boolean {
   return Date.now() - made < EXPIRY_MINUTES * 60_000 && (host !== HOST || isRunning(Number(pid)));
 }
 
+/** Not with `recursive`, which reports a read-only file system as ENOENT, and on some others never returns. */
+function makeFolder(folder: string): void {
+  try {
+    fs.mkdirSync(folder, { mode: 0o700 });
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+    assertFolder(folder);
+  }
+}
+
+/** It may be absent, or a link to a directory. */
+function assertFolder(folder: string): void {
+  const entry = fs.lstatSync(folder, { throwIfNoEntry: false });
+  if (!entry || entry.isDirectory() || (fs.existsSync(folder) && fs.statSync(folder).isDirectory())) return;
+  throw new UserError(
+    `${folder}: ${entry.isSymbolicLink() ? "is a link that leads to no directory" : "is not a directory"}, so tfpx cannot keep its journal there`,
+    "Move it away, or make it a directory.",
+  );
+}
+
 /**
  * Each contender adds a claim of its own and then looks for others, so two can never both win,
  * and clearing away a dead claim cannot remove a live one.
@@ -39,16 +60,16 @@ class Claims {
 
   add(pid: number): void {
     const name = `lock.${pid}.${randomUUID()}.${HOST}`;
-    while (!fs.existsSync(join(this.folder, name))) {
+    for (let tries = 1; !this.own.includes(name); tries++) {
       try {
-        fs.mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+        makeFolder(this.folder);
         fs.writeFileSync(join(this.folder, name), "");
+        this.own.push(name);
       } catch (error) {
-        // A run that wrote nothing has just removed the folder.
-        if (errorCode(error) !== "ENOENT") throw error;
+        // A run that wrote nothing may just have removed the folder.
+        if (errorCode(error) !== "ENOENT" || tries === MOST_TRIES) throw error;
       }
     }
-    this.own.push(name);
   }
 
   rival(): string | undefined {

@@ -9,6 +9,12 @@ export function writing<Result>(path: string, operations: () => Result): Result 
   } catch (error) {
     const code = errorCode(error);
     if (!code) throw error;
+    if (code === "EROFS") {
+      throw new UserError(
+        `${path}: cannot be written, because its file system is read-only`,
+        "Mount it for writing, or run tfpx in a copy that can be written.",
+      );
+    }
     throw new UserError(
       `${path}: cannot be written (${code})`,
       "Check that you own it, that you may write to it and to its directory, and that the disk has room.",

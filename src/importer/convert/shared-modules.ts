@@ -16,7 +16,8 @@ const NOT_COPIED = /^\.|\.tfstate(\.|$)|^node_modules$/;
 /** Outside git, the nearest directory that holds all of the modules is searched, and at least the root's parent. */
 export function topOf(directories: readonly [string, ...string[]]): string {
   let top = directories[0];
-  while (!directories.every((directory) => isInside(top, directory))) top = dirname(top);
+  // On Windows, two drives have no directory in common.
+  while (dirname(top) !== top && !directories.every((directory) => isInside(top, directory))) top = dirname(top);
   return gitTop(directories[0]) ?? top;
 }
 
