@@ -2,7 +2,6 @@
 // cluster, a state backend, or a name lookup, which Node can neither cancel nor exit without.
 import { once } from "node:events";
 import { createInterface } from "node:readline";
-import type { Subprocess } from "execa";
 import { Clusters } from "../../project/clusters.ts";
 import type { ProjectOptions } from "../../project/project.ts";
 import { mapConcurrently } from "../../support/collections.ts";
@@ -32,7 +31,17 @@ export interface Deadlines {
 
 /** Reads root modules from standard input, then prints an empty line, and each message on a line as soon as it holds. */
 export async function serveProbe(io: Io): Promise<number> {
-  // A line and not the input's end, which a parent that is busy with the rules would not signal yet.
+  // Ctrl-C does not reach this process, which has a group of its own. But its input ends when the parent does, by any signal.
+  io.stdin.once("end", () => endWithChildren(process.pid));
+  try {
+    await answer(io);
+  } finally {
+    io.stdin.destroy();
+  }
+  return EXIT.done;
+}
+
+async function answer(io: Io): Promise<void> {
   const [[line], { checkNodes, isInReach }] = await Promise.all([
     once(createInterface(io.stdin), "line"),
     import("./compare.ts"),
@@ -51,14 +60,13 @@ export async function serveProbe(io: Io): Promise<number> {
     ),
   );
   await asking;
-  return EXIT.done;
 }
 
 /** Pulling state takes no lock and writes nothing, so it is safe to end at any moment. */
-function endWithChildren(child: Subprocess): void {
+function endWithChildren(pid: number | undefined): void {
   try {
-    if (HAS_PROCESS_GROUPS && child.pid) process.kill(-child.pid, "SIGKILL");
-    else child.kill();
+    // Windows ends the children of a Node process with it.
+    if (pid) process.kill(HAS_PROCESS_GROUPS ? -pid : pid, "SIGKILL");
   } catch {
     // It has just ended by itself.
   }
@@ -83,17 +91,17 @@ export async function probe(
   const child = launch(...ownCommand("check", PROBE_FLAG), {
     // An `init` that Terragrunt began by itself could be cut short half-way.
     env: { ...first.env, TG_NO_AUTO_INIT: "true" },
-    input: `${JSON.stringify(roots.map(({ env: _, ...options }) => options))}\n`,
     stderr: "ignore",
     detached: HAS_PROCESS_GROUPS,
   });
+  child.stdin.write(`${JSON.stringify(roots.map(({ env: _, ...options }) => options))}\n`);
   const started = performance.now();
   const [inReach, reports, timers] = [new Set<string>(), new Map<string, Report>(), [] as NodeJS.Timeout[]];
   const finished = new Set<string>();
   let [isDue, isLate] = [false, false];
   const end = (): void => {
     isLate = true;
-    endWithChildren(child);
+    endWithChildren(child.pid);
   };
   const endUnlessInReach = (): void => {
     if (isDue && [...inReach].every((directory) => finished.has(directory))) end();
