@@ -1,4 +1,5 @@
 import { remember } from "../support/collections.ts";
+import { COST, spend } from "./budget.ts";
 import { toSet } from "./equality.ts";
 import { asFallback, type Origins, unsetKeysIn, waysToSet } from "./origins.ts";
 import { ANY, type AttributeType, contentsOf, emptyCollection, type Type, typeOf, unify } from "./types.ts";
@@ -71,6 +72,7 @@ export function asBool(value: Value): BoolValue | Unknown {
 
 /** Converts as Terraform does, but a mismatch spoils only the element that has it. Origins survive. */
 export function convert(value: Value, type: Type): Value {
+  spend(COST.element);
   if (value.kind === "unknown" && value.members && type.kind === "object") {
     const { members } = value;
     return map(

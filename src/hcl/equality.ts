@@ -1,8 +1,10 @@
 import { byteOrder } from "../support/text.ts";
+import { COST, spend } from "./budget.ts";
 import { blockedBy, findUnknown, isPrimitive, list, sortedEntries, type Value } from "./values.ts";
 
 /** `==` for wholly known values: nothing is converted, so a list never equals a tuple. */
 export function equal(a: Value, b: Value): boolean {
+  spend(COST.visit + (a.kind === "string" ? a.value.length * COST.character : 0));
   if (isPrimitive(a)) return isPrimitive(b) && a.value === b.value;
   const same = (mine: Value, theirs: Value | undefined): boolean => theirs !== undefined && equal(mine, theirs);
   if (a.kind === "list" && b.kind === "list") {
@@ -19,6 +21,12 @@ const UNKNOWN_MARK = "\0";
 
 /** Equal for equal values of one type. Terraform orders a set of collections by this text. */
 export function fingerprint(value: Value): string {
+  const print = describe(value);
+  spend(COST.expression + print.length * COST.character);
+  return print;
+}
+
+function describe(value: Value): string {
   switch (value.kind) {
     case "unknown":
       return UNKNOWN_MARK;

@@ -4,8 +4,10 @@ import { remember } from "../support/collections.ts";
 import { readText } from "../support/files.ts";
 import { byteOrder } from "../support/text.ts";
 import type { DirectoryEntry, Files, SourceFile } from "./source.ts";
+import { isHclFile } from "./syntax/parse.ts";
 
-const LARGEST_FILE_MIB = 16;
+/** HCL takes far longer to parse than a data file takes to read. */
+const LARGEST_FILE_MIB = { hcl: 4, other: 16 };
 
 function listDirectory(directory: string): DirectoryEntry[] {
   try {
@@ -28,7 +30,7 @@ export function diskFiles(): Files {
   const byRealPath = new Map<string, SourceFile>();
   const directories = new Map<string, DirectoryEntry[]>();
   const load = (name: string): SourceFile | null => {
-    const text = readText(name, LARGEST_FILE_MIB);
+    const text = readText(name, LARGEST_FILE_MIB[isHclFile(name) ? "hcl" : "other"]);
     if (text === undefined) return null;
     const path = realpathSync(name);
     return remember(byRealPath, path, () => ({ path, text }));

@@ -1,3 +1,4 @@
+import { COST, spend } from "./budget.ts";
 import type { Span } from "./source.ts";
 import type { Body, Expression } from "./syntax/ast.ts";
 
@@ -44,10 +45,12 @@ export interface Origins {
 export function placesOn(trail: Trail | undefined): Place[] {
   const places: Place[] = [];
   for (let link = trail; link; link = link.next) places.push(link.place);
+  spend(places.length * COST.visit);
   return places;
 }
 
 export function trailOf(places: readonly Place[]): Trail | undefined {
+  spend(places.length * COST.element);
   return places.reduceRight<Trail | undefined>((next, place) => ({ place, next }), undefined);
 }
 
@@ -62,10 +65,13 @@ export function unsetKeysIn(map: Origins, key: string): UnsetKey[] {
 
 /** Records that `value` is a fallback, which any of `bypassed` would override. */
 export function asFallback<Traced extends Origins>(value: Traced, bypassed: readonly (Place | UnsetKey)[]): Traced {
-  return bypassed.length === 0 ? value : { ...value, bypassed: [...bypassed, ...(value.bypassed ?? [])] };
+  if (bypassed.length === 0) return value;
+  spend((bypassed.length + (value.bypassed?.length ?? 0)) * COST.visit);
+  return { ...value, bypassed: [...bypassed, ...(value.bypassed ?? [])] };
 }
 
 /** The places where a null, empty or missing value could be given. */
 export function waysToSet(skipped: Origins): (Place | UnsetKey)[] {
+  spend((skipped.bypassed?.length ?? 0) * COST.visit);
   return [...(skipped.bypassed ?? []), ...placesOn(skipped.trail).slice(-1)];
 }

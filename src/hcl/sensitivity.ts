@@ -1,9 +1,11 @@
 import { remember } from "../support/collections.ts";
+import { COST, spend } from "./budget.ts";
 import type { Value } from "./values.ts";
 
 const marked = new WeakMap<Value, Value>();
 
 function withMark(value: Value, isSensitive: boolean): Value {
+  spend(COST.expression);
   if (value.kind === "unknown") return value;
   if (value.kind === "list")
     return { ...value, isSensitive, items: value.items.map((item) => withMark(item, isSensitive)) };

@@ -3,6 +3,8 @@ export interface SourceFile {
   /** Absolute, with symbolic links resolved. */
   readonly path: string;
   readonly text: string;
+  /** Text that was wrapped in order to be parsed, so that its lines are not those of the file. */
+  readonly isFragment?: boolean;
 }
 
 /** Offsets into `file.text`; the end is exclusive. */

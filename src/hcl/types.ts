@@ -1,4 +1,5 @@
 import { remember } from "../support/collections.ts";
+import { COST, spend } from "./budget.ts";
 import { type ListValue, list, type MapValue, map, type Value } from "./values.ts";
 
 export type Type =
@@ -47,6 +48,7 @@ export function typeOf(value: Value): Type {
 
 /** The type to which all of these convert. A clash further down leaves that part as it is. */
 export function unify(candidates: readonly Type[]): Type | undefined {
+  spend(COST.element + candidates.length * COST.visit);
   const known = candidates.filter((type) => type.kind !== "any");
   const [first] = known;
   if (!first || known.every((type) => type === first)) return first ?? ANY;

@@ -1,4 +1,5 @@
 import { byteOrder } from "../support/text.ts";
+import { COST, spend } from "./budget.ts";
 import type { Origins } from "./origins.ts";
 import type { SourceFile, Span } from "./source.ts";
 
@@ -75,6 +76,7 @@ export interface Members {
 export const NULL: NullValue = { kind: "null", value: null };
 
 export function string(value: string): StringValue {
+  spend(value.length * COST.character);
   return { kind: "string", value };
 }
 
@@ -87,11 +89,14 @@ export function bool(value: boolean): BoolValue {
 }
 
 export function list(items: readonly Value[], flavour: ListValue["flavour"] = "tuple"): ListValue {
+  spend(items.length * COST.visit);
   return { kind: "list", flavour, items };
 }
 
 export function map(entries: Iterable<readonly [string, Value]>, flavour: MapValue["flavour"] = "object"): MapValue {
-  return { kind: "map", flavour, entries: new Map(entries) };
+  const built = new Map(entries);
+  spend(built.size * COST.element);
+  return { kind: "map", flavour, entries: built };
 }
 
 export function unknown(cause: UnknownCause, reason: string, inputs: readonly Value[] = [], at?: Span): Unknown {
@@ -113,28 +118,31 @@ export function isPrimitive(value: Value): value is Primitive {
 }
 
 export function childrenOf(value: Value): readonly Value[] {
-  if (value.kind === "list") return value.items;
-  return value.kind === "map" ? [...value.entries.values()] : [];
+  const children = value.kind === "list" ? value.items : value.kind === "map" ? [...value.entries.values()] : [];
+  spend(children.length * COST.visit);
+  return children;
 }
 
-const unknownsWithin = new WeakMap<Value, Unknown | null>();
+const unknownsWithin = new WeakMap<object, Unknown | null>();
 
 /** An unknown at any depth, an error if there is one. */
 export function findUnknown(value: Value): Unknown | undefined {
   if (value.kind === "unknown") return value;
   if (isPrimitive(value)) return undefined;
   // Cached, because one large map is often passed to a function once for every instance.
-  let found = unknownsWithin.get(value);
+  const contents = value.kind === "list" ? value.items : value.entries;
+  let found = unknownsWithin.get(contents);
   if (found === undefined) {
     const unknowns = childrenOf(value).flatMap((child) => findUnknown(child) ?? []);
     found = unknowns.find((each) => each.cause === "error") ?? unknowns[0] ?? null;
-    unknownsWithin.set(value, found);
+    unknownsWithin.set(contents, found);
   }
   return found ?? undefined;
 }
 
 /** A map's entries in the order in which Terraform visits them. */
 export function sortedEntries(value: MapValue): [string, Value][] {
+  spend(value.entries.size * COST.element);
   return [...value.entries].sort(([a], [b]) => byteOrder(a, b));
 }
 
@@ -151,10 +159,18 @@ export function fromPlain(plain: Plain): Value {
 
 /** Undefined if any part is unknown. */
 export function toPlain(value: Value): Plain | undefined {
+  spend(COST.visit);
   if (isPrimitive(value)) return value.value;
   if (value.kind === "unknown" || findUnknown(value)) return undefined;
   if (value.kind === "list") return value.items.map((item) => toPlain(item) ?? null);
   return Object.fromEntries(sortedEntries(value).map(([key, item]) => [key, toPlain(item) ?? null]));
+}
+
+/** A value may hold one part many times, at no cost until it is written out. This pays for that in advance. */
+export function spendOnSize(value: Value): Value {
+  if (value.kind === "string") spend(value.value.length * COST.character);
+  else if (value.kind === "list" || value.kind === "map") childrenOf(value).forEach(spendOnSize);
+  return value;
 }
 
 /** A resource or a module. However little is known of it, it is an object, and so neither null nor a list. */

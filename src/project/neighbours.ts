@@ -12,7 +12,7 @@ import { connectionArguments } from "../providers/connection/layers.ts";
 import { guestTypeOf } from "../providers/registry.ts";
 import { EditContext, evaluateDeployment, isInside, type Neighbour } from "../rewrite/context.ts";
 import { remember, unique } from "../support/collections.ts";
-import { ifPossible } from "../support/errors.ts";
+import { ifPossible, ifValid } from "../support/errors.ts";
 import { gitTop } from "../support/files.ts";
 import { without } from "../support/io.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
@@ -28,7 +28,7 @@ const PERHAPS_A_COPY = /(^|[\\/._-])(backups?|archived?)[\\/._-]/i;
 const SUPPLEMENT = /secret|credential|private|sensitive/i;
 
 function namesSetBy(files: Files, path: string): string[] {
-  return [...(ifPossible(() => readVariableFile(files, path))?.attributes.keys() ?? [])];
+  return [...(ifValid(() => readVariableFile(files, path))?.attributes.keys() ?? [])];
 }
 
 function isPlainHcl(path: string): boolean {

@@ -2,16 +2,16 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Destination } from "../changes/change-set.ts";
 import { Sources } from "../changes/sources.ts";
+import { within } from "../hcl/budget.ts";
 import type { Configuration, Deployment } from "../hcl/configuration/configuration.ts";
-import { isConfigurationFile, readDefinition } from "../hcl/configuration/definition.ts";
+import { readDefinition } from "../hcl/configuration/definition.ts";
 import type { Instance } from "../hcl/configuration/instance.ts";
 import { instanceFinder } from "../hcl/configuration/moved.ts";
 import { terraformBlocks } from "../hcl/configuration/requirements.ts";
-import { isAutoLoaded } from "../hcl/configuration/root-inputs.ts";
+import { isAutoLoaded, readVariableFile } from "../hcl/configuration/root-inputs.ts";
 import { holdsConfiguration, UNIT_FILE, workingDirectory } from "../hcl/configuration/working-directory.ts";
 import { diskFiles, fileNamesIn } from "../hcl/files.ts";
 import type { Files } from "../hcl/source.ts";
-import { parseFile } from "../hcl/syntax/parse.ts";
 import { type ConnectionFlags, type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import type { Provider } from "../providers/schema.ts";
 import { evaluateDeployment } from "../rewrite/context.ts";
@@ -80,12 +80,13 @@ function moduleKeys(state: State | undefined, call: string): InstanceKey[] | und
 }
 
 function parseAll(files: Files, directory: string): void {
-  for (const name of fileNamesIn(files, directory).filter((each) => isConfigurationFile(each) || isAutoLoaded(each))) {
-    attempt(() => {
-      const file = files.read(join(directory, name));
-      if (file) parseFile(file);
-    });
-  }
+  const variableFiles = fileNamesIn(files, directory).filter(isAutoLoaded);
+  attempt(() =>
+    within(undefined, () => {
+      readDefinition(files, directory, "tofu");
+      for (const name of variableFiles) readVariableFile(files, join(directory, name));
+    }),
+  );
 }
 
 /** Where changes are written. Opening it reads nothing. */

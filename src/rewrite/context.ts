@@ -12,7 +12,7 @@ import type { Files, SourceFile } from "../hcl/source.ts";
 import { isHclFile } from "../hcl/syntax/parse.ts";
 import { stackOf } from "../hcl/terragrunt/stack.ts";
 import { remember } from "../support/collections.ts";
-import { attempt, ifPossible } from "../support/errors.ts";
+import { attempt, ifValid, UserError } from "../support/errors.ts";
 import { evaluatePins, ignorePins, PINS } from "./pins/wrapper.ts";
 
 /** Another deployment that may use the same text: a root module, a unit, a workspace or a variable file. */
@@ -63,7 +63,7 @@ export function baselineOf(configuration: Configuration): Baseline {
 export class EditContext {
   readonly deployment: Deployment;
   private readonly stacks = new Map<string, string>();
-  private cached: { own?: Baseline; unpinned?: Configuration; neighbours?: (Neighbour & Baseline)[] } = {};
+  private cached: { own?: Baseline; unpinned?: Configuration; neighbours?: (Neighbour & Baseline)[] | UserError } = {};
 
   constructor(
     readonly files: Files,
@@ -89,12 +89,15 @@ export class EditContext {
     return this.cached.unpinned;
   }
 
-  /** Those that can be loaded. One that cannot has no plan to harm. */
+  /** Those that can be loaded. One that is invalid has no plan to harm, but one that is past a limit may have. */
   get neighbours(): readonly (Neighbour & Baseline)[] {
-    this.cached.neighbours ??= this.surroundings.neighbours.flatMap((neighbour) => {
-      const baseline = ifPossible(() => baselineOf(evaluateDeployment(this.files, neighbour.deployment)));
-      return baseline ? { ...neighbour, ...baseline } : [];
-    });
+    this.cached.neighbours ??= attempt(() =>
+      this.surroundings.neighbours.flatMap((neighbour) => {
+        const baseline = ifValid(() => baselineOf(evaluateDeployment(this.files, neighbour.deployment)));
+        return baseline ? { ...neighbour, ...baseline } : [];
+      }),
+    );
+    if (this.cached.neighbours instanceof UserError) throw this.cached.neighbours;
     return this.cached.neighbours;
   }
 

@@ -34,6 +34,13 @@ export class UserError extends Error {
   }
 }
 
+/** The input may well be valid, but is more than tfpx takes on. So it must never pass for input that has no effect. */
+export class LimitError extends UserError {
+  constructor(problem: string, advice: Advice, at?: ErrorDetails["at"]) {
+    super(problem, advice, { at });
+  }
+}
+
 /** The system's code for a failure, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && !(error instanceof UserError) && "code" in error ? String(error.code) : undefined;
@@ -51,6 +58,13 @@ export function attempt<Result>(action: () => Result): Result | UserError {
 /** The result of `action`, or undefined if it throws a `UserError`. */
 export function ifPossible<Result>(action: () => Result): Result | undefined {
   const result = attempt(action);
+  return result instanceof UserError ? undefined : result;
+}
+
+/** As `ifPossible`, where undefined is taken to mean that Terraform would fail too. */
+export function ifValid<Result>(action: () => Result): Result | undefined {
+  const result = attempt(action);
+  if (result instanceof LimitError) throw result;
   return result instanceof UserError ? undefined : result;
 }
 

@@ -1,8 +1,8 @@
 import { execa } from "execa";
 import { BIN, cleanEnvironment } from "../support/run.ts";
 
-const REPORT_MEMORY =
-  'data:text/javascript,process.on("exit",()=>process.stderr.write("\\nmaxRSS "+process.resourceUsage().maxRSS))';
+const REPORT_USAGE =
+  'data:text/javascript,process.on("exit",()=>process.stderr.write("\\nusage "+JSON.stringify(process.resourceUsage())))';
 
 export async function seconds(action) {
   const start = performance.now();
@@ -24,11 +24,12 @@ export async function measureTfpx(argv, { cwd, env, status = 0 }) {
     reject: false,
     stdin: "ignore",
   };
-  const result = await execa(process.execPath, ["--import", REPORT_MEMORY, BIN, ...argv], options);
+  const result = await execa(process.execPath, ["--import", REPORT_USAGE, BIN, ...argv], options);
   if (result.exitCode !== status)
     throw new Error(`tfpx ${argv.join(" ")} exited ${result.exitCode}:\n${result.stdout}\n${result.stderr}`);
-  const megabytes = (Number(/maxRSS (\d+)/.exec(result.stderr)[1]) * 1024) / 1e6;
-  return { seconds: result.durationMs / 1000, megabytes, stdout: result.stdout };
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/^usage (\{.*)/m.exec(result.stderr)[1]);
+  const [megabytes, cpuSeconds] = [(maxRSS * 1024) / 1e6, (userCPUTime + systemCPUTime) / 1e6];
+  return { seconds: result.durationMs / 1000, cpuSeconds, megabytes, stdout: result.stdout };
 }
 
 /** Prints a figure beside its target, and fails the run if it misses. */

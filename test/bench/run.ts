@@ -10,6 +10,7 @@ const BENCHMARKS = {
   disks: async () => (await import("./disks.ts")).benchmarkDisks(),
   startup: async () => (await import("./startup.ts")).benchmarkStartup(),
   clones: async () => (await import("./clones.ts")).benchmarkClones(),
+  limits: async () => (await import("./limits.ts")).benchmarkLimits(),
   check: async () => (await import("./check.ts")).benchmarkCheck(),
 };
 

@@ -6,6 +6,7 @@ import type { Environment } from "../../support/io.ts";
 import { parseJson } from "../../support/text.ts";
 import type { VariableArgument } from "../../terraform/arguments.ts";
 import { dataPath } from "../../terraform/workspaces.ts";
+import { Budget, within } from "../budget.ts";
 import { moduleDirectory, recording } from "../files.ts";
 import type { Files } from "../source.ts";
 import { constantOf } from "../syntax/walk.ts";
@@ -99,6 +100,15 @@ export function loadConfiguration(
   source: Files,
   deployment: Deployment,
   hooks: Pick<Evaluation, "intercept" | "assumed"> = {},
+): Configuration {
+  const budget = Budget.from(deployment.env);
+  return within(budget, () => expandAll(source, deployment, { ...hooks, budget }));
+}
+
+function expandAll(
+  source: Files,
+  deployment: Deployment,
+  hooks: Pick<Evaluation, "intercept" | "assumed" | "budget">,
 ): Configuration {
   const filesRead = new Set<string>();
   const working = workingDirectory(recording(source, filesRead), deployment);

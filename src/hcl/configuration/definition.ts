@@ -1,6 +1,7 @@
 import { join } from "node:path";
-import { attempt, UserError } from "../../support/errors.ts";
+import { attempt, LimitError, UserError } from "../../support/errors.ts";
 import { locationOf } from "../../support/location.ts";
+import { spendOnParsing, within } from "../budget.ts";
 import { fileNamesIn } from "../files.ts";
 import type { Files, SourceFile, Span } from "../source.ts";
 import type { Attribute, Block, Body } from "../syntax/ast.ts";
@@ -85,6 +86,14 @@ function declaredTwice(name: string, first: Span, second: Span): UserError {
   return new UserError(`${name} is also declared at ${locationOf(first)}`, "Remove one of the two.", { at: second });
 }
 
+/** A file that is too large is not left out like a faulty one, since Terraform does load it. */
+function readSource(files: Files, path: string): SourceFile | UserError | undefined {
+  const file = attempt(() => files.read(path));
+  if (file instanceof LimitError) throw file;
+  if (file && !(file instanceof UserError)) spendOnParsing(file);
+  return file;
+}
+
 export function readDefinition(files: Files, directory: string, dialect: Dialect): ModuleDefinition {
   const [blocks, locals] = [new Map<string, Block>(), new Map<string, Attribute>()];
   const [settings, unreadable]: [Block[], Unreadable[]] = [[], []];
@@ -102,16 +111,17 @@ export function readDefinition(files: Files, directory: string, dialect: Dialect
     }
   };
 
-  for (const name of configurationFiles(fileNamesIn(files, directory), dialect)) {
-    let file: SourceFile | undefined;
-    const body = attempt(() => {
-      file = files.read(join(directory, name));
-      return file && parseFile(file);
-    });
+  const names = configurationFiles(fileNamesIn(files, directory), dialect);
+  // All are paid for before any is parsed, so that a refusal is quick.
+  const sources = within(undefined, () =>
+    names.map((name) => [name, readSource(files, join(directory, name))] as const),
+  );
+  for (const [name, file] of sources) {
+    const body = file instanceof UserError ? file : attempt(() => file && parseFile(file));
     if (!(body instanceof UserError)) for (const block of body?.blocks ?? []) declare(block, isOverride(name));
     // An override can change anything, so nothing is known without it.
     else if (isOverride(name)) throw body;
-    else unreadable.push({ error: body, text: file?.text ?? "" });
+    else unreadable.push({ error: body, text: file instanceof UserError ? "" : (file?.text ?? "") });
   }
   return { directory, blocks, locals, settings, unreadable };
 }

@@ -1,4 +1,4 @@
-import { UserError } from "../../support/errors.ts";
+import { COST, spend } from "../budget.ts";
 import { asBool, asNumber, asString } from "../convert.ts";
 import { anyElementOf, type Element, elementsOf } from "../evaluate/access.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
@@ -18,15 +18,11 @@ export interface Expansion {
   value(): Value;
 }
 
-const MOST_INSTANCES = 100_000;
-
 function counted(count: Value, at: Attribute): Element[] | Unknown {
   const size = asNumber(count);
   if (size.kind === "unknown") return size;
   if (!Number.isInteger(size.value) || size.value < 0) return failure("count must be a whole number", at);
-  if (size.value > MOST_INSTANCES) {
-    throw new UserError(`count is past the limit of ${MOST_INSTANCES}`, "Lower it.", { at });
-  }
+  spend(size.value * COST.expression, at);
   return Array.from({ length: size.value }, (_, index) => ({ key: number(index), value: NULL }));
 }
 
@@ -54,6 +50,7 @@ function single(module: Module, name: string, block: Block): Expansion {
 
 export function expand(module: Module, name: string, block: Block): Expansion {
   const repetition = repetitionOf(block);
+  spend(repetition ? COST.expression : COST.instance, block);
   if (!repetition) return single(module, name, block);
   const isCount = repetition.name === "count";
   const instantiate = ({ key, value }: Element): Instance => {
@@ -63,6 +60,7 @@ export function expand(module: Module, name: string, block: Block): Expansion {
   };
   const elements = (isCount ? counted : keyed)(evaluate(repetition.value, module.scope), repetition);
   if (Array.isArray(elements)) {
+    spend(elements.length * COST.instance, repetition);
     const instances = elements.map(instantiate);
     const value = (): Value =>
       isCount
@@ -74,6 +72,7 @@ export function expand(module: Module, name: string, block: Block): Expansion {
   const inState = module.evaluation
     .knownKeys?.(module.prefix + name)
     ?.map((key) => ({ ...any, key: fromPlain(key ?? 0) }));
+  spend((inState?.length ?? 1) * COST.instance, repetition);
   const instances = (inState ?? [any]).map(instantiate);
   const value = (): Value =>
     blockedBy(any.value as Unknown, module.prefix + name, [elements, ...instances.map((each) => each.reference())]);

@@ -1,11 +1,12 @@
 import { remember, unique } from "../../support/collections.ts";
 import { formatKey, type InstanceKey } from "../../terraform/address.ts";
+import { COST, spend, within } from "../budget.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { lazyObject, type Scope, withNames } from "../evaluate/scope.ts";
 import { textOf } from "../source.ts";
-import type { Block, Body } from "../syntax/ast.ts";
+import type { Block, Body, Expression } from "../syntax/ast.ts";
 import { blocksOfType, pathOf } from "../syntax/walk.ts";
-import { list, string, type Unknown, unknown, type Value } from "../values.ts";
+import { list, spendOnSize, string, type Unknown, unknown, type Value } from "../values.ts";
 import { generatedType } from "./definition.ts";
 import { Module } from "./module.ts";
 import { nestedBlocks, type ScopedBody } from "./nested-blocks.ts";
@@ -30,19 +31,24 @@ function withSelf(scope: Scope, get: (member: string) => Value): Scope {
   return withNames(scope, new Map([["self", lazyObject("self", get)]]));
 }
 
-function flatten({ body, scope }: ScopedBody, prefix: string, into: Map<string, Value>): void {
+function evaluateInFull(expression: Expression, scope: Scope): Value {
+  return within(scope.budget, () => spendOnSize(evaluate(expression, scope)));
+}
+
+function flatten({ body, scope }: ScopedBody, prefix: string, into: Map<string, Value>, read: typeof evaluate): void {
   for (const { name, value } of body.attributes.values()) {
     if (INERT.has(name) || into.has(prefix + name)) continue;
-    into.set(prefix + name, UNEVALUATED.has(name) ? string(textOf(value)) : evaluate(value, scope));
+    into.set(prefix + name, UNEVALUATED.has(name) ? string(textOf(value)) : read(value, scope));
   }
   for (const type of unique(body.blocks.map(generatedType))) {
     // Conditions are checked in every plan, unlike provisioners, so there `self` has the planned values.
     const inner =
       type === "lifecycle" ? withSelf(scope, (name) => into.get(name) ?? unknown("deferred", `self.${name}`)) : scope;
     nestedBlocks({ body, scope: inner }, type).forEach((nested, index) => {
+      spend(COST.turn, nested.block);
       const path = `${prefix}${type}[${index}]`;
       into.set(path, nested.collection?.kind === "unknown" ? nested.collection : PRESENT);
-      flatten(nested, `${path}.`, into);
+      flatten(nested, `${path}.`, into, read);
     });
   }
 }
@@ -55,7 +61,7 @@ export class Instance implements ScopedBody {
   /** The arguments that other expressions have read so far; `*` once one took the instance whole. */
   readonly read = new Set<string>();
   private readonly values: Map<string, Value>;
-  private flattened?: Map<string, Value>;
+  private flattened: Map<string, Value> | undefined;
   private self?: Unknown;
   private called?: { module: Module | undefined };
 
@@ -78,17 +84,29 @@ export class Instance implements ScopedBody {
     return (this.block.type === "resource" && this.block.labels[0]) || "";
   }
 
+  /** A module takes its arguments as they are, often one large map for every instance. A provider gets them written out. */
+  private get reader(): typeof evaluate {
+    return this.block.type === "module" ? evaluate : evaluateInFull;
+  }
+
   /** Undefined if it is not written. */
   argument(name: string): Value | undefined {
     const attribute = this.body.attributes.get(name);
-    return attribute && remember(this.values, name, () => evaluate(attribute.value, this.scope));
+    return attribute && remember(this.values, name, () => this.reader(attribute.value, this.scope));
   }
 
   /** Every argument by its path, such as `disk[0].size`, and an entry such as `disk[0]` for each nested block. */
   arguments(): ReadonlyMap<string, Value> {
     if (!this.flattened) {
-      this.flattened = new Map([...this.values].filter(([name]) => !INERT.has(name) && !UNEVALUATED.has(name)));
-      flatten(this, "", this.flattened);
+      const all = new Map([...this.values].filter(([name]) => !INERT.has(name) && !UNEVALUATED.has(name)));
+      this.flattened = all;
+      try {
+        within(this.scope.budget, () => flatten(this, "", all, this.reader));
+      } catch (error) {
+        // Whoever asks again must not take a part of the arguments for all of them.
+        this.flattened = undefined;
+        throw error;
+      }
     }
     return this.flattened;
   }

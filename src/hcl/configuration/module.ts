@@ -1,7 +1,8 @@
 import { relative } from "node:path";
 import { remember } from "../../support/collections.ts";
-import { UserError } from "../../support/errors.ts";
+import { LimitError } from "../../support/errors.ts";
 import type { InstanceKey } from "../../terraform/address.ts";
+import { type Budget, within } from "../budget.ts";
 import { convert } from "../convert.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope, lazyObject, type Scope } from "../evaluate/scope.ts";
@@ -24,6 +25,7 @@ export interface Evaluation {
   /** The root module's directory. */
   readonly directory: string;
   readonly workspace: string;
+  readonly budget: Budget;
   readonly intercept?: Scope["intercept"];
   /** The keys that a block has in state, for when its `count` or `for_each` is unknown. */
   readonly knownKeys?: ((blockAddress: string) => readonly InstanceKey[] | undefined) | undefined;
@@ -59,13 +61,13 @@ export class Module {
     readonly call?: Instance,
   ) {
     this.prefix = call ? `${call.address}.` : "";
-    const { files, directory, intercept } = evaluation;
-    this.scope = { files, directory, intercept, resolve: (at) => this.namespace(at.name, at) };
+    const { files, directory, intercept, budget } = evaluation;
+    this.scope = { files, directory, intercept, budget, resolve: (at) => this.namespace(at.name, at) };
   }
 
   /** The instances of a resource, data source, provider or module call, by its name in `definition.blocks`. */
   expansion(name: string, block: Block): Expansion {
-    return remember(this.expansions, name, () => expand(this, name, block));
+    return remember(this.expansions, name, () => within(this.evaluation.budget, () => expand(this, name, block)));
   }
 
   /** The value of `var.x`, `local.x`, `output.x`, `module.x`, `TYPE.NAME` or `data.TYPE.NAME`. */
@@ -74,14 +76,21 @@ export class Module {
     if (known) return known;
     if (this.evaluation.depth >= LONGEST_CHAIN) {
       const problem = `more than ${LONGEST_CHAIN} references follow one another`;
-      throw new UserError(problem, "Shorten the chain, or look for a module that calls itself.", { at });
+      throw new LimitError(problem, "Shorten the chain, or look for a module that calls itself.", at);
     }
     this.values.set(name, failure(`${this.prefix}${name} refers to itself`, at));
     this.evaluation.depth++;
-    const value = this.compute(name, at);
-    this.evaluation.depth--;
-    this.values.set(name, value);
-    return value;
+    try {
+      const value = within(this.evaluation.budget, () => this.compute(name, at));
+      this.values.set(name, value);
+      return value;
+    } catch (error) {
+      // Whoever asks again must meet the error too, and not the mark of a cycle.
+      this.values.delete(name);
+      throw error;
+    } finally {
+      this.evaluation.depth--;
+    }
   }
 
   /**

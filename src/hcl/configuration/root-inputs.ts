@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
-import { attempt, UserError } from "../../support/errors.ts";
+import { attempt, LimitError, UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import type { VariableArgument } from "../../terraform/arguments.ts";
+import { spendOnParsing } from "../budget.ts";
 import { evaluate } from "../evaluate/evaluate.ts";
 import { emptyScope } from "../evaluate/scope.ts";
 import { fileNamesIn } from "../files.ts";
@@ -44,6 +45,7 @@ export function isVariableFile(path: string): boolean {
 export function readVariableFile(files: Files, path: string): Body {
   const file = files.read(path);
   if (!file) throw new UserError(`${path}: no such variable file`, "Give its path from the root module's directory.");
+  spendOnParsing(file);
   return parseFile(file);
 }
 
@@ -69,6 +71,7 @@ export function rootInputs({ files, directory, env, variables, unit }: RootSourc
   };
   const fromAutoLoaded = (name: string): InputSource => {
     const body = attempt(() => readVariableFile(files, resolve(directory, name)));
+    if (body instanceof LimitError) throw body;
     if (!(body instanceof UserError)) return fromBody(body);
     // It may set any variable, so none that it would override is known.
     return (variable) => unknown("missing", `${body.message}, and it may set var.${variable}`);

@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { asNumber, asString } from "../convert.ts";
 import { asFallback, placesOn, unsetKeysIn, waysToSet } from "../origins.ts";
 import type { Span } from "../source.ts";
@@ -17,6 +18,7 @@ import {
 } from "../values.ts";
 
 function withoutOrigins(value: Value): Value {
+  spend(COST.expression);
   const bare = { ...value, trail: undefined, route: undefined, bypassed: undefined };
   if (bare.kind === "list") return { ...bare, items: bare.items.map(withoutOrigins) };
   if (bare.kind !== "map") return bare;
@@ -59,6 +61,7 @@ export function select(target: Value, key: Value, at: Expression): Value {
 /** `target[*]…`, where `follow` applies the keys to one element. */
 export function splat(target: Value, follow: (element: Value) => Value): Value {
   if (target.kind === "null") return list([]);
+  if (target.kind === "list") spend(target.items.length * COST.element);
   if (target.kind === "list") return list(target.items.map(follow), target.flavour === "tuple" ? "tuple" : "list");
   if (target.kind === "unknown" && !target.members) return blockedBy(target, "splat", [follow(target)]);
   return list([follow(target)]);
@@ -73,6 +76,7 @@ export interface Element {
 export function elementsOf(collection: Value, at: Span): Element[] | Unknown {
   if (collection.kind === "unknown") return collection;
   if (isPrimitive(collection)) return failure(`cannot iterate over a ${collection.kind}`, at);
+  spend((collection.kind === "map" ? collection.entries.size : collection.items.length) * COST.element);
   if (collection.kind === "map") return sortedEntries(collection).map(([key, value]) => ({ key: string(key), value }));
   if (collection.flavour !== "set") return collection.items.map((value, index) => ({ key: number(index), value }));
   const blocker = collection.items.find((item) => item.kind === "unknown");

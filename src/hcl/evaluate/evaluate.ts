@@ -1,5 +1,6 @@
 import { remember } from "../../support/collections.ts";
 import { attempt, UserError } from "../../support/errors.ts";
+import { COST, isInUse, spend, spendOnParsing, within } from "../budget.ts";
 import { asBool, asString, unifyBranches } from "../convert.ts";
 import { callFunction } from "../functions/index.ts";
 import { asFallback, passThrough, waysToSet } from "../origins.ts";
@@ -27,8 +28,22 @@ import { emptyScope, type Scope, withNames } from "./scope.ts";
 /** A longer list is passed on as it is, since what is cached about it goes by its identity. */
 const SHORT_LIST = 64;
 
-/** Never throws for a fault in the expression: that is a value too, and harms only what uses it. */
+/** Never throws for a fault in the expression: that is a value too, and harms only what uses it. A limit does throw. */
 export function evaluate(expression: Expression, scope: Scope): Value {
+  return isInUse(scope.budget) ? traced(expression, scope) : inBudget(expression, scope);
+}
+
+/** Apart from `evaluate`, which would otherwise allocate for this closure at every call. */
+function inBudget(expression: Expression, scope: Scope): Value {
+  return within(scope.budget, () => traced(expression, scope));
+}
+
+function placeOf(expression: Expression): Expression | undefined {
+  return expression.file.isFragment ? undefined : expression;
+}
+
+function traced(expression: Expression, scope: Scope): Value {
+  spend(COST.expression, placeOf(expression));
   const value = scope.isTrial ? failingWhole(expression, compute(expression, scope)) : compute(expression, scope);
   const isCollection = value.kind === "list" || value.kind === "map";
   if (isCollection && expression.kind !== "tuple" && expression.kind !== "object") {
@@ -84,17 +99,23 @@ function follow(target: Value, key: Expression, scope: Scope): Value {
   return select(target, key.kind === "literal" ? fromPlain(key.value) : evaluate(key, scope), key);
 }
 
-function join(values: readonly Value[]): Value {
+function join(values: readonly Value[], at: Expression): Value {
   const parts = values.map(asString);
   const blocker = findUnknown(list(parts));
   if (blocker) return blockedBy(blocker, "template", parts);
-  return derivedFrom(values, string(parts.map((part) => (part.kind === "string" ? part.value : "")).join("")));
+  const texts = parts.map((part) => (part.kind === "string" ? part.value : ""));
+  spend(texts.reduce((length, text) => length + text.length, 0) * COST.character, placeOf(at));
+  return derivedFrom(values, { kind: "string", value: texts.join("") });
 }
 
-function evaluateTemplate({ parts }: Template, scope: Scope): Value {
+function evaluateTemplate(template: Template, scope: Scope): Value {
+  const { parts } = template;
   const [only] = parts;
   if (parts.length === 1 && typeof only === "object") return evaluate(only, scope);
-  return join(parts.map((part) => (typeof part === "string" ? string(part) : evaluate(part, scope))));
+  const values = parts.map(
+    (part): Value => (typeof part === "string" ? { kind: "string", value: part } : evaluate(part, scope)),
+  );
+  return join(values, template);
 }
 
 function evaluateObject({ entries }: ObjectExpression, scope: Scope): Value {
@@ -129,7 +150,10 @@ function evaluateConditional(expression: Conditional, scope: Scope): Value {
 const templates = new WeakMap<SourceFile, Expression | UserError>();
 
 function renderTemplate(file: SourceFile, variables: ReadonlyMap<string, Value>, scope: Scope): Value {
-  const template = remember(templates, file, () => attempt(() => parseTemplate(file.text, file.path)));
+  const template = remember(templates, file, () => {
+    spendOnParsing(file);
+    return attempt(() => parseTemplate(file.text, file.path));
+  });
   const opaque = unknown("unsupported", `${file.path} cannot be rendered`, [string(file.text), map(variables)]);
   if (template instanceof UserError) return opaque;
   // A template that includes itself would never end.
@@ -155,6 +179,7 @@ function evaluateCall(call: Call, scope: Scope): Value {
       ? blockedBy(last, `${call.name}...`, given)
       : failure("only a list can be spread", call);
   }
+  spend(args.length * COST.visit, placeOf(call));
   return callFunction(call.name.replace(/^core::/, ""), args, {
     files: scope.files,
     directory: scope.directory,
@@ -164,6 +189,7 @@ function evaluateCall(call: Call, scope: Scope): Value {
 
 /** One turn of a `for`: nothing if the condition is false, else its condition, key and value. */
 function turn(expression: For, element: Element, outer: Scope): [Value, Value, Value][] {
+  spend(COST.turn);
   const names = new Map([[expression.valueName, element.value]]);
   if (expression.keyName) names.set(expression.keyName, element.key);
   const scope = withNames(outer, names);
@@ -182,7 +208,11 @@ function evaluateFor(expression: For, scope: Scope): Value {
   const blocker = findUnknown(list(turns.flatMap((parts) => parts.slice(0, 2))));
   if (blocker) return blockedBy(blocker, "for", turns.flat());
   if (expression.result === "tuple") return list(turns.map(([, , value]) => value));
-  if (expression.result === "text") return join(turns.map(([, , value]) => value));
+  if (expression.result === "text")
+    return join(
+      turns.map(([, , value]) => value),
+      expression,
+    );
   const groups = new Map<string, Value[]>();
   for (const [, key, value] of turns) remember(groups, key.kind === "string" ? key.value : "", () => []).push(value);
   if (expression.result === "groups") return map([...groups].map(([key, values]) => [key, list(values)]));

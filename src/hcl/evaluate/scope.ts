@@ -1,3 +1,4 @@
+import type { Budget } from "../budget.ts";
 import type { Files } from "../source.ts";
 import type { Call, Name } from "../syntax/ast.ts";
 import { failure, type Members, type Unknown, type Value } from "../values.ts";
@@ -6,6 +7,8 @@ import { failure, type Members, type Unknown, type Value } from "../values.ts";
 export interface Scope {
   resolve(name: Name): Value;
   readonly files: Files;
+  /** Without one, the work counts for the evaluation that asked for it. */
+  readonly budget?: Budget;
   /** Where relative paths start. */
   readonly directory: string;
   /** Answers a call before the standard functions do, or leaves it to them with undefined. */

@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { asNumber, asString } from "../convert.ts";
 import type { Files, SourceFile } from "../source.ts";
 import {
@@ -71,6 +72,7 @@ export function invoke<Context>(
   try {
     return builtin(args, context);
   } catch (thrown) {
+    spend(COST.expression);
     if (thrown instanceof Stop) return { ...blockedBy(thrown.blocker, name, args), bypassed: thrown.blocker.bypassed };
     if (thrown instanceof RangeError) return unknown("unsupported", `the result of ${name} is too large`, args);
     throw thrown;
@@ -116,7 +118,9 @@ export function whollyKnown<Given extends Value>(value: Given): Given {
 }
 
 export function text(value: Value | undefined): string {
-  return known(asString(known(value))).value;
+  const result = known(asString(known(value))).value;
+  spend(COST.visit + result.length * COST.character);
+  return result;
 }
 
 export function numeric(value: Value | undefined): number {
@@ -150,6 +154,31 @@ export function mapOf(value: Value | undefined): MapValue {
   return result.kind === "map" ? result : reject(`a map is required, not this ${result.kind}`);
 }
 
+/** The items of several lists, which may be one long list many times over. */
+export function itemsOfAll(lists: readonly ListValue[]): Value[] {
+  spend(lists.reduce((count, { items }) => count + items.length, 0) * COST.visit);
+  return lists.flatMap(({ items }) => items);
+}
+
+/** The code points of a text. */
+export function pointsOf(source: string): string[] {
+  spend(source.length * COST.scannedCharacter);
+  return [...source];
+}
+
+/** Pays first, since every character may be a separator. */
+export function partsOf(source: string, separator: string): string[] {
+  spend(source.length * COST.character * 4);
+  return source.split(separator);
+}
+
+/** Pays first, since a separator is copied once for each part. */
+export function joined(parts: readonly string[], separator: string): string {
+  spend(parts.length * (COST.visit + separator.length * COST.character));
+  return parts.join(separator);
+}
+
 export function strings(texts: readonly string[], flavour: ListValue["flavour"] = "list"): ListValue {
+  spend(texts.length * COST.element);
   return list(texts.map(string), flavour);
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
+import { COST, spend } from "../budget.ts";
 import { asString } from "../convert.ts";
 import { decodeCsv } from "../data/csv.ts";
 import { decodeJson } from "../data/json.ts";
@@ -14,6 +15,12 @@ function hex(character: string, width: number): string {
 }
 
 export function encodeJson(value: Value): string {
+  const json = jsonOf(value);
+  spend(COST.expression + json.length * COST.character);
+  return json;
+}
+
+function jsonOf(value: Value): string {
   if (value.kind === "null") return "null";
   if (value.kind === "list") return `[${value.items.map(encodeJson).join(",")}]`;
   if (value.kind === "map") {
@@ -21,7 +28,7 @@ export function encodeJson(value: Value): string {
     return `{${members.join(",")}}`;
   }
   if (value.kind !== "string") return text(value);
-  return JSON.stringify(value.value).replace(/[<>&\u2028\u2029]/g, (character) => `\\u${hex(character, 4)}`);
+  return JSON.stringify(text(value)).replace(/[<>&\u2028\u2029]/g, (character) => `\\u${hex(character, 4)}`);
 }
 
 function base64decode(encoded: string): string {
@@ -32,6 +39,7 @@ function base64decode(encoded: string): string {
 }
 
 function urlencode(source: string): string {
+  spend(source.length * COST.scannedCharacter);
   const encoded = encodeURIComponent(Buffer.from(source).toString());
   return encoded.replace(/[!'()*]/g, (character) => `%${hex(character, 2).toUpperCase()}`).replaceAll("%20", "+");
 }

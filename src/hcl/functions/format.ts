@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { asBool } from "../convert.ts";
 import { list, NULL, string, type Value } from "../values.ts";
 import { type Family, integer, isNearlyWhole, known, numeric, reject, text, unsure, variadic } from "./builtin.ts";
@@ -29,6 +30,7 @@ function format(template: string, args: readonly Value[]): Value {
 
 function formatOne(value: Value, verb: Verb): string {
   const { letter, flags, precision } = verb;
+  spend(COST.element + verb.width * COST.character);
   if (letter === "v") return pad(flags.includes("#") ? encodeJson(value) : defaultText(value), verb);
   if (letter === "t") return String(known(asBool(value)).value);
   if (letter === "s" || letter === "q") {
@@ -44,7 +46,7 @@ function formatOne(value: Value, verb: Verb): string {
 }
 
 function defaultText(value: Value): string {
-  if (value.kind === "string") return value.value;
+  if (value.kind === "string") return text(value);
   const size = value.kind === "number" ? Math.abs(value.value) : 0;
   return size >= 1e6 || (size > 0 && size < 1e-4) ? unsure("%v of a number with an exponent") : encodeJson(value);
 }
@@ -73,6 +75,7 @@ function formatlist(template: string, args: readonly Value[]): Value {
   if (lengths.size > 1) reject("the lists of formatlist differ in length");
   const [length = 1] = lengths;
   const row = (index: number): Value[] => args.map((arg) => (arg.kind === "list" ? (arg.items[index] ?? NULL) : arg));
+  spend(length * args.length * COST.visit);
   return list(
     Array.from({ length }, (_, index) => format(template, row(index))),
     "list",

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { COST, spend } from "../budget.ts";
 import type { Files } from "../source.ts";
 import { unsure } from "./builtin.ts";
 
@@ -32,6 +33,7 @@ export function glob(files: Files, base: string, pattern: string): string[] {
     const [segment = "*", ...rest] = segments;
     if (rest.length > 0 && !/[*?[\\]/.test(segment)) return walk(join(directory, segment), rest);
     if (++visited > MOST_DIRECTORIES) unsure(`a fileset of more than ${MOST_DIRECTORIES} directories`);
+    spend(COST.expression + files.list(directory).length * COST.element);
     const wanted = segmentPattern(segment);
     const below = files.list(directory).flatMap(({ name, isDirectory }) => {
       const path = join(directory, name);

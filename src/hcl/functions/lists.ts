@@ -1,5 +1,6 @@
 import { remember } from "../../support/collections.ts";
 import { byteOrder } from "../../support/text.ts";
+import { COST, spend } from "../budget.ts";
 import { asBool, convert, unifyValues } from "../convert.ts";
 import { fingerprint } from "../equality.ts";
 import { ANY, type Type } from "../types.ts";
@@ -9,6 +10,7 @@ import {
   type Family,
   fixed,
   integer,
+  itemsOfAll,
   known,
   listOf,
   reject,
@@ -54,16 +56,20 @@ function find({ items }: ListValue, wanted: Value): number | undefined {
 
 function concat(args: readonly Value[]): Value {
   const lists = args.map(sequenceOf);
-  const items = lists.flatMap((each) => each.items);
+  const items = itemsOfAll(lists);
   const unified = lists.every((each) => each.flavour === "list") && unifyValues(items);
   return unified ? list(unified, "list") : list(items);
 }
 
-function flatten(value: Value): readonly Value[] {
-  // An unknown item may turn out to be a list, which would move every item after it.
-  return listOf(value).items.flatMap((item) =>
-    !isInstance(item) && known(item).kind === "list" ? flatten(item) : [item],
-  );
+function flatten(value: Value, into: Value[] = []): Value[] {
+  const { items } = listOf(value);
+  spend(COST.element + items.length * COST.visit);
+  for (const item of items) {
+    // An unknown item may turn out to be a list, which would move every item after it.
+    if (!isInstance(item) && known(item).kind === "list") flatten(item, into);
+    else into.push(item);
+  }
+  return into;
 }
 
 function distinct(value: Value): Value {
@@ -100,6 +106,7 @@ function matchkeys(values: Value, keys: Value, wanted: Value): Value {
 /** `anytrue` and `alltrue`, which one item equal to `decisive` settles whatever the others are. */
 function settledBy(decisive: boolean): Builtin {
   return fixed((value) => {
+    spend(listOf(value).items.length * COST.visit);
     const flags = listOf(value).items.map((item) => (item.kind === "null" ? bool(false) : asBool(item)));
     const unknowns = flags.filter((flag): flag is Unknown => flag.kind === "unknown");
     const isSettled = flags.some((flag) => flag.kind === "bool" && flag.value === decisive);

@@ -1,4 +1,5 @@
 import { groupBy, remember } from "../../support/collections.ts";
+import { COST, spend } from "../budget.ts";
 import { asFallback, placesOn, trailOf, unsetKeysIn } from "../origins.ts";
 import {
   blockedBy,
@@ -32,7 +33,11 @@ const MOST_LAYERS = 16;
 
 /** The `merge` function. With an unknown argument, the keys that later arguments set can still be read. */
 export function merge(given: readonly Value[]): Value {
-  const args = given.flatMap((arg) => (arg.kind === "unknown" && arg.label === "merge" ? arg.inputs : [arg]));
+  const args = given.flatMap((arg) => {
+    const layers = arg.kind === "unknown" && arg.label === "merge" ? arg.inputs : [arg];
+    spend(layers.length * COST.element);
+    return layers;
+  });
   const blockerAt = args.findLastIndex((arg) => arg.kind === "unknown");
   const merged = mergeKnown(args.slice(blockerAt + 1).flatMap((arg) => (arg.kind === "null" ? [] : [mapOf(arg)])));
   const blocker = args[blockerAt];
@@ -51,6 +56,7 @@ function mergeKnown(layers: readonly MapValue[]): MapValue {
     // A layer of nothing but objects is a piece of an inventory, whose entries no later piece is meant to override.
     const isPiece = layers.length > MOST_LAYERS || childrenOf(layer).every(({ kind }) => kind === "map");
     const later = isPiece ? [] : layers.slice(index + 1).reverse();
+    spend(layer.entries.size * COST.element);
     for (const [key, value] of layer.entries) {
       const unsetKeys = value.kind === "unknown" ? [] : later.flatMap((each) => unsetKeysIn(each, key));
       entries.set(key, asFallback(value, unsetKeys));

@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { asNumber } from "../convert.ts";
 import { list, number, type Value } from "../values.ts";
 import {
@@ -58,12 +59,14 @@ function parseint(digits: Value, radix: Value): Value {
   const [source, base] = [known(digits), integer(radix)];
   if (source.kind !== "string" || base < 2 || base > DIGITS.length) reject("parseint needs a string and a base");
   const written = source.value.replace(/^[+-]/, "");
+  spend(written.length * COST.scannedCharacter);
   const values = Array.from(base > 36 ? written : written.toLowerCase(), (digit) => DIGITS.indexOf(digit));
   if (values.length === 0 || values.some((value) => value < 0 || value >= base)) reject("parseint found no number");
   return exactly(values.reduce((total, value) => total * base + value) * (source.value.startsWith("-") ? -1 : 1));
 }
 
 function sum(collection: Value): Value {
+  spend(listOf(collection).items.length * COST.visit);
   const terms = listOf(collection).items.map(numeric);
   if (terms.length === 0) reject("sum needs at least one number");
   if (!terms.every(isExactInBinary)) unsure("a sum of decimal fractions");

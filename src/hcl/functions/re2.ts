@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { unsure } from "./builtin.ts";
 
 const TOKEN = /\(\?P?<\w+>|\(\?:|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*\]|\\.|(?:[*+?]|\{\d+(?:,\d*)?\})\??|./gsu;
@@ -20,6 +21,9 @@ export interface Pattern {
   readonly regexp: RegExp;
   /** One for each capture group; empty if it has no name. */
   readonly groupNames: readonly string[];
+  /** How many of its parts may match in two ways, and how many in any number of ways. */
+  readonly choices: number;
+  readonly repetitions: number;
 }
 
 function beyondUs(): never {
@@ -28,13 +32,17 @@ function beyondUs(): never {
 
 /** Translates the part of Go's syntax that means the same in JavaScript. */
 export function compile(pattern: string): Pattern {
+  spend(pattern.length * COST.element);
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   const tokens: string[] = pattern.slice(prefix.length).match(TOKEN) ?? [];
   checkRepetition(tokens);
   const groupNames = tokens.filter(captures).map((token) => /<(\w+)>/.exec(token)?.[1] ?? "");
   const source = tokens.map((token) => translate(token, flags)).join("");
+  const [choices = 0, repetitions = 0] = [/^[?|]/, /^([*+]|\{\d)/].map(
+    (kind) => tokens.filter((token) => kind.test(token)).length,
+  );
   try {
-    return { regexp: new RegExp(source, flags.includes("i") ? "giu" : "gu"), groupNames };
+    return { regexp: new RegExp(source, flags.includes("i") ? "giu" : "gu"), groupNames, choices, repetitions };
   } catch {
     return beyondUs();
   }

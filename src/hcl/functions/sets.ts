@@ -1,9 +1,8 @@
+import { COST, spend } from "../budget.ts";
 import { unifyValues } from "../convert.ts";
 import { fingerprint, toSet } from "../equality.ts";
 import { list, type Value } from "../values.ts";
-import { type Family, fixed, known, listOf, reject, unsure, variadic, whollyKnown } from "./builtin.ts";
-
-const MOST_COMBINATIONS = 1_000_000;
+import { type Family, fixed, itemsOfAll, known, listOf, reject, variadic, whollyKnown } from "./builtin.ts";
 
 function ofOneType(items: readonly Value[]): Value[] {
   return unifyValues(items) ?? reject("the elements of a set must have one type");
@@ -11,19 +10,19 @@ function ofOneType(items: readonly Value[]): Value[] {
 
 /** The members of the first set for which `keeps` holds, given whether each other set has them. */
 function filterFirst(args: readonly Value[], keeps: (isInOthers: boolean[]) => boolean): Value {
-  const sets = args.map((arg) => whollyKnown(listOf(arg)).items);
-  const members = ofOneType(sets.flat());
-  const [first = [], ...rest] = sets.map((set) => members.splice(0, set.length));
+  const sets = args.map((arg) => whollyKnown(listOf(arg)));
+  const members = ofOneType(itemsOfAll(sets));
+  const [first = [], ...rest] = sets.map((set) => members.splice(0, set.items.length));
   const others = rest.map((set) => new Set(set.map(fingerprint)));
   return toSet(first.filter((item) => keeps(others.map((other) => other.has(fingerprint(item))))));
 }
 
 function setproduct(args: readonly Value[]): Value {
   const factors = args.map(listOf);
-  if (factors.reduce((size, { items }) => size * items.length, 1) > MOST_COMBINATIONS) unsure("so large a setproduct");
   let rows: Value[][] = [[]];
   for (const factor of factors) {
     const items = ofOneType(factor.items);
+    spend(rows.length * items.length * (COST.element + factors.length * COST.visit));
     rows = rows.flatMap((row) => items.map((item) => [...row, item]));
   }
   const tuples = rows.map((row) => list(row));
@@ -34,5 +33,5 @@ export const setFunctions: Family = {
   setintersection: variadic(1, (args) => filterFirst(args, (isInOthers) => isInOthers.every(Boolean))),
   setproduct: variadic(2, setproduct),
   setsubtract: fixed((from, taken) => filterFirst([from, taken], ([isTaken]) => !isTaken)),
-  setunion: variadic(1, (args) => known(toSet(ofOneType(args.flatMap((arg) => listOf(arg).items))))),
+  setunion: variadic(1, (args) => known(toSet(ofOneType(itemsOfAll(args.map(listOf)))))),
 };

@@ -1,3 +1,4 @@
+import { COST, spend } from "../budget.ts";
 import { bool, string, type Value } from "../values.ts";
 import {
   type Builtin,
@@ -5,7 +6,11 @@ import {
   type Family,
   fixed,
   integer,
+  itemsOfAll,
+  joined,
   listOf,
+  partsOf,
+  pointsOf,
   strings,
   text,
   transforming,
@@ -15,12 +20,15 @@ import {
 
 /** What Terraform counts as characters: grapheme clusters. */
 export function characters(source: string): string[] {
-  if (/^[\n\t -~]*$/.test(source)) return [...source];
+  if (/^[\n\t -~]*$/.test(source)) return pointsOf(source);
+  // Node copies the whole text for each cluster.
+  spend(source.length * (COST.expression + source.length * COST.character ** 2));
   return Array.from(new Intl.Segmenter().segment(source), ({ segment }) => segment);
 }
 
 /** Go maps each code point by itself, where JavaScript looks at its neighbours and may give several. */
 function recase(source: string, method: "toLowerCase" | "toUpperCase"): string {
+  spend(source.length * COST.scannedCharacter);
   return source.replace(/\p{ASCII}+|./gsu, (part) => {
     const result = part[method]();
     return result.length === part.length ? result : unsure("a change of case in this script");
@@ -28,7 +36,7 @@ function recase(source: string, method: "toLowerCase" | "toUpperCase"): string {
 }
 
 function trim(source: string, isCut: (character: string) => boolean): string {
-  const points = [...source];
+  const points = pointsOf(source);
   const isKept = (character: string): boolean => !isCut(character);
   return points.slice(Math.max(points.findIndex(isKept), 0), points.findLastIndex(isKept) + 1).join("");
 }
@@ -56,14 +64,16 @@ function cutting(cut: (source: string, part: string) => string): Builtin {
 export const stringFunctions: Family = {
   chomp: transforming((source) => source.replace(/(?<![\r\n])[\r\n]+$/, "")),
   endswith: testing((source, part) => source.endsWith(part)),
-  indent: fixed((width, source) => changed(source, text(source).replaceAll("\n", `\n${" ".repeat(integer(width))}`))),
+  indent: fixed((width, source) =>
+    changed(source, joined(partsOf(text(source), "\n"), `\n${" ".repeat(integer(width))}`)),
+  ),
   join: variadic(2, ([separator, ...lists]) => {
-    const parts = lists.flatMap((each) => listOf(each).items.map(text));
-    return string(parts.join(text(separator)).normalize());
+    const parts = itemsOfAll(lists.map(listOf)).map(text);
+    return string(joined(parts, text(separator)).normalize());
   }),
   lower: transforming((source) => recase(source, "toLowerCase")),
   split: fixed((separator, source) => {
-    return strings(text(separator) === "" ? [...text(source)] : text(source).split(text(separator)));
+    return strings(text(separator) === "" ? pointsOf(text(source)) : partsOf(text(source), text(separator)));
   }),
   startswith: testing((source, part) => source.startsWith(part)),
   strcontains: testing((source, part) => source.includes(part)),

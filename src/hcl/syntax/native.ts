@@ -43,7 +43,7 @@ export function parseNative(file: SourceFile): Body {
 
 /** Parses text that is not itself a file, such as a `-var` value. Its spans cannot be edited. */
 export function parseExpression(text: string, path: string): Expression {
-  const file = { path, text: `_ = ${text}\n` };
+  const file = { path, text: `_ = ${text}\n`, isFragment: true };
   const value = parseNative(file).attributes.get("_")?.value;
   if (!value) throw syntaxError({ file, start: 0 });
   return value;

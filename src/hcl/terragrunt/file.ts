@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import { remember } from "../../support/collections.ts";
-import { attempt, UserError } from "../../support/errors.ts";
+import { attempt, LimitError, UserError } from "../../support/errors.ts";
+import { spendOnParsing } from "../budget.ts";
 import { asString } from "../convert.ts";
 import { evaluate, evaluateArguments } from "../evaluate/evaluate.ts";
 import { emptyScope, lazyObject, type Scope } from "../evaluate/scope.ts";
@@ -129,8 +130,10 @@ export class TerragruntFile implements CallingFile {
   private parse(path: string): Body | Unknown {
     const body = attempt(() => {
       const file = this.files.read(path);
+      if (file) spendOnParsing(file);
       return file ? parseFile(file) : absent("a file that Terragrunt reads");
     });
+    if (body instanceof LimitError) throw body;
     return body instanceof UserError ? unknown("missing", body.message) : body;
   }
 

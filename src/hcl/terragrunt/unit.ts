@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { UserError } from "../../support/errors.ts";
+import { spendOnParsing, withinSome } from "../budget.ts";
 import { asString, convert } from "../convert.ts";
 import { merge } from "../functions/maps.ts";
 import { type Files, type SourceFile, textOf } from "../source.ts";
@@ -85,9 +86,19 @@ export function loadUnit(
   env: CallingFile["env"],
   dependency?: Loading["dependency"],
 ): Unit {
+  return withinSome(env, () => evaluateUnit(directory, files, env, dependency));
+}
+
+function evaluateUnit(
+  directory: string,
+  files: Files,
+  env: CallingFile["env"],
+  dependency: Loading["dependency"],
+): Unit {
   const path = join(directory, "terragrunt.hcl");
   const file = files.read(path);
   if (!file) throw new UserError(`${path}: no such file`, "Run tfpx in the directory of a Terragrunt unit.");
+  spendOnParsing(file);
   const loading = { files, env, dependency, unitDirectory: directory, configs: new Map(), depth: 0 };
   const config = new TerragruntFile(loading, path, parseFile(file)).config();
   const location = locate(env.TG_SOURCE ? string(env.TG_SOURCE) : config.source, directory, files);

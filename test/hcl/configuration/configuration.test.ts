@@ -104,7 +104,7 @@ test.each([
   [
     "a huge count",
     { "main.tf": 'resource "a_b" "c" {\n  count = 1000000000\n}\n' },
-    "main.tf:2: count is past the limit",
+    "main.tf:2: the configuration takes more than the limit",
   ],
   [
     "an endless chain",
