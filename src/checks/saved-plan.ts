@@ -5,7 +5,7 @@ import { Project, type ProjectOptions } from "../project/project.ts";
 import { isDestroyPlan } from "../providers/planned.ts";
 import { warning } from "../support/diagnostic.ts";
 import { attempt, orUserError, UserError } from "../support/errors.ts";
-import { readText } from "../support/files.ts";
+import { ArchiveError, readText } from "../support/files.ts";
 import { type Plan, parsePlan } from "../terraform/plan.ts";
 import { isEncryptedState, STATE_LIMIT_MIB } from "../terraform/state.ts";
 import { findingsFrom } from "./findings.ts";
@@ -18,8 +18,9 @@ async function readPlan({ binary }: Project, path: string): Promise<Plan> {
   if (!existsSync(path))
     throw new UserError(`${path}: no such file`, "Give the plan's path from the root module's directory.");
   const text = attempt(() => readText(path, STATE_LIMIT_MIB) ?? "");
-  const isForBinary = text instanceof UserError || isEncryptedState(text);
-  return isForBinary ? binary.showPlan(path) : parsePlan(text, path);
+  if (text instanceof ArchiveError) return binary.showPlan(path);
+  if (text instanceof UserError) throw text;
+  return isEncryptedState(text) ? binary.showPlan(path) : parsePlan(text, path);
 }
 
 /** A plan's impact, and the guard's reasons to refuse it. No comment silences one, since none would get it past `tfpx apply`. */

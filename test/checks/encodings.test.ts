@@ -1,0 +1,27 @@
+import { describe, expect, test } from "vitest";
+import { tfpx } from "../support/run.ts";
+import { temporaryTree } from "../support/tree.ts";
+
+const PLAN = '{"format_version":"1.2","planned_values":{},"configuration":{},"note":"é"}\r\n';
+const wide = (text) => Buffer.from(text, "utf16le");
+
+describe.each([
+  ["as Windows PowerShell saves it", (text) => wide(`\ufeff${text}`), "not UTF-8 text, but UTF-16"],
+  ["in big-endian UTF-16", (text) => wide(`\ufeff${text}`).swap16(), "not UTF-8 text, but UTF-16"],
+  ["in UTF-16 without a mark", wide, "not UTF-8 text, but UTF-16"],
+  ["in UTF-32", (text) => wide([...`\ufeff${text}`].map((each) => `${each}\0`).join("")), "not UTF-8 text, but UTF-32"],
+  ["in Latin-1", (text) => Buffer.from(text, "latin1"), "not UTF-8 text"],
+])("a file %s gets its encoding named", (_name, encode, cause) => {
+  test.each([
+    ["plan.json", PLAN, ["check", "--plan", "plan.json"]],
+    ["state.json", '{"version":4,"lineage":"é"}', ["status", "--state", "state.json"]],
+    ["change.json", '{"summary":"é"}', ["apply-patch", "change.json", "--state", "none.json"]],
+    ["prod.tfvars", 'name = "é"\n', ["check", "--offline", "--var-file", "prod.tfvars"]],
+  ])("%s", async (name, text, argv) => {
+    const cwd = temporaryTree({ "main.tf": 'variable "name" {}\n', [name]: encode(text) });
+    const { status, output } = await tfpx([...argv, "--binary", "false"], { cwd });
+    expect(output).toContain(`${name}: ${cause}`);
+    expect(output).toContain("Save it as UTF-8");
+    expect(status).toBe(1);
+  });
+});
