@@ -11,6 +11,7 @@ import {
 } from "../providers/connection/resolve.ts";
 import { PveClient } from "../pve/client.ts";
 import { EXIT, type Io } from "../support/io.ts";
+import { oneLine, printableJson } from "../support/text.ts";
 import { defineCommand } from "./command.ts";
 import { COMMON_FLAGS, projectOptions } from "./shared/flags.ts";
 
@@ -27,7 +28,7 @@ const PROGRAMS: Readonly<Record<string, Program>> = {
   async place(input: string, connect: Connect, io: Io): Promise<Record<string, string>> {
     const { connection, question, waitSeconds, warningsKey } = parsePlaceQuery(input);
     const { nodes, warnings } = await askPlace(await connect(connection), question, waitSeconds);
-    for (const warning of warnings) io.stderr.write(`Warning: ${warning}\n`);
+    for (const warning of warnings) io.stderr.write(`Warning: ${oneLine(warning)}\n`);
     return Object.fromEntries(warningsKey === undefined ? nodes : [...nodes, [warningsKey, warnings.join("\n")]]);
   },
   async locate(input: string, connect: Connect): Promise<Record<string, string>> {
@@ -54,7 +55,7 @@ async function answer(program: Program, options: ProjectOptions, io: Io): Promis
     return new PveClient(await connectionFor({ ...options, connection }), { env: io.env });
   };
   const result = await program(io.stdin.isTTY ? "" : await text(io.stdin), connect, io);
-  io.stdout.write(`${JSON.stringify(result)}\n`);
+  io.stdout.write(`${printableJson(result)}\n`);
   return EXIT.done;
 }
 

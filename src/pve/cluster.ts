@@ -99,18 +99,23 @@ function toNode(name: string, isMember: boolean, entry: NodeEntry | undefined): 
   };
 }
 
+/** PVE allows no line break in these, and messages quote them inside their lines. */
+function label(text: string | null | undefined): string | undefined {
+  return text?.replaceAll("\n", "\\n");
+}
+
 function toGuest(entry: GuestEntry): Guest {
   const status = entry.status ?? "unknown";
   return {
     vmid: entry.vmid,
     type: entry.type,
     node: entry.node,
-    name: entry.name ?? undefined,
+    name: label(entry.name),
     template: typeof entry.template !== "number" && status === "unknown" ? undefined : entry.template === 1,
     status,
     tags: splitList(entry.tags),
-    pool: entry.pool ?? undefined,
-    lock: entry.lock ?? undefined,
+    pool: label(entry.pool),
+    lock: label(entry.lock),
     haState: entry.hastate ?? undefined,
   };
 }

@@ -1,9 +1,19 @@
-/** Control characters and bidirectional overrides, which could redraw or disguise terminal output. */
-const UNPRINTABLE = /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+/** Control characters, line separators and bidirectional controls, which could redraw or disguise terminal output. */
+const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /** Makes text from a file or from the cluster safe to print. */
 export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** The same for text that stands inside a line, and must not be able to start one of its own. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", "\\n");
+}
+
+/** JSON for an output that may be a terminal. It parses to the same value. */
+export function printableJson(value: unknown, indent?: number): string {
+  return printable(JSON.stringify(value, null, indent));
 }
 
 /** "1 guest", "2 guests". */

@@ -27,7 +27,7 @@ export function printDiagnostics(terminal: Terminal, diagnostics: readonly Diagn
   for (const group of groupBy(ordered, (each) =>
     [each.location && locationOf(each.location), each.message, nextStepOf(each)].join(),
   ).values()) {
-    const { severity, message, cures, location: at } = group[0] as Diagnostic;
+    const { code, severity, message, cures, location: at } = group[0] as Diagnostic;
     const subjects = listed(
       group.flatMap(({ address }) => address ?? []),
       10,
@@ -35,6 +35,7 @@ export function printDiagnostics(terminal: Terminal, diagnostics: readonly Diagn
     terminal.print();
     terminal.print(LABELS[severity], { text: subjects && ` ${subjects}`, style: "bold" });
     terminal.print(`  ${at ? `${locationOf(at)}: ` : ""}${message}.\n  ${nextStepOf({ cures })}`);
+    terminal.pointTo(code);
   }
   terminal.remindOfFlags(diagnostics);
 }

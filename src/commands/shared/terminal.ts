@@ -1,10 +1,10 @@
 import { relative } from "node:path";
 import { Chalk } from "chalk";
-import { type Cure, nextStepOf } from "../../support/cure.ts";
+import { type Cure, commandLine, nextStepOf, tfpx } from "../../support/cure.ts";
 import type { Diagnostic } from "../../support/diagnostic.ts";
 import type { Io, Output } from "../../support/io.ts";
 import { shortenPaths } from "../../support/location.ts";
-import { printable } from "../../support/text.ts";
+import { printable, printableJson } from "../../support/text.ts";
 import { runnable } from "./cures.ts";
 import { JSON_VERSION } from "./report-error.ts";
 
@@ -55,7 +55,7 @@ export class Terminal {
 
   /** Prints the document of `--json`, and nothing without that flag. */
   json(document: object): void {
-    if (this.isJson) this.io.stdout.write(`${JSON.stringify({ version: JSON_VERSION, ...document }, null, 2)}\n`);
+    if (this.isJson) this.io.stdout.write(`${printableJson({ version: JSON_VERSION, ...document }, 2)}\n`);
   }
 
   /** The same diagnostic, with commands that can be typed as they are. */
@@ -66,6 +66,11 @@ export class Terminal {
   /** A cure's words, for a line that is no diagnostic. */
   words(advice: Cure): string {
     return nextStepOf(this.runnable({ cures: [advice] }));
+  }
+
+  /** A person at a terminal is shown the way to a code's page. Logs stay as they are, and JSON has the code. */
+  pointTo(code: Diagnostic["code"]): void {
+    if (this.stream.isTTY) this.print({ text: `  More: ${commandLine(tfpx("explain", code))}`, style: "dim" });
   }
 
   /** These flags are not repeated in the commands. */
