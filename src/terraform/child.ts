@@ -1,4 +1,4 @@
-import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from "node:fs";
+import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../support/errors.ts";
@@ -13,6 +13,7 @@ export interface ChildOptions {
   readonly ifMissing?: string;
   /** Called before the child is given its input. */
   readonly onStart?: ((pid: number) => void) | undefined;
+  readonly platform?: string;
 }
 
 export interface ChildResult {
@@ -23,19 +24,31 @@ export interface ChildResult {
 }
 
 export async function withPrivateDirectory<Result>(use: (directory: string) => Promise<Result>): Promise<Result> {
-  const directory = mkdtempSync(join(tmpdir(), "tfpx-"));
+  const directory = fs.mkdtempSync(join(tmpdir(), "tfpx-"));
   try {
     return await use(directory);
   } finally {
-    rmSync(directory, { recursive: true, force: true });
+    // On Windows, a virus scanner or a child's own child may hold a file for a moment longer.
+    fs.rmSync(directory, { recursive: true, force: true, maxRetries: 5 });
   }
 }
 
-/** A file with no name, so that nothing is left behind however tfpx ends. */
-function anonymousFile(): Promise<{ readonly writer: number; readonly reader: number }> {
+/** A file that is open for as long as `use` runs. */
+function withScratchFile<Result>(
+  platform: string,
+  use: (writer: number, read: () => string) => Promise<Result>,
+): Promise<Result> {
   return withPrivateDirectory(async (directory) => {
     const path = join(directory, "stderr");
-    return { writer: openSync(path, "w", 0o600), reader: openSync(path, "r") };
+    const [writer, reader] = [fs.openSync(path, "w", 0o600), fs.openSync(path, "r")];
+    try {
+      // Without a name, it is not left behind however tfpx ends. Windows cannot remove the directory of an open file.
+      if (platform !== "win32") fs.rmSync(directory, { recursive: true });
+      return await use(writer, () => fs.readFileSync(reader, "utf8"));
+    } finally {
+      fs.closeSync(writer);
+      fs.closeSync(reader);
+    }
   });
 }
 
@@ -46,10 +59,9 @@ function anonymousFile(): Promise<{ readonly writer: number; readonly reader: nu
 export async function runChild(program: string, argv: readonly string[], options: ChildOptions): Promise<ChildResult> {
   const { cwd, env, input, onStart, ifMissing = "Install it, and see that it is on PATH." } = options;
   const { launch, cannotStart } = await import("../support/launch.ts");
-  const { writer, reader } = await anonymousFile();
-  // execa takes any descriptor, although its types know only the standard ones.
-  const stderr = writer as 2;
-  try {
+  return withScratchFile(options.platform ?? process.platform, async (writer, read) => {
+    // execa takes any descriptor, although its types know only the standard ones.
+    const stderr = writer as 2;
     const stdout = input === undefined ? "pipe" : stderr;
     const child = launch(program, argv, { cwd, env, stdout, stderr, maxBuffer: STATE_LIMIT_MIB * 2 ** 20 });
     try {
@@ -63,9 +75,6 @@ export async function runChild(program: string, argv: readonly string[], options
     if (ending === undefined) throw cannotStart(program, result.code, ifMissing);
     if (result.isMaxBuffer)
       throw new UserError(`${program} printed more than ${STATE_LIMIT_MIB} MiB`, "Split the root module.");
-    return { ending, stdout: result.stdout ?? "", stderr: readFileSync(reader, "utf8") };
-  } finally {
-    closeSync(writer);
-    closeSync(reader);
-  }
+    return { ending, stdout: result.stdout ?? "", stderr: read() };
+  });
 }

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
-import { delimiter, join, resolve } from "node:path";
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { delimiter, join, posix, resolve, win32 } from "node:path";
 import { readText } from "../support/files.ts";
 import type { Environment } from "../support/io.ts";
 import { splitWords } from "./arguments.ts";
@@ -37,12 +37,37 @@ function isOnPath(program: string, env: Environment): boolean {
   return (env.PATH ?? "").split(delimiter).some((directory) => existsSync(join(directory, file)));
 }
 
+const WINDOWS_PATH = /^\s*["']?([a-z]:|\.\.?|\\)\\\S/i;
+
+/** As a shell would split it, except that a path may have spaces, and that on Windows a backslash is part of a path. */
+function wordsOf(command: string, name: string, cwd: string, platform: string): string[] {
+  if (/[\\/]/.test(command) && isFile(resolve(cwd, command))) return [command];
+  if (platform !== "win32" && !WINDOWS_PATH.test(command)) return splitWords(command, name);
+  const escaped = command.replace(/'[^']*'|"[^"]*"|\\/g, (part) =>
+    part[0] === "'" ? part : part.replaceAll("\\", "\\\\"),
+  );
+  return splitWords(escaped, name);
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
 /**
  * The program and its leading arguments. An owner that is not installed is not replaced by the other binary,
  * because each drops parts of the other's state.
  */
-export function chooseBinary({ directory, env, binary, cwd = "." }: BinaryChoice): readonly [string, ...string[]] {
-  const [program, ...rest] = splitWords(binary || env.TFPX_BINARY || "", binary ? "--binary" : "TFPX_BINARY");
-  if (program) return [program.includes("/") ? resolve(cwd, program) : program, ...rest];
+export function chooseBinary(
+  { directory, env, binary, cwd = "." }: BinaryChoice,
+  platform: string = process.platform,
+): readonly [string, ...string[]] {
+  const [program, ...rest] = wordsOf(
+    binary || env.TFPX_BINARY || "",
+    binary ? "--binary" : "TFPX_BINARY",
+    cwd,
+    platform,
+  );
+  const paths = platform === "win32" ? win32 : posix;
+  if (program) return [paths.basename(program) === program ? program : paths.resolve(cwd, program), ...rest];
   return [ownerOf(directory, env) ?? ["tofu", "terraform"].find((name) => isOnPath(name, env)) ?? "tofu"];
 }
