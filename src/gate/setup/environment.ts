@@ -1,8 +1,9 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { rootCertificates } from "node:tls";
 import type { Survey } from "../../project/gating.ts";
-import { SYSTEM_BUNDLES } from "../../pve/transport/authorities.ts";
 import { proxyFor } from "../../pve/transport/proxy.ts";
+import { hasStore, storedAuthorities, systemBundle } from "../../pve/transport/system-authorities.ts";
 import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Listener } from "../proxy/listener.ts";
@@ -39,10 +40,30 @@ function standardVariables(proxy: string, clusters: readonly (URL | undefined)[]
   return variables;
 }
 
-/** `SSL_CERT_FILE` replaces the system's bundle, so the new file holds all that was trusted before. */
-export function trustVariables(authority: string, directory: string, env: Environment): Environment {
-  const trusted = env.SSL_CERT_FILE || SYSTEM_BUNDLES.find((path) => existsSync(path));
+/** What a program built by Go trusts without the gate. Undefined if the system's store cannot be read. */
+function trustedBefore(env: Environment, platform: string): string | undefined {
+  if (env.SSL_CERT_FILE || !hasStore(platform)) {
+    const file = env.SSL_CERT_FILE || systemBundle();
+    return (file && readText(file, BUNDLE_LIMIT_MIB)) ?? "";
+  }
+  const stored = storedAuthorities(platform, env);
+  // Windows fetches a public authority when it is first needed, so its store lacks most of them.
+  return stored && [...stored, ...(platform === "win32" ? rootCertificates : [])].map((pem) => `${pem}\n`).join("");
+}
+
+/**
+ * `SSL_CERT_FILE` replaces the system's authorities, since Go 1.27 on macOS and Windows too, so the new file holds all that
+ * was trusted before. On those two, a provider behind the gate verifies nothing, and can do without the file.
+ */
+export function trustVariables(
+  authority: string,
+  directory: string,
+  env: Environment,
+  platform: string = process.platform,
+): Environment {
+  const trusted = trustedBefore(env, platform);
+  if (trusted === undefined) return {};
   const file = join(directory, "authorities.pem");
-  writeFileSync(file, `${authority}${(trusted && readText(trusted, BUNDLE_LIMIT_MIB)) ?? ""}`);
+  writeFileSync(file, authority + trusted);
   return { SSL_CERT_FILE: file };
 }

@@ -6,24 +6,21 @@ import { attempt, UserError } from "../../support/errors.ts";
 import { readText } from "../../support/files.ts";
 import type { Environment } from "../../support/io.ts";
 import type { Trust } from "../connection.ts";
+import { hasStore, storedAuthorities, systemBundle } from "./system-authorities.ts";
 
 const LIMIT_MIB = 8;
-
-/** Where Debian, Red Hat, SUSE, and Alpine, macOS and the BSDs keep the system's authorities. */
-export const SYSTEM_BUNDLES = [
-  "/etc/ssl/certs/ca-certificates.crt",
-  "/etc/pki/tls/certs/ca-bundle.crt",
-  "/etc/ssl/ca-bundle.pem",
-  "/etc/ssl/cert.pem",
-];
 
 /**
  * The sets of authorities to try, cheapest first, each loaded once, when it is first reached.
  * A public bundle takes longer to load than a whole request, and most clusters do not need one.
  */
-export function authorities(trust: Trust, env: Environment): Iterable<SecureContext> {
+export function authorities(
+  trust: Trust,
+  env: Environment,
+  platform: string = process.platform,
+): Iterable<SecureContext> {
   const { SSL_CERT_FILE: file, SSL_CERT_DIR: directories } = env;
-  const bundle = SYSTEM_BUNDLES.find((path) => existsSync(path));
+  const bundle = systemBundle();
   const own = (): string[] =>
     [trust.caFile && readCaFile(trust.caFile), !trust.insecure && file && readText(file, LIMIT_MIB)].flatMap(
       (pem) => pem || [],
@@ -34,6 +31,7 @@ export function authorities(trust: Trust, env: Environment): Iterable<SecureCont
     bundle && (() => readText(bundle, LIMIT_MIB)),
     // Node's own list, with NODE_EXTRA_CA_CERTS.
     () => undefined,
+    hasStore(platform) && (() => storedAuthorities(platform, env) ?? []),
   ];
   const loaded = new Map<object, SecureContext>();
   return {
