@@ -66,7 +66,9 @@ export function storageOf(volume: string): string | undefined {
 
 /** The VMID in a volume's name. A linked clone's name begins with its base's, so the last part counts. */
 export function ownerOf(volume: string): number | undefined {
-  const match = /^[^/:]+:(?:.*\/)?(?:vm|base|subvol|basevol)-(\d+)-[^/]*$|^[^/:]+:(?:.*\/)?(\d+)\/[^/]+$/.exec(volume);
+  const match = /^[^/:]+:(?:.*\/)?(?:vm|base|subvol|basevol)-(\d{1,9})-[^/]*$|^[^/:]+:(?:.*\/)?(\d{1,9})\/[^/]+$/.exec(
+    volume,
+  );
   return match ? Number(match[1] ?? match[2]) : undefined;
 }
 

@@ -7,7 +7,8 @@ export function parseSize(text: string | undefined, bareUnit = 1): number | unde
   const match = /^(\d+(?:\.\d+)?)(?:([KMGT])(?:iB|B)?)?$/i.exec(text ?? "");
   if (!match) return undefined;
   const [, amount, unit] = match;
-  return Math.floor(Number(amount) * (unit ? 1024 ** UNITS.indexOf(unit.toUpperCase()) : bareUnit));
+  const bytes = Math.floor(Number(amount) * (unit ? 1024 ** UNITS.indexOf(unit.toUpperCase()) : bareUnit));
+  return bytes < 2 ** 64 ? bytes : undefined;
 }
 
 /** In the largest unit that divides exactly, as PVE writes it. */
