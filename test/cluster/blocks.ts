@@ -82,6 +82,7 @@ function telmateVm(guest) {
   memory          = ${MEMORY_MB}
   scsihw          = "virtio-scsi-pci"
   qemu_os         = "l26"
+  kvm             = false
   tags            = "blue"
   clone_wait      = 0
   additional_wait = 0

@@ -51,7 +51,7 @@ export async function openRoot(sandbox, provider, signal) {
     PATH: `${base}${delimiter}${process.env.PATH}`,
     SUITE_TFPX: TFPX,
     TFPX_HOLDER_VMID: String(sandbox.vmids[1]),
-    XDG_CACHE_HOME: base,
+    TFPX_CACHE_DIR: base,
     // Telmate would otherwise make one guest at a time.
     PM_PARALLEL: "10",
   };

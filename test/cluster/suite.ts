@@ -14,6 +14,12 @@ No plan runs: \`tfpx diff\` stands in for it.`;
 const labelOf = (provider) => (provider ? `${provider.name} ${provider.version}` : "no provider");
 const indented = (text) => text.trimEnd().replace(/^/gm, "    ");
 
+/** A failed apply starts with its whole plan, and ends with the cause. */
+function shortened(failure) {
+  const [first, ...rest] = failure.split("\n");
+  return rest.length > 50 ? [first, "…", ...rest.slice(-50)].join("\n") : failure;
+}
+
 function select(scenarios, names) {
   const unknown = names.find((name) => !scenarios.some((each) => each.name === name));
   if (!unknown) return scenarios.filter(({ name }) => names.length === 0 || names.includes(name));
@@ -80,7 +86,7 @@ async function runAll(scenarios, sandbox, print, signal) {
       }
       const failure = await attempt(scenario, sandbox, provider, signal);
       report(failure === undefined ? "passed" : "FAILED", scenario.title);
-      if (failure) print(indented(failure));
+      if (failure) print(indented(shortened(failure)));
       const left = await sandbox.clean().catch((error) => [`It is not known what is left: ${error.message}`]);
       if (left.length > 0) {
         print(`${summary()} The run stopped, because it could not clean up. Look at these in PVE:`);

@@ -70,8 +70,9 @@ export function roundedSize(storage, size) {
 }
 
 /** Makes a volume for a guest under the first free `disk-N`, or under its fixed cloud-init name. */
-export function createVolume(model, guest, { storage: id, size, format = "raw", cloudInit, base, node = guest.node }) {
+export function createVolume(model, guest, { storage: id, size, format: asked, cloudInit, base, node = guest.node }) {
   const storage = storageOn(model, node, id);
+  const format = asked ?? (cloudInit && holdsFiles(storage) ? "qcow2" : "raw");
   if (format !== "raw" && !holdsFiles(storage)) throw failure(`unsupported format '${format}'`);
   const prefix = guest.type === "lxc" && storage.type === "zfspool" ? "subvol" : "vm";
   const parent = base && storage.type !== "lvmthin" ? `${base.slice(id.length + 1)}/` : "";

@@ -37,15 +37,32 @@ function poolDetail(model, poolid) {
 function updatePool({ model, params, poolid = params.poolid }) {
   const pool = requirePool(model, poolid);
   if (params.comment !== undefined) pool.comment = params.comment;
-  for (const vmid of String(params.vms ?? "").match(/\d+/g) ?? []) {
+  const guests = (String(params.vms ?? "").match(/\d+/g) ?? []).map((vmid) => {
     const guest = model.guests.get(Number(vmid));
-    if (!guest) throw failure(`no such VMID '${vmid}'`);
-    guest.pool = isTrue(params.delete) ? undefined : poolid;
-  }
+    const objection = guest ? objectionTo(guest, poolid, params) : `no such VMID '${vmid}'`;
+    if (objection) throw failure(`update pools failed: ${objection}`);
+    return guest;
+  });
+  for (const guest of guests) guest.pool = isTrue(params.delete) ? undefined : poolid;
+}
+
+function objectionTo({ vmid, pool }, poolid, params) {
+  if (isTrue(params.delete)) return pool !== poolid && `VM ${vmid} is not a pool member`;
+  if (pool === poolid) return `VM ${vmid} is already a pool member`;
+  if (!pool || isTrue(params["allow-move"])) return undefined;
+  return `VM ${vmid} belongs already to pool '${pool}' and 'allow-move' is not set`;
+}
+
+function createPool({ model, params: { poolid, comment } }) {
+  if (model.pools.has(poolid)) throw failure(`create pool failed: pool '${poolid}' already exists`);
+  model.pools.set(poolid, { poolid, comment });
 }
 
 function deletePool({ model, params, poolid = params.poolid }) {
-  if (poolDetail(model, poolid).members.length > 0) throw failure(`pool '${poolid}' is not empty`);
+  const [member] = poolDetail(model, poolid).members;
+  const nested = [...model.pools.keys()].find((other) => other.startsWith(`${poolid}/`));
+  const content = nested ? `pool '${nested}'` : member && `VM ${member.vmid}`;
+  if (content) throw failure(`delete pool failed: pool '${poolid}' is not empty (contains ${content})`);
   model.pools.delete(poolid);
 }
 
@@ -56,9 +73,7 @@ export const accessRoutes = {
   "GET /access/users": users,
   "GET /pools": ({ model, params }) => (params.poolid ? [poolDetail(model, params.poolid)] : [...model.pools.values()]),
   "GET /pools/{poolid}": ({ model, poolid }) => poolDetail(model, poolid),
-  "POST /pools": ({ model, params: { poolid, comment } }) => {
-    model.pools.set(poolid, { poolid, comment });
-  },
+  "POST /pools": createPool,
   "PUT /pools": updatePool,
   "PUT /pools/{poolid}": updatePool,
   "DELETE /pools": deletePool,

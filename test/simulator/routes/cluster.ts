@@ -102,10 +102,15 @@ function storageEntries({ model, user }) {
   );
 }
 
+function poolEntries({ model, user }) {
+  const visible = [...model.pools.keys()].filter((pool) => user.can(`/pool/${pool}`, "Pool.Audit"));
+  return visible.map((pool) => ({ id: `/pool/${pool}`, type: "pool", pool }));
+}
+
 function resources(request) {
   const kinds = { vm: guestEntries, node: nodeEntries, storage: storageEntries, sdn: () => [] };
   const { type } = request.params;
-  if (!type) return Object.values(kinds).flatMap((entries) => entries(request));
+  if (!type) return [poolEntries, ...Object.values(kinds)].flatMap((entries) => entries(request));
   if (!kinds[type]) throw badParameter("type", `value '${type}' does not have a value in the enumeration`);
   return kinds[type](request);
 }

@@ -1,5 +1,5 @@
 import { drivesOf, isDriveKey, isTrue, parseDrive, storageIdOf } from "../drives.ts";
-import { badParameter, failure } from "../errors.ts";
+import { ApiError, badParameter, failure } from "../errors.ts";
 import { generatedConfig, guestAt, isTemplate, labelOf, newGuest, requireUnlocked } from "../guests.ts";
 import { withConfigLock, withLockProperty, withStorageLock } from "../locks.ts";
 import { requireQuorum } from "../model.ts";
@@ -7,9 +7,9 @@ import { free, realizeDrive } from "../operations/allocation.ts";
 import { checkUpdate, listOf, normalValue, settingsOf, updateConfig } from "../operations/config.ts";
 import { start } from "../operations/power.ts";
 import { ownedVolumes, referencedVolumes, undoingOnFailure } from "../operations/removal.ts";
+import { requestedVolume, shelfOf, storageOn } from "../storage.ts";
 import { startTask, taskType } from "../tasks.ts";
 import { makeBase, volumeDrivesOf } from "../volumes.ts";
-import { requirePool } from "./access.ts";
 import { permittedGuest } from "./guest-reads.ts";
 
 export function writableGuest(request, privilege) {
@@ -55,12 +55,24 @@ async function populate(model, guest, params) {
   if (isTemplate(guest)) await makeTemplate(model, guest);
 }
 
+/** A new volume's storage is checked in the request, before any task starts. */
+function requireStorages({ model, user, node, params }) {
+  for (const [key, drive] of drivesOf(params)) {
+    const { storage, cloudInit } = requestedVolume(key, drive) ?? {};
+    if (storage && !cloudInit)
+      user.require(`/storage/${storageOn(model, node, storage).id}`, "Datastore.AllocateSpace");
+  }
+}
+
 function create(request) {
   const { model, user, node, type, params } = request;
   if (!(Number(params.vmid) >= 100)) throw badParameter("vmid", "value must have a minimum value of 100");
   user.require(`/vms/${params.vmid}`, "VM.Allocate");
   requireQuorum(model);
-  if (params.pool) requirePool(model, params.pool);
+  if (params.pool && !model.pools.has(params.pool)) {
+    throw new ApiError(403, `Permission check failed (pool '${params.pool}' does not exist)`);
+  }
+  requireStorages(request);
   const prefix = `unable to create ${labelOf({ type })} ${params.vmid} - `;
   requireFreeId(model, params.vmid, type === "qemu" ? prefix : "");
   const guest = newGuest(model, { vmid: params.vmid, type, node });
@@ -78,7 +90,10 @@ function create(request) {
 
 function configurableGuest(request) {
   const keys = [...Object.keys(request.params), ...listOf(request.params.delete)];
-  return writableGuest(request, keys.some(isDriveKey) ? "VM.Config.Disk" : "VM.Config.Options");
+  const guest = writableGuest(request, keys.some(isDriveKey) ? "VM.Config.Disk" : "VM.Config.Options");
+  if (keys.length === 0) throw failure("no options specified");
+  requireStorages(request);
+  return guest;
 }
 
 function putConfig(request) {
@@ -120,11 +135,21 @@ function requireDestroyable(model, guest, params) {
   if (!isTrue(params.force)) throw failure(`unable to destroy ${name} - container is running`);
 }
 
+/** A linked clone's volume names its base, except on LVM-thin, where the base may go. */
+function requireNoLinkedClones(model, guest) {
+  for (const [, { volume }] of volumeDrivesOf(guest.config)) {
+    const volumes = [...shelfOf(model, guest.node, storageIdOf(volume)).values()];
+    if (!volumes.some(({ volid }) => volid.startsWith(`${volume}/`))) continue;
+    throw failure(`base volume '${volume}' is still in use by linked cloned`);
+  }
+}
+
 function destroy(request) {
   const { model, params } = request;
   const guest = writableGuest(request, "VM.Allocate");
   requireDestroyable(model, guest, params);
   return startGuestTask(request, taskType(guest, "destroy"), async (warn) => {
+    if (isTemplate(guest)) requireNoLinkedClones(model, guest);
     const volumes = isTrue(params["destroy-unreferenced-disks"]) ? ownedVolumes : referencedVolumes;
     for (const volid of volumes(model, guest)) {
       await free(model, guest.node, volid).catch((error) => {

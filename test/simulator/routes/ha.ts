@@ -100,7 +100,6 @@ function managedGuest({ model, sid }) {
 }
 
 function writeResource(model, vmid, { sid: _sid, type: _type, digest: _digest, delete: deleted = "", ...settings }) {
-  if (!model.guests.has(vmid)) throw failure(`unable to find resource '${vmid}'`);
   const resource = { ...model.ha.resources.get(vmid) };
   for (const [key, value] of Object.entries(settings)) {
     if (value !== "") resource[key] = /^(max_|failback)/.test(key) ? Number(value) : value;
@@ -108,6 +107,19 @@ function writeResource(model, vmid, { sid: _sid, type: _type, digest: _digest, d
   for (const key of [deleted].flat().join().split(",")) delete resource[key];
   model.ha.resources.set(vmid, resource);
   if (settings.state === "started") model.guests.get(vmid).status = "running";
+}
+
+function addResource({ model, params }) {
+  const vmid = vmidOf(params.sid);
+  if (!model.guests.has(vmid)) throw failure(`resource '${params.sid}' does not exist in cluster`);
+  if (model.ha.resources.has(vmid)) {
+    throw failure(`create resource failed: resource ID '${sidOf(model.guests.get(vmid))}' already defined`);
+  }
+  writeResource(model, vmid, params);
+}
+
+function removeResource({ model, sid }) {
+  if (!model.ha.resources.delete(vmidOf(sid))) throw failure(`cannot delete service '${sid}', not HA managed!`);
 }
 
 const needing = (privilege, handler) => (request) => {
@@ -125,11 +137,9 @@ export const haRoutes = {
   "GET /cluster/ha/rules": read(rules),
   "GET /cluster/ha/resources": read(({ model }) => managedGuests(model).map((guest) => resourceEntry(model, guest))),
   "GET /cluster/ha/resources/{sid}": read((request) => resourceEntry(request.model, managedGuest(request))),
-  "POST /cluster/ha/resources": write(({ model, params }) => writeResource(model, vmidOf(params.sid), params)),
+  "POST /cluster/ha/resources": write(addResource),
   "PUT /cluster/ha/resources/{sid}": write((request) =>
     writeResource(request.model, managedGuest(request).vmid, request.params),
   ),
-  "DELETE /cluster/ha/resources/{sid}": write((request) => {
-    request.model.ha.resources.delete(managedGuest(request).vmid);
-  }),
+  "DELETE /cluster/ha/resources/{sid}": write(removeResource),
 };
