@@ -17,7 +17,7 @@ import { isCreatedStopped } from "../../providers/power.ts";
 import { warning } from "../../support/diagnostic.ts";
 import { ifPossible } from "../../support/errors.ts";
 import type { Io } from "../../support/io.ts";
-import { counted, listed, printable } from "../../support/text.ts";
+import { counted, listed, oneLine } from "../../support/text.ts";
 import { formatAddress, parseAddress, parseTarget } from "../../terraform/address.ts";
 import type { Plan } from "../../terraform/plan.ts";
 import { printJsonLines } from "./applying.ts";
@@ -90,13 +90,13 @@ export function printOrder(terminal: Terminal, [headline, ...lines]: readonly st
   if (headline === undefined) return;
   terminal.print();
   terminal.print({ text: "Rolling:", style: "bold" }, ` ${headline}`);
-  for (const line of lines) terminal.print(`  ${printable(line)}`);
+  for (const line of lines) terminal.print(`  ${oneLine(line)}`);
 }
 
 /** As an indented block, in which a name from the cluster cannot add markup. */
 export function orderAsMarkdown([headline, ...lines]: readonly string[] = []): string {
   if (headline === undefined) return "";
-  const block = lines.map((line) => `    ${printable(line)}\n`).join("");
+  const block = lines.map((line) => `    ${oneLine(line)}\n`).join("");
   return `\n### Rolling: ${headline}\n${block && `\n${block}`}`;
 }
 
@@ -152,10 +152,9 @@ export class Rolling {
     const outlook = { plan, passages: passagesOf(plan, impact, allowed), reads };
     const schedule = scheduleOf(outlook, settings.limit, this.uncheckedIn(plan, impact));
     this.latest = { outlook, schedule, impact };
-    const freed = impact.flatMap(({ address, effects }) =>
-      effects.some(({ kind }) => kind === "replace")
-        ? [[address, effects.flatMap(({ volume }) => volume ?? [])] as const]
-        : [],
+    const freed = impact.map(
+      ({ address, effects }) =>
+        [address, effects.flatMap(({ kind, volume }) => (kind === "free-volume" && volume) || [])] as const,
     );
     const obstacles = obstaclesTo(outlook, schedule, settings.limit, new Map(freed));
     const diagnostics = [...found.diagnostics, ...obstacles];

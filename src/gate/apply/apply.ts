@@ -11,6 +11,7 @@ import type { Plan } from "../../terraform/plan.ts";
 import { withSecretDirectory } from "../../terraform/secret-directory.ts";
 import { type Gate, withGate } from "../gate.ts";
 import type { CopyLimits } from "../scheduling/copies.ts";
+import { widerParallelism } from "../scheduling/parallelism.ts";
 import { type Supervisor, supervised } from "../supervisor.ts";
 import {
   type ApplyArguments,
@@ -82,7 +83,7 @@ async function behindGate(
   const found = await (saved ? withPlanVariables(project, saved, surveyOf) : surveyOf(project));
   for (const message of [...found.notes, ...describeObstacles(found)]) say(message);
   return supervised(io, (supervisor) =>
-    withGate({ survey: found, copies, env: io.env, say }, (gate, env) =>
+    withGate({ survey: found, copies, env: io.env, say, interrupted: supervisor.interrupted }, (gate, env) =>
       use(new ApplyRun(request, found, gate, env, supervisor)),
     ),
   );
@@ -198,7 +199,12 @@ class ApplyRun {
       Number(optionValue(given, "parallelism") ?? USUAL_PARALLELISM),
     ))
       say(message);
-    const status = await this.#run("apply", options, [file]);
+    const isGiven = optionValue(given, "parallelism") !== undefined;
+    const wider = isGiven ? undefined : await widerParallelism(this.request.project, survey, plan);
+    if (this.supervisor.interrupted.aborted) return EXIT.error;
+    if (wider)
+      say(`no storage has more than ${USUAL_PARALLELISM} of these guests, so applying with -parallelism=${wider}`);
+    const status = await this.#run("apply", options, wider ? [`-parallelism=${wider}`, file] : [file]);
     if (status === 0 && gate.requests === 0 && guestsIn(plan).some(({ action }) => action !== "none")) say(UNSEEN);
     return status;
   }

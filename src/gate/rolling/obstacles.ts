@@ -6,7 +6,7 @@ import { counted, listed } from "../../support/text.ts";
 import { type ApplyArguments, isSet, optionValue } from "../apply/arguments.ts";
 import { Dependencies, type Outlook, type Schedule } from "./schedule.ts";
 
-/** The volumes that a guest loses when it is replaced. */
+/** The volumes that a guest loses when it is replaced or destroyed. */
 export type FreedVolumes = ReadonlyMap<string, readonly string[]>;
 
 export function refuseOptions(given: ApplyArguments): void {
@@ -54,19 +54,21 @@ function moves({ plan }: Outlook): Diagnostic[] {
 }
 
 /** PVE frees no volume while a linked clone rests on it, and the first clone would be gone by then. */
-function basesInUse(freed: FreedVolumes): Diagnostic[] {
+function basesInUse(outlook: Outlook, freed: FreedVolumes): Diagnostic[] {
   const owners = new Map([...freed].flatMap(([address, volumes]) => volumes.map((volume) => [volume, address])));
+  const dependencies = new Dependencies(outlook);
   const clones = new Map<string, Set<string>>();
   for (const [volume, address] of owners) {
     const template = [...volume.matchAll(/\//g)].map(({ index }) => owners.get(volume.slice(0, index))).find(Boolean);
-    if (template) clones.set(template, new Set(clones.get(template)).add(address));
+    if (template && dependencies.isBehind(template, address))
+      clones.set(template, new Set(clones.get(template)).add(address));
   }
   return [...clones].map(([template, guests]) =>
     problem(
       "cannot-roll",
       template,
-      `it is replaced, but PVE keeps a template until all its linked clones are gone: ${listed([...guests])}`,
-      "Leave this template as it is, add the new one as a resource of its own, and clone from that.",
+      `it would be destroyed with its first clone, but PVE keeps a template until all its linked clones are gone: ${listed([...guests])}`,
+      "Keep this template until its clones have been replaced, and add the new one beside it.",
     ),
   );
 }
@@ -75,6 +77,6 @@ export function obstaclesTo(outlook: Outlook, schedule: Schedule, limit: number,
   const isTargeted = !schedule.isWhole && schedule.batches.some(({ targets }) => targets.length > 0);
   return [
     ...leavingTogether(outlook, schedule, limit),
-    ...(isTargeted ? [...moves(outlook), ...basesInUse(freed)] : []),
+    ...(isTargeted ? [...moves(outlook), ...basesInUse(outlook, freed)] : []),
   ];
 }

@@ -123,6 +123,7 @@ function withFollowers(batches: readonly Batch[], outlook: Outlook, dependencies
     if (guests.has(address) || isDeposed) continue;
     if (!after || outlook.passages.get(address) === "leaves") turns.set(address, batches.length);
   }
+  const removed = new Set(changes.flatMap(({ address, after, isDeposed }) => (after || isDeposed ? [] : address)));
   const byBlock = groupBy(unique([...guests, ...changes.map(({ address }) => address)]), withoutKeys);
 
   const turnOf = (address: string): number =>
@@ -131,9 +132,12 @@ function withFollowers(batches: readonly Batch[], outlook: Outlook, dependencies
       turns.set(address, batches.length);
       const read = dependencies.instancesBehind(address);
       const blocks = [...dependencies.blocksBehind(address)].map((block) => byBlock.get(block) ?? []);
-      const awaited = blocks.flatMap((all) =>
-        all.some((each) => read.has(each)) ? all.filter((each) => read.has(each)) : all,
-      );
+      const awaited = blocks.flatMap((all) => {
+        const some = all.filter((each) => read.has(each));
+        // A list of a block's instances would still hold those that have yet to be removed.
+        const isList = some.length > 1 || address === withoutKeys(address);
+        return some.length === 0 ? all : [...some, ...all.filter((each) => isList && removed.has(each))];
+      });
       // Only a target among the instances of a block keeps its other instances out of the plan.
       const takesTooMany = (turn: number): boolean =>
         blocks.some(
