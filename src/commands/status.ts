@@ -6,6 +6,7 @@ import type { Configured } from "../drift/nodes/configured.ts";
 import { describeForecast, describeNodes, HARMLESS } from "../drift/nodes/explain.ts";
 import { mentionSettings } from "../drift/settings/mention.ts";
 import { findAbsent, type Match } from "../project/absent.ts";
+import { explainHeld, findHeldIn } from "../project/keeping/held.ts";
 import { Project } from "../project/project.ts";
 import { isOnline } from "../pve/cluster.ts";
 import { cure, mention, tfpx } from "../support/cure.ts";
@@ -99,6 +100,7 @@ export const command = defineCommand({
     return forEachRoot(flags, io, argv, async (options, terminal, clusters) => {
       mentionInterrupted(options.directory, terminal);
       const project = await Project.open(options);
+      const held = explainHeld(await findHeldIn(project, clusters));
       const missing = await findAbsent(project, clusters, flags.addresses ?? []);
       const addresses = missing.addressesInState;
       const observed = addresses && (await observe(project, clusters, { addresses, waitSeconds: flags.wait }));
@@ -108,7 +110,7 @@ export const command = defineCommand({
         drifts: [],
         repairable: [],
         ...found,
-        diagnostics: [...(found?.diagnostics ?? []), ...missing.diagnostics, ...settings],
+        diagnostics: [...(found?.diagnostics ?? []), ...missing.diagnostics, ...settings, ...held],
       };
       if (!terminal.isJson) print(terminal, status, !!found);
       return {

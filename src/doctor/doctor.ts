@@ -1,7 +1,9 @@
 import { holdsConfiguration } from "../hcl/configuration/working-directory.ts";
 import { diskFiles } from "../hcl/files.ts";
+import { Clusters } from "../project/clusters.ts";
 import { managedGuests } from "../project/guests.ts";
 import { explainUnreadable } from "../project/incomplete.ts";
+import { explainHeld, findHeldIn } from "../project/keeping/held.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { type ResolvedConnection, resolveConnection } from "../providers/connection/resolve.ts";
 import { groupBy } from "../support/collections.ts";
@@ -93,11 +95,26 @@ async function checkRoot(options: ProjectOptions): Promise<[Project | undefined,
   return [project, [...unreadable, ...guarded("provider", checkProviders), checkBackend(project), ...state, ...gate]];
 }
 
+/** Silent unless `--keep-data` has left volumes with a holder. */
+async function checkKeeping(project: Project | undefined): Promise<Section[]> {
+  if (!project) return [];
+  const lines = await findHeldIn(project, new Clusters({ env: project.options.env })).then(
+    (found) =>
+      explainHeld(found).map(({ address, message, ...rest }) => ({
+        ...rest,
+        message: address ? `${address}: ${message}` : message,
+      })),
+    (error) => [failed("volumes-held", error)],
+  );
+  return lines.length > 0 ? [{ title: "Kept data", lines }] : [];
+}
+
 /** Tests all that the other commands depend on. It only reads. */
 export async function diagnose(options: ProjectOptions): Promise<Section[]> {
   const [binary, [project, lines]] = await Promise.all([
     checkBinary(options).catch((error) => failed("binary", error)),
     checkRoot(options),
   ]);
-  return [{ title: "Root module", lines: [binary, ...lines] }, ...(await checkConnections(options, project))];
+  const sections = await Promise.all([checkConnections(options, project), checkKeeping(project)]);
+  return [{ title: "Root module", lines: [binary, ...lines] }, ...sections.flat()];
 }

@@ -31,6 +31,10 @@ export class PveClient implements Reader {
     return this.#failOver((session) => session.write("PUT", path, schema, parameters), { isRepeatable: false });
   }
 
+  delete<Data>(path: ApiPath, schema: z.ZodMiniType<Data>, parameters: ApiParameters = {}): Promise<Data> {
+    return this.#failOver((session) => session.write("DELETE", path, schema, parameters), { isRepeatable: false });
+  }
+
   /** Makes several reads of one endpoint, and of the next while the result is not good. Failing that, gives the first result. */
   readTogether<Result>(
     read: (reader: Reader) => Promise<Result>,

@@ -49,13 +49,15 @@ export class Session implements Reader {
 
   /** Sent once: a write whose answer was lost may still have been carried out. */
   async write<Data>(
-    method: "POST" | "PUT",
+    method: "POST" | "PUT" | "DELETE",
     path: ApiPath,
     schema: z.ZodMiniType<Data>,
     parameters: ApiParameters,
   ): Promise<Data> {
     const headers = await this.#authorization();
-    return this.#send({ method, path: encodePath(path), headers, form: encode(parameters) }, schema);
+    // PVE refuses a DELETE that has a body.
+    const sent = { [method === "DELETE" ? "query" : "form"]: encode(parameters) };
+    return this.#send({ method, path: encodePath(path), headers, ...sent }, schema);
   }
 
   async #send<Data>(request: HttpRequest, schema: z.ZodMiniType<Data>): Promise<Data> {

@@ -3,6 +3,9 @@ import { createVolume, dropVolume, findVolume, putVolume } from "./storage.ts";
 
 export const volumeDrivesOf = (config) => drivesOf(config).filter(([, drive]) => isGuestVolume(drive));
 
+/** What stays with a volume under another name: its identity, and the `data` that a test has written on it. */
+export const substanceOf = ({ identity, data }) => ({ identity, ...(data !== undefined && { data }) });
+
 export function localDrivesOf(model, guest) {
   return volumeDrivesOf(guest.config).filter(([, drive]) => !model.storages.get(storageIdOf(drive.volume))?.shared);
 }
@@ -15,10 +18,10 @@ export function relocate(model, guest, node, targetStorage = undefined) {
     if (!volume) continue;
     if (targetStorage && targetStorage !== storageIdOf(drive.volume)) {
       const request = { storage: targetStorage, size: volume.size, cloudInit: isCloudInit(drive), node };
-      const copy = Object.assign(createVolume(model, guest, request), { identity: volume.identity });
+      const copy = Object.assign(createVolume(model, guest, request), substanceOf(volume));
       guest.config[key] = formatDrive({ ...drive, volume: copy.volid });
     } else {
-      putVolume(model, node, volume.volid, volume.size, guest.type).identity = volume.identity;
+      Object.assign(putVolume(model, node, volume.volid, volume.size, guest.type), substanceOf(volume));
     }
     dropVolume(model, guest.node, drive.volume);
   }

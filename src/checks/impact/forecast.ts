@@ -10,7 +10,7 @@ import type { Effect, GuestImpact } from "./impact.ts";
 import { impactOfOther, replacedThrough } from "./others.ts";
 import { powerEffects, withheldNotes } from "./power.ts";
 import { revertEffects } from "./reverts.ts";
-import type { SeenGuest, Sighting, StoredVolumes } from "./sighting.ts";
+import type { Keeps, SeenGuest, Sighting, StoredVolumes } from "./sighting.ts";
 import { detachedVolumes, freedVolumes } from "./volumes.ts";
 
 type Outcome = Pick<GuestImpact, "effects"> & Partial<Pick<GuestImpact, "notes" | "unknown">>;
@@ -62,8 +62,13 @@ function lossOf(guest: PlannedGuest): Effect {
   return { kind: "replace", message: `is destroyed and created again${why}`, settings };
 }
 
-function outcomeOf(planned: PlannedGuest, sighting: Sighting | undefined, discretion: Discretion): Outcome {
-  if (!sighting) return { effects: [{ kind: "create", message: "is created" }] };
+function outcomeOf(
+  planned: PlannedGuest,
+  sighting: Sighting | undefined,
+  discretion: Discretion,
+  keeps: Keeps | undefined,
+): Outcome {
+  if (!sighting) return { effects: [{ kind: "create", message: "is created" }, ...(keeps?.effects ?? [])] };
   if (planned.action === "unknown")
     return {
       effects: [MAY_RESTART],
@@ -78,13 +83,17 @@ function outcomeOf(planned: PlannedGuest, sighting: Sighting | undefined, discre
   if (!isDestroyed(guest)) return ofUpdate(guest, volumes, discretion);
   const unlisted = discretion.text(listed(volumes.unread));
   return {
-    effects: [lossOf(guest), ...freedVolumes(guest, volumes, discretion)],
+    effects: [lossOf(guest), ...(keeps?.effects ?? []), ...freedVolumes(guest, volumes, discretion, keeps)],
     unknown: unlisted ? [`the volumes on ${unlisted} could not be listed, so its config alone tells of them`] : [],
   };
 }
 
 /** In order of address. */
-export function forecast(evidence: Evidence, sightings: ReadonlyMap<PlannedGuest, Sighting>): GuestImpact[] {
+export function forecast(
+  evidence: Evidence,
+  sightings: ReadonlyMap<PlannedGuest, Sighting>,
+  keeps?: ReadonlyMap<PlannedGuest, Keeps>,
+): GuestImpact[] {
   const touched = evidence.guests.filter((guest) => isReached(guest) || isCreated(guest));
   const replaced = touched.length > 0 ? replacedThrough(evidence) : undefined;
   const ofGuests = touched.map((guest): GuestImpact => {
@@ -98,7 +107,7 @@ export function forecast(evidence: Evidence, sightings: ReadonlyMap<PlannedGuest
       isRunning: sighting && "guest" in sighting ? sighting.guest.isRunning : undefined,
       notes: [],
       unknown: [],
-      ...outcomeOf(guest, sighting, discretion),
+      ...outcomeOf(guest, sighting, discretion, keeps?.get(guest)),
       replaces: replaced?.get(guest.address) ?? [],
     };
   });

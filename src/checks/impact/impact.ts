@@ -10,7 +10,9 @@ export type EffectKind =
   | "migrate"
   | "revert"
   | "detach-volume"
-  | "free-volume";
+  | "free-volume"
+  /** Only with `--keep-data`. */
+  | "keep-volume";
 
 export interface Effect {
   readonly kind: EffectKind;

@@ -1,13 +1,15 @@
+import type { KeepOrder } from "../../project/keeping/order.ts";
 import type { Project } from "../../project/project.ts";
 import { cure, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem } from "../../support/diagnostic.ts";
 import type { Plan } from "../../terraform/plan.ts";
-import { isAllowedBy, type PlanCheckOptions, verdictOn, withEvidence } from "../plan/check-plan.ts";
+import { type KeepingOptions, reviewKeeping } from "../keeping/review.ts";
+import { isAllowedBy, verdictOn, withEvidence } from "../plan/check-plan.ts";
 import { forecast, isReached } from "./forecast.ts";
 import { type GuestImpact, interruptions } from "./impact.ts";
 import { Sightings } from "./observe.ts";
 
-export interface ReviewOptions extends PlanCheckOptions {
+export interface ReviewOptions extends KeepingOptions {
   /** Also refuse to stop or restart a running guest that is not allowed. */
   readonly forbidsRestarts?: boolean;
 }
@@ -16,6 +18,8 @@ export interface Review {
   /** The guard's problems and warnings. */
   readonly diagnostics: readonly Diagnostic[];
   readonly impact: readonly GuestImpact[];
+  /** For each guest whose data volumes are kept. */
+  readonly keepOrders: readonly KeepOrder[];
 }
 
 function refuseInterruption(guest: GuestImpact): Diagnostic[] {
@@ -36,11 +40,14 @@ function refuseInterruption(guest: GuestImpact): Diagnostic[] {
 /** The guard's verdict on a plan, and what applying it does. It only reads. */
 export function reviewPlan(given: Project, plan: Plan, options: ReviewOptions = {}): Promise<Review> {
   return withEvidence(given, plan, options, async (evidence, observer, project) => {
-    const verdict = verdictOn(evidence, options);
-    const impact = forecast(evidence, await new Sightings(project, observer).of(evidence.guests.filter(isReached)));
+    const sightings = await new Sightings(project, observer).of(evidence.guests.filter(isReached));
+    const keeping = await reviewKeeping({ project, evidence, observer, sightings }, options);
+    const verdict = [...verdictOn(evidence, options), ...keeping.diagnostics];
+    const impact = forecast(evidence, sightings, keeping.keeps);
     // The cure of another refusal changes the plan that this one would be about.
     const refused = new Set(verdict.flatMap(({ severity, address }) => (severity === "problem" ? address : [])));
     const open = impact.filter(({ address }) => !isAllowedBy(options, address) && !refused.has(address));
-    return { impact, diagnostics: [...verdict, ...(options.forbidsRestarts ? open.flatMap(refuseInterruption) : [])] };
+    const diagnostics = [...verdict, ...(options.forbidsRestarts ? open.flatMap(refuseInterruption) : [])];
+    return { impact, diagnostics, keepOrders: keeping.orders };
   });
 }

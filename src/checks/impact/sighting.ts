@@ -2,6 +2,7 @@ import type { PlannedGuest } from "../../providers/planned.ts";
 import type { Version } from "../../providers/version.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import type { GuestEntries } from "../../pve/guest-config.ts";
+import type { Effect } from "./impact.ts";
 
 /** A guest that the plan changes or destroys, as it is now. */
 export interface SeenGuest extends PlannedGuest, GuestEntries {
@@ -19,3 +20,9 @@ export interface StoredVolumes {
 }
 
 export type Sighting = { readonly guest: SeenGuest; readonly volumes: StoredVolumes } | { readonly whyUnread: string };
+
+/** What `--keep-data` keeps of one guest. */
+export interface Keeps {
+  readonly volumes: readonly string[];
+  readonly effects: readonly Effect[];
+}

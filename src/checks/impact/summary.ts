@@ -19,7 +19,7 @@ export interface Summary {
 function lineOf({ kind, message, isDoubtful }: Effect): Line {
   return {
     text: message,
-    weight: isDoubtful ? "doubt" : ["create", "start", "migrate"].includes(kind) ? "plain" : "harm",
+    weight: isDoubtful ? "doubt" : ["create", "start", "migrate", "keep-volume"].includes(kind) ? "plain" : "harm",
   };
 }
 

@@ -1,13 +1,15 @@
 // The volumes that an apply frees or detaches. The guard decides which are detached; here they get their sizes.
+import { dataSlots } from "../../pve/data-volumes.ts";
 import { type Drive, isSlot, kindOf, notedSize, ownerOf, parseDrive } from "../../pve/drives.ts";
 import { formatSize } from "../../pve/sizes.ts";
 import { volumeKey } from "../../pve/volumes.ts";
+import { isCreated } from "../plan/evidence.ts";
 import { slotsOf } from "../plan/losses/slots.ts";
 import { isDetached, whyBlank } from "../plan/losses/volumes.ts";
 import type { Discretion } from "./discretion.ts";
 import { updateOf } from "./edits.ts";
 import type { Effect } from "./impact.ts";
-import type { SeenGuest, StoredVolumes } from "./sighting.ts";
+import type { Keeps, SeenGuest, StoredVolumes } from "./sighting.ts";
 
 interface KeyedDrive {
   readonly key: string;
@@ -38,8 +40,10 @@ export function detachedDrives(guest: SeenGuest): (KeyedDrive & { readonly isSwa
   });
 }
 
-function volumeEffect(
-  kind: "free-volume" | "detach-volume",
+const VERBS = { "free-volume": "frees", "detach-volume": "detaches", "keep-volume": "keeps" } as const;
+
+export function volumeEffect(
+  kind: keyof typeof VERBS,
   { key, drive }: KeyedDrive,
   trueSize: number | undefined,
   discretion: Discretion,
@@ -47,28 +51,40 @@ function volumeEffect(
   const volume = discretion.volume(drive.volume);
   const bytes = discretion.showsSizes ? trueSize || notedSize(drive) : undefined;
   const size = bytes ? formatSize(bytes) : "size unknown";
-  const verb = kind === "free-volume" ? "frees" : "detaches";
   return {
     kind,
     volume,
     bytes,
     settings: key ? [key] : [],
-    message: `${verb} ${volume} (${key || "not in its config"}, ${size})`,
+    message: `${VERBS[kind]} ${volume} (${key || "not in its config"}, ${size})`,
   };
 }
 
-function sizeOf({ sizes }: StoredVolumes, { volume }: Drive): number | undefined {
+export function sizeOf({ sizes }: StoredVolumes, { volume }: Drive): number | undefined {
   return sizes.get(volume) ?? [...sizes].find(([other]) => volumeKey(other) === volumeKey(volume))?.[1];
 }
 
-export function freedVolumes(guest: SeenGuest, stored: StoredVolumes, discretion: Discretion): Effect[] {
+/** @param keeps Undefined without `--keep-data`. */
+export function freedVolumes(
+  guest: SeenGuest,
+  stored: StoredVolumes,
+  discretion: Discretion,
+  keeps: Keeps | undefined,
+): Effect[] {
+  const offered = keeps || !isCreated(guest) || guest.live.template ? [] : dataSlots(guest.disks, guest.live.vmid);
   const own = ownVolumes(guest);
   const named = new Set(own.map(({ drive }) => volumeKey(drive.volume)));
   const candidates = guest.type.updates?.freesUnreferenced?.(guest.change.before ?? {}) ? [...stored.sizes.keys()] : [];
   const strays = candidates
     .filter((volume) => ownerOf(volume) === guest.live.vmid && !named.has(volumeKey(volume)))
     .map((volume) => ({ key: "", drive: { volume, options: {} } }));
-  return [...own, ...strays].map((each) => volumeEffect("free-volume", each, sizeOf(stored, each.drive), discretion));
+  return [...own, ...strays]
+    .filter(({ drive }) => !keeps?.volumes.includes(drive.volume))
+    .map((each) => {
+      const effect = volumeEffect("free-volume", each, sizeOf(stored, each.drive), discretion);
+      if (!offered.includes(each.key)) return effect;
+      return { ...effect, message: `${effect.message}, a data volume; to keep it, pass --keep-data` };
+    });
 }
 
 export function detachedVolumes(guest: SeenGuest, stored: StoredVolumes, discretion: Discretion): Effect[] {

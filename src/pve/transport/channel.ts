@@ -23,7 +23,7 @@ export interface ClientOptions {
 }
 
 export interface HttpRequest {
-  readonly method: "GET" | "POST" | "PUT";
+  readonly method: "GET" | "POST" | "PUT" | "DELETE";
   /** Escaped, and relative to `/api2/json`. */
   readonly path: string;
   readonly query?: string;

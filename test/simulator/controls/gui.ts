@@ -37,6 +37,8 @@ export function guiControls({ model, route }) {
         existingGuest(model, vmid).type === "lxc" ? ["move_volume", "volume"] : ["move_disk", "disk"];
       return call(vmid, "POST", action, { [name]: key, storage, delete: 1 });
     },
+    takeSnapshot: (vmid, snapname) => call(vmid, "POST", "snapshot", { snapname }),
+    deleteSnapshot: (vmid, name) => call(vmid, "DELETE", `snapshot/${name}`),
     start: (vmid) => call(vmid, "POST", "status/start"),
     stop: (vmid) => call(vmid, "POST", "status/stop"),
     restart: (vmid) => call(vmid, "POST", "status/reboot"),
@@ -55,6 +57,9 @@ export function storageControls(model) {
     allVolumes: () => [...model.shelves.values()].flatMap((shelf) => [...shelf.values()]),
     growVolume(vmid, key, size) {
       volumeOf(vmid, key).size = parseSize(size);
+    },
+    duringReassignment(action) {
+      model.duringReassignment = action;
     },
     holdStorageLock: (id, node = firstNodeOf(id)) => acquireStorageLock(model, node, id),
   };

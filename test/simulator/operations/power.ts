@@ -1,6 +1,8 @@
 import { drivesOf, isTrue } from "../drives.ts";
 import { failure } from "../errors.ts";
 import { isTemplate, labelOf } from "../guests.ts";
+import { findVolume } from "../storage.ts";
+import { volumeDrivesOf } from "../volumes.ts";
 import { applyPending } from "./config.ts";
 import { startFault } from "./hotplug.ts";
 
@@ -20,6 +22,9 @@ export async function start(model, guest, warn) {
   }
   await model.clock.sleep(model.clock.start);
   guest.status = "running";
+  guest.firstBoot ??= Object.fromEntries(
+    volumeDrivesOf(guest.config).map(([key, { volume }]) => [key, findVolume(model, guest.node, volume)?.identity]),
+  );
   guest.agentReadyAt = performance.now() + model.clock.milliseconds(model.clock.agentDelay);
   (guest.wasStopped ? model.record.restarts : model.record.starts).push(guest.vmid);
 }

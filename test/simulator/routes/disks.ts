@@ -15,6 +15,7 @@ import { allocateCopy, free, retire } from "../operations/allocation.ts";
 import { requireDigest } from "../operations/config.ts";
 import { holdsFiles, requireVolume, roundedSize, storageOn } from "../storage.ts";
 import { startGuestTask, writableGuest } from "./guest-writes.ts";
+import { reassign } from "./reassign.ts";
 
 function driveInForce(model, guest, key, digest) {
   requireDigest(guest, digest);
@@ -53,6 +54,7 @@ function resize(request) {
 
 function moveDisk(request) {
   const { model, params } = request;
+  if (params["target-vmid"]) return reassign(request);
   const guest = writableGuest(request, "VM.Config.Disk");
   const { disk: key = params.volume, storage } = params;
   const { drive, volume } = driveInForce(model, guest, key, params.digest);
@@ -72,6 +74,7 @@ function moveDisk(request) {
     guest.config[key] = formatDrive({ ...drive, volume: copy.volid, format: undefined, size: formatSize(copy.size) });
     // The disk that the guest uses keeps its identity, and what is left behind is the copy.
     [copy.identity, volume.identity] = [volume.identity, copy.identity];
+    copy.data = volume.data;
     await (isTrue(params.delete) ? free(model, guest.node, drive.volume) : retire(model, guest, drive));
   });
 }

@@ -16,8 +16,14 @@ function shownValue(model, guest, key, value) {
   return key === "cipassword" ? "**********" : typedValue(model, guest, key, value);
 }
 
+/** A snapshot that a test only named is one of the guest as it is. */
+export const snapshotConfig = (guest, name) => guest.snapshotConfigs?.[name] ?? guest.config;
+
 function config(guest, { model, params }) {
-  const values = Object.entries(isTrue(params.current) ? guest.config : mergedConfig(guest));
+  if (params.snapshot && !guest.snapshots?.includes(params.snapshot))
+    throw failure(`snapshot '${params.snapshot}' does not exist`);
+  const own = isTrue(params.current) ? guest.config : mergedConfig(guest);
+  const values = Object.entries(params.snapshot ? snapshotConfig(guest, params.snapshot) : own);
   const shown = values.map(([key, value]) => [key, shownValue(model, guest, key, value)]);
   return { ...Object.fromEntries(shown), digest: digestOf(guest) };
 }

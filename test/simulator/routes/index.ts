@@ -10,6 +10,7 @@ import { haRoutes } from "./ha.ts";
 import { migrationRoutes } from "./migration.ts";
 import { powerRoutes } from "./power.ts";
 import { replicationRoutes } from "./replication.ts";
+import { snapshotRoutes } from "./snapshots.ts";
 import { storageRoutes } from "./storage.ts";
 import { taskRoutes } from "./tasks.ts";
 
@@ -28,4 +29,5 @@ export const routes = {
   ...fileRoutes,
   ...firewallRoutes,
   ...replicationRoutes,
+  ...snapshotRoutes,
 };

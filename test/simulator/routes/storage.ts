@@ -30,7 +30,7 @@ function content({ model, user, node, storage, params }) {
   return [...shelfOf(model, node, storage).values()]
     .filter((volume) => !params.vmid || volume.vmid === Number(params.vmid))
     .filter((volume) => (!params.content || volume.content === params.content) && maySee(user, storage, volume))
-    .map(({ identity: _identity, ...volume }) => ({ ...volume, ctime: 1750000000 }));
+    .map(({ identity: _identity, data: _data, ...volume }) => ({ ...volume, ctime: 1750000000 }));
 }
 
 export const volidOf = ({ storage, volume }) => (volume.includes(":") ? volume : `${storage}:${volume}`);
