@@ -112,7 +112,7 @@ function proxyObstacle({ proxy }: Route, { proxyVariable }: ProviderTraits, env:
   const { HTTPS_PROXY, https_proxy } = proxyVariable ? {} : env;
   const fault = attempt(() => proxyFor(new URL("https://cluster"), proxy, { HTTPS_PROXY, https_proxy }));
   return fault instanceof UserError
-    ? warning("not-gated", undefined, fault.message, "ProviderUse an HTTP proxy, which the gate can chain.")
+    ? warning("not-gated", undefined, fault.message, "Use an HTTP proxy, which the gate can chain.")
     : undefined;
 }
 

@@ -26,6 +26,12 @@ describe("a write that waited for a storage's lock in vain", () => {
     expect(cluster.volumes("ceph", "alder")).toHaveLength(1);
   });
 
+  test("counts as done if its repeat needs no task", async () => {
+    const { cluster, bpg, writes } = await withLockedCeph();
+    cluster.inject({ method: "POST", when: () => cluster.record.failedTasks.length > 0, data: null });
+    expect([await bpg.write("POST", `${VM}/config`, { scsi1: "ceph:1" }), writes().length]).toEqual(["OK", 2]);
+  });
+
   test("is not repeated once it has allocated another disk", async () => {
     const { bpg, said, writes } = await withLockedCeph();
     expect(await bpg.write("PUT", `${VM}/config`, { scsi1: "nas:1", scsi2: "ceph:1" })).toBe(`500 ${TIMEOUT}`);

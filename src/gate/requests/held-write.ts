@@ -78,10 +78,10 @@ export class HeldWrite {
   async #runAfterwards(ending: string | undefined): Promise<void> {
     const { afterwards } = this.exchange;
     if (!afterwards) return;
-    if (ending === undefined && this.#followed) this.#followed.failure = `tfpx did not see ${this.#what} to its end`;
+    if (ending === undefined && this.#followed) this.#followed.ending = `tfpx did not see ${this.#what} to its end`;
     const failure = ending !== undefined && isSuccess(ending) ? await afterwards() : undefined;
     if (!failure) return;
-    if (this.#followed) this.#followed.failure = failure;
+    if (this.#followed) this.#followed.ending = failure;
     else this.#withheld = refusal(CONFLICT, failure);
   }
 
@@ -109,7 +109,11 @@ export class HeldWrite {
     const reply = await this.#send();
     const upid = upidIn(reply);
     this.#withheld = upid ? undefined : reply;
-    if (!upid && reply.status === 200) return "OK";
+    if (!upid && reply.status === 200) {
+      // With `background_delay`, a repeat may end without a task although the first try had one.
+      if (this.#followed) this.#followed.ending = "OK";
+      return "OK";
+    }
     if (!upid) return reply.status === 500 ? reasonOf(reply) : undefined;
     const followed = this.#follow(upid, reply);
     const ending = await endOf(upid, exchange.ask, run, async () => {
@@ -122,7 +126,7 @@ export class HeldWrite {
     }
     if (!isHaMove(upid) || !isSuccess(ending ?? "")) return ending;
     const moved = await endOfHaMove(effects, exchange.ask, run);
-    if (!isSuccess(moved)) followed.failure = moved;
+    if (!isSuccess(moved)) followed.ending = moved;
     return moved;
   }
 

@@ -99,8 +99,8 @@ export function persistent(ask: Ask, { patience, closed }: TaskWatch): Ask {
 export class FollowedTask {
   /** Until then, a failure on a lock is not the last word. */
   isSettled = false;
-  /** The exit status to give in place of PVE's, since what followed the task has failed. */
-  failure: string | undefined;
+  /** The exit status to give in place of PVE's, where what followed the task has ended otherwise. */
+  ending: string | undefined;
   #polled = new AbortController();
 
   /** @param goesOn Whether the work outlasts the task. */
@@ -118,7 +118,7 @@ export class FollowedTask {
     if (exitstatus === undefined) return reply;
     const isRunning = upid !== this.upid || (!this.isSettled && (this.goesOn || lockIn(exitstatus)));
     if (isRunning) return withData(reply, { ...task, status: "running" });
-    return this.failure ? withData(reply, { ...task, exitstatus: this.failure }) : reply;
+    return this.ending ? withData(reply, { ...task, exitstatus: this.ending }) : reply;
   }
 
   /** Waits for the next poll. A clone repeated for a client that has left would be a guest outside state. */

@@ -94,7 +94,7 @@ export function afterCopy(tuning: Tuning, { bytes, ms, copies, lockMs }: CopySam
   const measured = afterRate(tuning, copies, { bytes, bytesPerMs: (bytes * copies) / ms, lockMs: lockMs ?? 0 });
   const limit = limitOf(measured);
   if (tuning.copiesDone + 1 >= RETRY_AFTER) return { ...UNTUNED, levels: measured.levels.slice(0, limit) };
-  const hasEased = Math.round(copies) === 1 && lockMs !== undefined && (measured.levels[0]?.stretchMs ?? 0) > 0;
+  const hasEased = Math.round(copies) === 1 && lockMs !== undefined && lockMs <= LONGEST_LOCK_MS;
   return {
     ceiling: measured.ceiling,
     // What lies above a step that does not pay is no longer measured, and would grow stale.

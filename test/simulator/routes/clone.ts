@@ -8,7 +8,7 @@ import {
   storageIdOf,
 } from "../drives.ts";
 import { failure } from "../errors.ts";
-import { guestAt, isTemplate, labelOf, nameOf, newGuest, normalNic, requireUnlocked, uuidOf } from "../guests.ts";
+import { guestAt, isTemplate, labelOf, newGuest, normalNic, requireUnlocked, uuidOf } from "../guests.ts";
 import { withConfigLock } from "../locks.ts";
 import { nodeNamed } from "../model.ts";
 import { allocateCopy } from "../operations/allocation.ts";
@@ -64,7 +64,7 @@ function stubOf(model, source, options, lock) {
     const smbios = parseProperties(source.config.smbios1 ?? "", "uuid");
     guest.config.smbios1 = formatProperties({ ...smbios, uuid: uuidOf(`${guest.identity}/smbios`) });
     if (source.config.vmgenid) guest.config.vmgenid = uuidOf(`${guest.identity}/vmgenid`);
-    guest.config.name = options.name ?? `Copy-of-VM-${nameOf(source)}`;
+    guest.config.name = options.name ?? `Copy-of-VM-${source.config.name ?? source.vmid}`;
   }
   if (options.hostname) guest.config.hostname = options.hostname;
   if (options.description) guest.config.description = normalValue(guest, "description", options.description);
