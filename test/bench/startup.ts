@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { startCluster } from "../simulator/index.ts";
+import { buildExecutable } from "../support/executable.ts";
 import { BIN } from "../support/run.ts";
 import { median, target } from "./measure.ts";
 
@@ -40,12 +41,15 @@ export async function benchmarkStartup() {
   const cwd = mkdtempSync(join(tmpdir(), "tfpx-bench-"));
   writeFileSync(join(cwd, "ca.pem"), cluster.caPem);
   const env = { TFPX_ENDPOINT: cluster.endpoint, TFPX_API_TOKEN: cluster.token, TFPX_CA_FILE: "ca.pem" };
-  const node = (args, query) => () =>
-    execa(process.execPath, args, { cwd, env, extendEnv: false, input: JSON.stringify(query) });
+  const start = (program, args, query) => () =>
+    execa(program, args, { cwd, env, extendEnv: false, input: JSON.stringify(query) });
+  const node = (args, query) => start(process.execPath, args, query);
   try {
+    const executable = await buildExecutable(cwd);
     const results = await race(cluster, {
       "node -e 0": node(["-e", "0"]),
       nodes: node([BIN, "external", "nodes"], {}),
+      "nodes, single file": start(executable, ["external", "nodes"], {}),
       "place, 10 existing": node([BIN, "external", "place"], placeQuery(10, 1000)),
       "place, 1,000 existing": node([BIN, "external", "place"], placeQuery(GUESTS, 1000)),
       "place, 990 existing and 10 new": node([BIN, "external", "place"], placeQuery(GUESTS, 1010)),
@@ -56,6 +60,7 @@ export async function benchmarkStartup() {
       console.log(`${name}: ${ms.toFixed(0)} ms, ${ratio(name).toFixed(1)} times, ${requests} requests`);
     }
     target("external nodes / node -e 0", ratio("nodes"), { atMost: 8 });
+    target("external nodes, single file / package", ratio("nodes, single file") / ratio("nodes"), { atMost: 1 });
     target("external place, 1,000 existing / node -e 0", ratio("place, 1,000 existing"), { atMost: 9 });
     target("external place, 10 of them new / node -e 0", ratio("place, 990 existing and 10 new"), { atMost: 9 });
     target("requests for 1,000 existing guests", results["place, 1,000 existing"].requests, {
