@@ -3,7 +3,8 @@ import { reportError } from "./commands/shared/report-error.ts";
 import type { Io } from "./support/io.ts";
 
 /** The flags that may stand before the command's name with their value as a word of its own. */
-const TAKES_VALUE = /^--?(chdir|var|var-file|state|binary|endpoint|ca-file|fingerprint|copies|allow)$/;
+const TAKES_VALUE =
+  /^--?(chdir|var|var-file|state|binary|endpoint|ca-file|fingerprint|copies|allow|rolling|health-check|health-timeout)$/;
 
 /** Their stdout belongs to a child, or to a protocol. */
 const WITHOUT_JSON = /^(apply|exec|external)$/;

@@ -139,7 +139,7 @@ export const command = defineCommand({
           conflicts: ["offline", "timeout"],
         },
         allow: {
-          ...repeatableFlag("Let the plan do what the guard would refuse to this guest or module"),
+          ...repeatableFlag("Let pass what the guard would refuse for this guest or module"),
           implies: "plan",
         },
         "refresh-only": { type: "boolean", describe: "The plan was made with -refresh-only", implies: "plan" },

@@ -56,7 +56,7 @@ export const command = defineCommand({
     parser
       .options({
         best: { type: "boolean", describe: "Print only the best node's name", conflicts: "json" },
-        candidates: repeatableFlag("Only these nodes, apart by commas", FILTERS),
+        candidates: repeatableFlag("Only these nodes, separated by commas", FILTERS),
         group: textFlag("Follow this HA group or node-affinity rule", FILTERS),
         storage: repeatableFlag("Only nodes that have this storage active", FILTERS),
         "min-free-memory-mb": {

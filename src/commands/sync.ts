@@ -8,7 +8,7 @@ export const command = defineCommand({
     parser
       .positional("addresses", ADDRESSES)
       .options({
-        only: repeatableFlag("Only these, apart by commas: node, disks, or PVE's keys such as memory and net0"),
+        only: repeatableFlag("Only these, separated by commas: node, disks, or PVE's keys such as memory and net0"),
         prefer: {
           choices: ["cluster"],
           requiresArg: true,

@@ -32,7 +32,7 @@ const toList = (value: unknown): unknown =>
 
 const text = field(toText, z.string("must be text"));
 const flag = field(fromJson, z.boolean("must be true or false"));
-const LIST = "must be a list, as jsonencode text or apart by commas";
+const LIST = "must be a list, as jsonencode text or separated by commas";
 const list = field(
   toList,
   z.array(z.string(LIST), LIST).check(z.minLength(1, "is an empty list; null means no limit")),

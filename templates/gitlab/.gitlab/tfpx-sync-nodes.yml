@@ -8,7 +8,7 @@
 #     - local: .gitlab/tfpx-sync-nodes.yml
 # Add a pipeline schedule, and these variables under Settings > CI/CD:
 #   TFPX_PACKAGE      what npm installs tfpx from: git+https://HOST/PATH.git#TAG, or a tarball's URL
-#   TFPX_ENDPOINT     the nodes' addresses, apart by commas
+#   TFPX_ENDPOINT     the nodes' addresses, separated by commas
 #   TFPX_FINGERPRINT  their certificates' fingerprints, if no public authority signed them; see `tfpx doctor`
 #   TFPX_API_TOKEN    USER@REALM!NAME=SECRET, with the role PVEAuditor
 #   TFPX_PUSH_TOKEN   an access token with the role Developer and the scope write_repository

@@ -5,7 +5,7 @@
 #
 # To fill in, under Settings:
 #   variable TFPX_PACKAGE      what npm installs tfpx from: git+https://HOST/PATH.git#TAG, or a tarball's URL
-#   variable TFPX_ENDPOINT     the nodes' addresses, apart by commas
+#   variable TFPX_ENDPOINT     the nodes' addresses, separated by commas
 #   variable TFPX_FINGERPRINT  their certificates' fingerprints, if no public authority signed them; see `tfpx doctor`
 #   secret   TFPX_API_TOKEN    USER@REALM!NAME=SECRET, with the role PVEAuditor
 #   Actions > General          "Allow GitHub Actions to create and approve pull requests"
