@@ -16,7 +16,7 @@ export function writeScript(directory, name, text) {
 /** Puts a `tfpx` in the directory. With `statePath`, it adds `--state` to each command that takes it, `when` that test holds. */
 export function writeLauncher(directory, statePath, when = "true") {
   const withState = `${when} && case " $* " in
-  " plan "* | " apply "* | " destroy "* | " exec "* | " external "* | " completion "* | " init "* | " explain "* | " help "* | "  ") ;;
+  " plan "* | " apply "* | " destroy "* | " exec "* | " external "* | " completion "* | " init "* | " licenses "* | " explain "* | " help "* | "  ") ;;
   *" --state"* | *" --recursive "* | *" --help "* | *" --version "*) ;;
   *) set -- "$@" --state ${quoted(statePath ?? "")} ;;
 esac

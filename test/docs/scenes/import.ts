@@ -58,6 +58,7 @@ export const scenes = {
     start: example((site) => site.run("state", "rm", "proxmox_virtual_environment_container.dns")),
     endsEmpty: true,
   },
+  unreadable: { start: example(({ cluster }) => Object.assign(cluster.guest(150).config, { memory: "current=4096" })) },
   taken: { start: example() },
   owned: {
     needs: ["tofu"],

@@ -12,6 +12,12 @@ async function applyMoves({ provider, cluster }, run) {
 export const scenes = {
   refactor: { start: example(), afterwards: applyMoves, endsEmpty: true },
   restored: { start: example(({ cluster }) => void cluster.restoreGuest(101, 105)), endsEmpty: true },
+  twice: {
+    start: example(({ cluster }) => {
+      cluster.restoreGuest(101, 106, { keep: true });
+      cluster.restoreGuest(101, 105);
+    }),
+  },
   imported: {
     provider: BPG,
     start: example(async ({ run }) => {
