@@ -17,6 +17,7 @@ export const scenes = {
       cluster.restoreGuest(101, 106, { keep: true });
       cluster.restoreGuest(101, 105);
     }),
+    endsEmpty: true,
   },
   imported: {
     provider: BPG,
