@@ -16,8 +16,6 @@ export interface Plan {
   readonly requiredVariables?: readonly string[];
   /** By the address of each object in state, the blocks that it depends on, directly or not. They have no keys. */
   readonly dependencies?: ReadonlyMap<string, readonly string[]>;
-  /** The binary's own summary of the configuration. It may hold secrets. */
-  readonly configuration?: JsonObject | undefined;
 }
 
 /** `before` and `after` hold secrets in clear. */
@@ -154,7 +152,6 @@ export function parsePlan(text: string, name: string): Plan {
       variables,
       requiredVariables: requiredVariablesOf(plan.configuration),
       dependencies: new Map(prior.map(({ address, depends_on: blocks }) => [address, blocks ?? []])),
-      configuration: plan.configuration,
     };
   } catch {
     throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");

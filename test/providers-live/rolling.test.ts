@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, test } from "vitest";
 import { fleet, inTurn, useNewTemplate, VMIDS, worker, workers } from "../gate/rolling/fleet.ts";
+import { expectWhole } from "../push/keeping/data.ts";
 import { BPG, containerAddress, containerResource, TELMATE, vmAddress, vmResource } from "./support/index.ts";
+import { rootWithData } from "./support/keeping.ts";
 
 async function expectFinished({ expect }, root, result) {
   expect(result.status, result.output).toBe(0);
@@ -18,7 +20,6 @@ describe.for([BPG, TELMATE])("$label", (provider) => {
     const root = await fleet(context, provider, workers(provider, provider === BPG ? "cpu {\n    cores = 1\n  }" : ""));
     useNewTemplate(root);
     const replaced = await root.roll();
-    if (process.env.SHOW) console.log(replaced.stderr);
     await expectFinished(context, root, replaced);
     expect(root.events()).toEqual(inTurn(...VMIDS));
     expect(root.cluster.record.destroyed).toEqual(VMIDS);
@@ -45,7 +46,6 @@ describe.for([BPG, TELMATE])("$label", (provider) => {
     const argv = [0, 1, 2].map((index) => `-replace=${worker(provider, index)}`);
     root.setSick(102);
     const first = await root.roll(argv);
-    if (process.env.SHOW) console.log(first.stderr);
     expect([first.status, root.events()]).toEqual([2, inTurn(101, 102)]);
     expect([(await root.roll(argv)).status, root.events()]).toEqual([2, ["check 102"]]);
     root.setSick(102, false);
@@ -68,7 +68,47 @@ describe.for([BPG, TELMATE])("$label", (provider) => {
     expect(root.events()).toEqual(inTurn(102, 103));
   });
 
-  test("containers in modules follow a shared trigger, which the first step uses up", async (context) => {
+  test("with --keep-data, no guest goes down before the last has its data, also after a failed clone", async (context) => {
+    const { expect } = context;
+    const root = await rootWithData(context, provider, [
+      { kind: "container", label: "a", vmid: 201 },
+      { kind: "vm", label: "b", vmid: null },
+      { kind: "vm", label: "c", vmid: null },
+    ]);
+    const { cluster, written } = root;
+    const isWhole = ({ name, slot, identity }) =>
+      cluster
+        .guests()
+        .some(
+          ({ vmid, status, config }) =>
+            (config.name ?? config.hostname) === name &&
+            status === "running" &&
+            config[slot] &&
+            cluster.volumeOf(vmid, slot).identity === identity,
+        );
+    let mostDown = 0;
+    function watch() {
+      mostDown = Math.max(mostDown, written.filter((each) => !isWhole(each)).length);
+      return false;
+    }
+    cluster.inject({ when: watch });
+    cluster.inject({
+      path: /clone$/,
+      when: ({ params }) => params.name === "b" && isBroken,
+      status: 403,
+      reason: "Permission check failed",
+    });
+    root.changeTemplate();
+    let isBroken = true;
+    const failed = await root.keep("--rolling", "1");
+    expect(failed.status, failed.output).toBe(1);
+    isBroken = false;
+    const result = await root.keep("--rolling", "1");
+    await expectFinished(context, { ...root, mostDown: () => mostDown }, result);
+    expectWhole(cluster, written);
+  });
+
+  test("containers follow a shared trigger, which the first step uses up", async (context) => {
     const { expect } = context;
     const extra = "lifecycle {\n    replace_triggered_by = [terraform_data.image]\n  }";
     const main = `resource "terraform_data" "image" { input = "one" }
@@ -103,7 +143,6 @@ resource "proxmox_virtual_environment_haresource" "worker" {
   const root = await fleet(context, BPG, main, { binary: "terraform" });
   useNewTemplate(root);
   const result = await root.roll(["--binary", "terraform"]);
-  if (process.env.SHOW) console.log(result.stderr);
   await expectFinished(context, root, result);
   expect(root.events()).toEqual(inTurn(111, 112, 101, 102));
   expect(result.stderr).toMatch(/3\. \S+worker\[0\].*\n +with \S+haresource.worker\[0\]\n/);

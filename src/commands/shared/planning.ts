@@ -179,7 +179,7 @@ export async function runApply(
     await (await import("./sync-root.ts")).syncRoot(options, {}, new Clusters(io), terminal);
   }
   const project = await Project.open(options);
-  await (kept as Keeping & { settle?(project: Project): Promise<unknown> }).settle?.(project);
+  await kept.settle(project);
   const request = { project, copies: limits, io, say, around: kept.around(project) };
   if (settings) {
     const rolling = new Rolling({ project, given, settings, allowed: flags.allow ?? [], review, io });

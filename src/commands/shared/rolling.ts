@@ -5,7 +5,8 @@ import { isAllowedBy } from "../../checks/plan/check-plan.ts";
 import { readsOf } from "../../checks/plan/reads.ts";
 import { type ApplyArguments, isNarrowed, type Option, repeated } from "../../gate/apply/arguments.ts";
 import type { Steps } from "../../gate/apply/steps.ts";
-import { lookAt } from "../../gate/rolling/fleet.ts";
+import { watchEdits } from "../../gate/rolling/edits.ts";
+import { type Look, lookAt } from "../../gate/rolling/fleet.ts";
 import { obstaclesTo } from "../../gate/rolling/obstacles.ts";
 import { RollingRecord, recordPathOf } from "../../gate/rolling/record.ts";
 import { Roll, type Verdict } from "../../gate/rolling/roll.ts";
@@ -124,6 +125,7 @@ export class Rolling {
   /** The user's arguments, with the replacements that an unfinished run has made taken out, and those it owes put in. */
   readonly given: ApplyArguments;
   private readonly record: RollingRecord;
+  private editedFile?: () => string | undefined;
   private latest?: { outlook: Outlook; schedule: Schedule; impact: readonly GuestImpact[] };
 
   constructor(private readonly request: RollingRequest) {
@@ -144,6 +146,7 @@ export class Rolling {
 
   async review(plan: Plan, isGated: boolean): Promise<OrderedReview> {
     const { project, settings, allowed, review } = this.request;
+    this.editedFile ??= watchEdits(project);
     const found = await review(project, plan, isGated);
     // The cure of a refusal changes the plan that the order would be about.
     if (found.diagnostics.some(({ severity }) => severity === "problem")) return found;
@@ -165,14 +168,13 @@ export class Rolling {
 
   /** Resolves to the exit status. */
   async apply(steps: Steps): Promise<number> {
-    const { request, record, latest } = this;
-    if (!latest) throw new Error("a rolling apply began without a review");
+    const { request, record, latest, editedFile } = this;
+    if (!latest || !editedFile) throw new Error("a rolling apply began without a review");
     const { settings, given, io } = request;
     const { terminal, say } = beside(io);
     const { directory } = request.project.options;
     let { project } = request;
-    const newLook = (): Promise<ReturnType<typeof lookAt>> =>
-      withPlanVariables(project, steps.approved.plan, async (each) => lookAt(each));
+    const newLook = (): Promise<Look> => withPlanVariables(project, steps.approved.plan, async (each) => lookAt(each));
     let look = await newLook();
     const { status, diagnostics } = await new Roll({
       steps,
@@ -180,6 +182,7 @@ export class Rolling {
       limit: settings.limit,
       health: { ...settings, cwd: directory, env: io.env },
       record,
+      editedFile,
       requested: given.options.flatMap((option) => replacedBy(option) ?? []),
       isPartial: isNarrowed(given),
       look: (addresses) => look(addresses),

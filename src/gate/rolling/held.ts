@@ -119,13 +119,3 @@ export function whyNotHeld(approved: readonly ResourceChange[], now: ResourceCha
   const [argument] = (now.after && departure(placeOf(same), placeOf(now), isUpdate)) ?? [];
   return argument === undefined ? undefined : `${now.address} would be ${verb} with another value of ${argument}`;
 }
-
-/** A plan does not show what a provisioner runs, but its summary of the configuration does. */
-export function hasSameConfiguration(one: Plan, other: Plan): boolean {
-  // The binary lists references in no fixed order.
-  const textOf = ({ configuration }: Plan): string =>
-    JSON.stringify(configuration, (key, value) =>
-      key === "references" && Array.isArray(value) ? value.toSorted() : value,
-    );
-  return textOf(one) === textOf(other);
-}

@@ -7,7 +7,7 @@ import type { Plan, ResourceChange } from "../../terraform/plan.ts";
 import type { SavedPlan, Steps } from "../apply/steps.ts";
 import type { Down, Look } from "./fleet.ts";
 import { awaitReturn, type Health, patiently } from "./health.ts";
-import { changesOf, hasSameConfiguration, isFleeting, whyNotHeld } from "./held.ts";
+import { changesOf, isFleeting, whyNotHeld } from "./held.ts";
 import type { RollingRecord } from "./record.ts";
 import { type Batch, Dependencies, type Outlook, type Schedule } from "./schedule.ts";
 
@@ -33,6 +33,8 @@ export interface RollRequest {
   /** The user's `-target` or `-exclude` leaves out a part of the root module. */
   readonly isPartial: boolean;
   readonly look: Look;
+  /** A configuration file that has changed since the approved plan was made. */
+  editedFile(): string | undefined;
   review(plan: Plan): Promise<Verdict>;
   /** Makes `look` and `review` use the state that an apply has written. */
   reload(): Promise<void>;
@@ -154,9 +156,8 @@ export class Roll {
     if (steps.interrupted.aborted) return { status: EXIT.error, diagnostics: [] };
     const replace = [...this.pending].flatMap(([address, changes]) => (changes.some(isFleeting) ? address : []));
     const saved = await steps.plan({ targets, replace });
-    return hasSameConfiguration(saved.plan, steps.approved.plan)
-      ? saved
-      : planChanged("the configuration has been edited since the plan was approved");
+    const edited = this.request.editedFile();
+    return edited ? planChanged(`${edited} has been edited since the plan was made`) : saved;
   }
 
   private async planFor(targets: readonly string[], guests: readonly string[]): Promise<SavedPlan | Outcome> {
