@@ -19,7 +19,8 @@ export interface LiveSlot {
 export interface GuestDisks {
   /** In `slotOrder`. */
   readonly slots: ReadonlyMap<string, LiveSlot>;
-
+  /** The key of each detached volume, such as `unused0`, by its id. */
+  readonly unused: ReadonlyMap<string, string>;
   /** The slots that the guest may boot from. */
   readonly bootSlots: readonly string[];
   /** Whether a running VM accepts new disks. */
@@ -57,7 +58,7 @@ export function toGuestDisks(entries: readonly PendingKey[]): GuestDisks {
 
   return {
     slots: new Map(slots.map((each) => [each.slot, each])),
-
+    unused: new Map(entries.flatMap(({ key, value }) => (/^unused\d+$/.test(key) && value ? [[value, key]] : []))),
     bootSlots: bootSlotsOf(entries, slots),
     hotplugsDisks: /^1$|\bdisk\b/.test(setting("hotplug") ?? "1"),
     digest: setting("digest"),

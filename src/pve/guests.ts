@@ -63,18 +63,21 @@ export interface Identity {
 
 const guestConfigSchema = z.record(z.string(), z.unknown());
 
+export function identityIn(config: Readonly<Record<string, unknown>>): Identity {
+  const cards = Object.entries(config).filter(([key]) => /^net\d+$/.test(key));
+  return {
+    uuid: /(?:^|,)uuid=([^,]+)/.exec(String(config.smbios1))?.[1]?.toLowerCase(),
+    macs: cards.flatMap(([, card]) => MAC.exec(String(card).toLowerCase()) ?? []).sort(),
+  };
+}
+
 /** Undefined if the guest's node is down. PVE takes seconds to find that out, so do not ask about an offline node. */
 export async function readIdentity(
   client: Reader,
   { node, type, vmid }: Pick<Guest, "node" | "type" | "vmid">,
 ): Promise<Identity | undefined> {
   try {
-    const config = await client.get(["nodes", node, type, vmid, "config"], guestConfigSchema);
-    const cards = Object.entries(config).filter(([key]) => /^net\d+$/.test(key));
-    return {
-      uuid: /(?:^|,)uuid=([^,]+)/.exec(String(config.smbios1))?.[1]?.toLowerCase(),
-      macs: cards.flatMap(([, card]) => MAC.exec(String(card).toLowerCase()) ?? []).sort(),
-    };
+    return identityIn(await client.get(["nodes", node, type, vmid, "config"], guestConfigSchema));
   } catch (error) {
     if (error instanceof PveError && error.isNodeDown) return undefined;
     throw error;

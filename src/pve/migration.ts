@@ -92,10 +92,15 @@ export interface MigrationTask {
 }
 
 /** The recent tasks that move a guest, whoever started them. HA's own `hamigrate` only queues one. */
-export async function readMigrationTasks(client: Reader): Promise<MigrationTask[]> {
+export function readMigrationTasks(client: Reader): Promise<MigrationTask[]> {
+  return readGuestTasks(client, /^(qm?|vz)migrate$/);
+}
+
+/** The cluster's recent tasks of these types. */
+export async function readGuestTasks(client: Reader, types: RegExp): Promise<MigrationTask[]> {
   const tasks = await client.get(["cluster", "tasks"], tasksSchema).catch(ifUnavailable([]));
   return tasks
-    .filter(({ type }) => /^(qm?|vz)migrate$/.test(type))
+    .filter(({ type }) => types.test(type))
     .map(({ upid, node, id, status }) => ({
       upid,
       node,
