@@ -40,6 +40,12 @@ const NEEDS: readonly PrivilegeSet[] = [
     ifLacking: "warning",
   },
   {
+    commands: "growing a container's disk with disk push",
+    privileges: { "VM.Config.Options": "/vms" },
+    role: "TfpxContainerGrowth",
+    ifLacking: "warning",
+  },
+  {
     commands: "push-nodes",
     privileges: { "VM.Migrate": "/vms", "SDN.Audit": "/sdn" },
     role: "TfpxPushNodes",
