@@ -1,10 +1,11 @@
 import type { PveClient } from "../../pve/client.ts";
 import { type Cluster, type Guest, readCluster } from "../../pve/cluster.ts";
 import { type MigrationTask, readGuestStatus, readMigrationTasks, requestMigration } from "../../pve/migration.ts";
-import { failureOf, poll, readExitStatus, readTaskLog } from "../../pve/tasks.ts";
+import { failureOf, poll, readExitStatus } from "../../pve/tasks.ts";
 import { orUserError, UserError } from "../../support/errors.ts";
 import { type FoundGuest, findAgain, movedMeanwhile } from "../identity.ts";
 import { isRefusal, type StepResult } from "../outcome.ts";
+import { taskProgress } from "../progress.ts";
 import { localVolumes } from "./obstacles.ts";
 import { convoyOf, restarts, type Step, Surveyor } from "./steps.ts";
 
@@ -12,7 +13,6 @@ import { convoyOf, restarts, type Step, Surveyor } from "./steps.ts";
 const HA_ROUNDS_MS = 90_000;
 /** A request that reached its node has a task by then. */
 const LOST_REPLY_MS = 5_000;
-const REPORT_EVERY_MS = 5_000;
 
 export interface Watch {
   /** For each migration. */
@@ -62,21 +62,6 @@ export async function awaitArrivals(guests: readonly FoundGuest[], { timeoutMs, 
   return awaited.size > 0;
 }
 
-/** Tells every few seconds how far a migration is, in the last words of its task. */
-function progressOf({ target: { client, guest } }: Step, { report }: Watch): (upid?: string) => Promise<void> {
-  const started = Date.now();
-  let [reported, lines, last] = [started, 0, ""];
-  return async (upid) => {
-    if (Date.now() - reported < REPORT_EVERY_MS) return;
-    reported = Date.now();
-    // The log only adds detail.
-    const added = upid ? await readTaskLog(client, upid, lines).catch(orUserError) : [];
-    if (Array.isArray(added)) [lines, last] = [lines + added.length, added.at(-1) ?? last];
-    const news = last.replace(/^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d /, "") || (upid ? "under way" : "waiting for HA");
-    report(guest.address, `${Math.round((reported - started) / 1000)} s: ${news}`);
-  };
-}
-
 /** How a migration was asked for. With neither a task nor an error, PVE did the work at once. */
 interface Request {
   readonly upid?: string | undefined;
@@ -89,7 +74,7 @@ interface Request {
 /** Ends when the guest has come to rest. Where it is then decides, whatever the replies and the tasks have said. */
 async function follow(step: Step, { upid, error, earlier }: Request, watch: Watch): Promise<StepResult> {
   const [{ client }, { vmid }, { to, ha }] = [step.target, step.guest, step];
-  const progress = progressOf(step, watch);
+  const progress = taskProgress(client, (news) => watch.report(step.target.guest.address, news), "waiting for HA");
   const startsBy = Date.now() + (ha ? HA_ROUNDS_MS : LOST_REPLY_MS);
   let hasStarted = false;
   const result = await poll(async (): Promise<StepResult | undefined> => {
