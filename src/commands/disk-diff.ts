@@ -1,13 +1,7 @@
 import { meant, UNKNOWN } from "../drift/disks/attributes.ts";
 import { type Comparison, compareDisks, type SlotComparison } from "../drift/disks/compare.ts";
-import {
-  cureOf,
-  differencesIn,
-  effectOf,
-  explainAll,
-  ONLY_DISKS,
-  type SlotDifference,
-} from "../drift/disks/explain.ts";
+import { cureOf, differencesIn, explainAll, ONLY_DISKS, type SlotDifference } from "../drift/disks/explain.ts";
+import { forecastOf } from "../drift/disks/forecast.ts";
 import { observe } from "../drift/engine.ts";
 import { Project } from "../project/project.ts";
 import { bytesOf } from "../providers/disk-fields.ts";
@@ -49,9 +43,10 @@ function brief(summary: Summary | null): string {
 
 function rowOf(comparison: Comparison, slot: SlotComparison): Cell[] {
   const { live, attached, trueBytes, differences } = slot;
-  const effects = differences.map((difference) =>
-    difference.side === "ignored" ? "(ignored)" : (effectOf({ comparison, slot, ...difference }) ?? "?"),
-  );
+  const effects = differences.flatMap((difference) => {
+    const { effect = "?", alsoRestarts } = forecastOf({ comparison, slot, ...difference }) ?? {};
+    return difference.side === "ignored" ? "(ignored)" : [effect, ...(alsoRestarts ? ["restart"] : [])];
+  });
   return [
     comparison.guest.address,
     slot.slot || "?",
@@ -83,7 +78,8 @@ function guestAsJson(comparison: Comparison): object {
       kind: difference.kind,
       argument: difference.field?.name ?? null,
       side: difference.side,
-      apply: effectOf({ comparison, slot, ...difference }) ?? null,
+      apply: forecastOf({ comparison, slot, ...difference })?.effect ?? null,
+      ...(forecastOf({ comparison, slot, ...difference })?.alsoRestarts && { alsoRestarts: true }),
       cure: cureAsJson({ comparison, slot, ...difference }),
       argv: cureOf({ comparison, slot, ...difference })?.argv ?? null,
     })),

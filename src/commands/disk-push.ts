@@ -1,12 +1,12 @@
 import { ChangeDraft } from "../drift/change.ts";
 import { compareDisks } from "../drift/disks/compare.ts";
-import { explainAll, ONLY_DISKS, type SlotDifference } from "../drift/disks/explain.ts";
+import { commandFor, explainAll, ONLY_DISKS, type SlotDifference } from "../drift/disks/explain.ts";
 import { plannedDiskFaults } from "../drift/disks/recheck.ts";
 import { observe } from "../drift/engine.ts";
 import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
-import { awaitsRestart, describeStep, nameOf, type Step } from "../push/disk-steps.ts";
+import { awaitsRestart, describeStep, kindOfStep, nameOf, type Step } from "../push/disk-steps.ts";
 import { carryOut, type Patch, type Push, planPush, settle } from "../push/disks.ts";
 import { explainResult, explainUnrecorded, runAgain, type StepResult } from "../push/outcome.ts";
 import { type Cure, tfpx } from "../support/cure.ts";
@@ -20,11 +20,12 @@ import { ADDRESSES, observeOptions, SURVEY_FLAGS } from "./shared/roots.ts";
 import { Terminal } from "./shared/terminal.ts";
 import { previewAndWrite, settleInterrupted, type Writer } from "./shared/writing.ts";
 
-function printSteps(terminal: Terminal, { steps, preparation }: Push): void {
+function printSteps(terminal: Terminal, { steps, preparation }: Push, deletesSource: boolean): void {
   const lines = [
     ...preparation.fixes.flatMap(({ at, text }) => (at ? text : [])),
     ...steps.map(
-      (step) => `${nameOf(step)}: ${describeStep(step)}${awaitsRestart(step) ? " (a restart is needed)" : ""}`,
+      (step) =>
+        `${nameOf(step)}: ${describeStep(step, deletesSource)}${awaitsRestart(step) ? " (a restart is needed)" : ""}`,
     ),
   ];
   if (lines.length > 0) terminal.print(`${lines.join("\n")}\n`);
@@ -38,8 +39,8 @@ function leftOver({ refused }: Push, found: readonly SlotDifference[]): Diagnost
 /** What a run that succeeds would leave. */
 function foreseen(push: Push): Diagnostic[] {
   const stepped = new Set(push.steps.map(({ slot }) => slot));
-  const isCured = ({ slot, side, kind }: SlotDifference): boolean =>
-    stepped.has(slot) && ["configuration", "note", "state"].includes(side) && kind !== "placement";
+  const isCured = (each: SlotDifference): boolean =>
+    stepped.has(each.slot) && (each.side === "state" || commandFor(each) === "push");
   return leftOver(
     push,
     push.preparation.remaining.filter((each) => !isCured(each)),
@@ -68,26 +69,40 @@ async function verifyPush(
   return faults.map((fault) => problem("verify-failed", undefined, fault, "Read the plan before you apply it."));
 }
 
-function explainResults(results: ReadonlyMap<Step, StepResult>): Diagnostic[] {
+function explainResults(results: ReadonlyMap<Step, StepResult>, deletesSource: boolean): Diagnostic[] {
   return [...results].flatMap(([{ comparison, slot }, result]) => {
     const { address } = comparison.guest;
-    return explainResult(address, `the step for ${slot.slot}`, result, runAgain(tfpx("disk", "push", address)));
+    return explainResult(address, `the step for ${slot.slot}`, result, pushAgain([address], deletesSource));
   });
 }
 
-async function execute(push: Push, writer: Writer, verifies: boolean, again: Cure): Promise<PushResult<Step>> {
-  const { options, destination, terminal } = writer;
+interface Wishes {
+  readonly addresses: readonly string[];
+  readonly verifies: boolean;
+  readonly deletesSource: boolean;
+}
+
+function pushAgain(addresses: readonly string[], deletesSource: boolean): Cure {
+  return runAgain(tfpx("disk", "push", ...addresses, ...(deletesSource ? ["--delete-source"] : [])));
+}
+
+async function execute(push: Push, writer: Writer, wishes: Wishes): Promise<PushResult<Step>> {
+  const [{ options, destination, terminal }, { verifies, deletesSource }] = [writer, wishes];
   // Written first: with a true note and the old size, a plan would shrink the disk.
   const written =
     push.preparation.change.files.length > 0 ? [await previewAndWrite(push.preparation.change, writer)] : [];
   // With the state's lock left behind, the steps could not be recorded.
   if (written.some(({ diagnostics }) => diagnostics.length > 0)) return { outcome: "pushed", written, diagnostics: [] };
-  let results = await carryOut(push.steps, (step) => terminal.print(`${nameOf(step)}: done.`));
+  let results = await carryOut(push, {
+    directory: options.directory,
+    deletesSource,
+    report: (step, news) => terminal.print(`${nameOf(step)}: ${news}`),
+  });
   const conclude = (diagnostics: readonly Diagnostic[]): PushResult<Step> => ({
     outcome: outcomeOf([...results.values()], written),
     results,
     written,
-    diagnostics: [...explainResults(results), ...diagnostics],
+    diagnostics: [...explainResults(results, deletesSource), ...diagnostics],
   });
   let settled: Patch;
   try {
@@ -96,6 +111,7 @@ async function execute(push: Push, writer: Writer, verifies: boolean, again: Cur
     written.push(await previewAndWrite(settled.change, writer));
   } catch (error) {
     if (results.size === 0) throw error;
+    const again = pushAgain(wishes.addresses, deletesSource);
     return conclude([explainUnrecorded(orUserError(error), [...results.values()], again)]);
   }
   const faults = verifies ? await verifyPush(options, settled, push) : [];
@@ -115,6 +131,7 @@ export const command = defineCommand({
       .positional("addresses", ADDRESSES)
       .options({
         ...PUSH_FLAGS,
+        "delete-source": { type: "boolean", describe: "Delete the old volume of each disk that has been moved" },
         wait: SURVEY_FLAGS.wait,
         verify: { ...WRITER_FLAGS.verify, conflicts: "dry-run" },
         ...COMMON_FLAGS,
@@ -134,7 +151,8 @@ export const command = defineCommand({
     const compared = await compareDisks(observed);
     const { comparisons, unread, warnings } = compared;
     const push = await planPush(compared, new ChangeDraft(project));
-    printSteps(terminal, push);
+    const wishes = { addresses: flags.addresses ?? [], verifies: !!flags.verify, deletesSource: !!flags.deleteSource };
+    printSteps(terminal, push, wishes.deletesSource);
 
     let result: PushResult<Step>;
     if (flags.dryRun) {
@@ -142,7 +160,7 @@ export const command = defineCommand({
       if (written.outcome === "nothing") terminal.print("Dry run: nothing was changed.");
       result = { outcome: "dry-run", written: [written], diagnostics: foreseen(push) };
     } else if (await isApproved(push.steps.length, writer, io, flags.yes)) {
-      result = await execute(push, writer, !!flags.verify, runAgain(tfpx("disk", "push", ...(flags.addresses ?? []))));
+      result = await execute(push, writer, wishes);
       if (result.outcome === "nothing")
         terminal.print(`Nothing was pushed: ${counted(comparisons.length, "guest")} checked. ${ONLY_DISKS}`);
     } else result = DECLINED;
@@ -151,8 +169,8 @@ export const command = defineCommand({
     const describe = (step: Step): object => ({
       address: step.comparison.guest.address,
       slot: step.slot.slot,
-      kind: step.kind,
-      description: describeStep(step),
+      kind: kindOfStep(step),
+      description: describeStep(step, wishes.deletesSource),
     });
     return reportPush(terminal, push.steps, describe, { ...result, diagnostics });
   },

@@ -11,7 +11,7 @@ import { HIDDEN } from "../terraform/secrets.ts";
 import type { Json } from "../terraform/state.ts";
 import { meant, spelled } from "./disks/attributes.ts";
 import { compareDisks } from "./disks/compare.ts";
-import { differencesIn, explainAll, type SlotDifference } from "./disks/explain.ts";
+import { commandFor, differencesIn, explainAll, type SlotDifference } from "./disks/explain.ts";
 import type { Observation } from "./engine.ts";
 import type { Drift } from "./nodes/assess.ts";
 import { nodeStatus } from "./nodes/compare.ts";
@@ -135,8 +135,10 @@ export async function allDifferences(
   ];
   const byGuest = groupBy(rows, ({ guest }) => guest);
   const lost = new Set(observed.guests.flatMap(({ problem }) => problem ?? []));
-  const isForSync = ({ side, slot, kind }: SlotDifference): boolean =>
-    (side === "cluster" || side === "state") && !slot.readOnly && kind !== "occupied";
+  const isForSync = (each: SlotDifference): boolean =>
+    (each.side === "cluster" || each.side === "state") && commandFor(each) === "patch";
+  // Its row alone would not say why an unset argument differs.
+  const isExplained = (each: SlotDifference): boolean => !isForSync(each) || each.kind === "spelling";
   return {
     differences: observed.guests.flatMap(({ guest }) => byGuest.get(guest) ?? []),
     diagnostics: unique([
@@ -144,10 +146,7 @@ export async function allDifferences(
       ...disks.unread.filter((each) => !lost.has(each)),
       ...disks.warnings,
       ...settings.warnings,
-      ...explainAll(
-        slots.filter((each) => !isForSync(each)),
-        true,
-      ),
+      ...explainAll(slots.filter(isExplained), true),
       ...settings.guests.flatMap((guest) => [
         ...guest.differences.flatMap((each) => explainLeft(guest, each)),
         ...explainPending(guest),

@@ -5,7 +5,6 @@ import type { Area, Page } from "./page.ts";
 import { CHANGES } from "./pages/changes.ts";
 import { CONFIGURATION } from "./pages/configuration.ts";
 import { CONVERT } from "./pages/convert.ts";
-import { DISK_PUSH } from "./pages/disk-push.ts";
 import { DISKS } from "./pages/disks.ts";
 import { DOCTOR } from "./pages/doctor.ts";
 import { ERRORS } from "./pages/errors.ts";
@@ -29,7 +28,6 @@ export const AREAS: readonly Area[] = [
   IDENTITY,
   SETTINGS,
   DISKS,
-  DISK_PUSH,
   GUARD,
   KEPT_DATA,
   ROLLING,

@@ -19,7 +19,7 @@ function placement(fromDrive: Field["fromDrive"], more?: More): Field {
 }
 
 export function storage(more?: More): Field {
-  return placement(({ drive }) => storageOf(drive.volume), { isSpelled: true, ...more });
+  return placement(({ drive }) => storageOf(drive.volume), { part: "storage", isSpelled: true, ...more });
 }
 
 /** A container's root may be a path on the host, which then stands in for the storage. */
@@ -31,7 +31,13 @@ export function rootStorage(more: More): Field {
 }
 
 export function format(more?: More): Field {
-  return placement(({ drive }) => formatOf(drive), { key: "format", absent: "raw", isAlwaysSent: true, ...more });
+  return placement(({ drive }) => formatOf(drive), {
+    part: "format",
+    key: "format",
+    absent: "raw",
+    isAlwaysSent: true,
+    ...more,
+  });
 }
 
 /** To the providers, a size without a unit is in GiB. */

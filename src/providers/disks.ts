@@ -5,6 +5,7 @@ import type { GuestDisks } from "../pve/guest-disks.ts";
 import { remember } from "../support/collections.ts";
 import type { ResourceChange } from "../terraform/plan.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
+import { isBlank } from "./attributes.ts";
 import { guestTypeOf, providerOf } from "./registry.ts";
 import type { DeclaredDisk, DiskField, DiskHazards, DiskLayout, DiskSchema, Field, Table } from "./schema.ts";
 import { entryAt, isTooNew, tableFor, toPve, whenAbsent } from "./table.ts";
@@ -46,7 +47,17 @@ export function hazardsOf({ type, before, after }: ResourceChange, version: Vers
 }
 
 function diskField(name: string, field: Field, slot: string): DiskField[] {
-  const { type, key, role = key ? "option" : "unchecked", fromDrive, isSpelled, spell, change } = field;
+  const {
+    type,
+    key,
+    role = key ? "option" : "unchecked",
+    fromDrive,
+    isSpelled,
+    spell,
+    change,
+    part,
+    mustBeWritten,
+  } = field;
   if (role === "unchecked") return [];
   const isOpen = field.isComputed || ["label", "source", "computed"].includes(role);
   const fallback = isOpen ? undefined : (field.default ?? type.zero);
@@ -57,9 +68,12 @@ function diskField(name: string, field: Field, slot: string): DiskField[] {
     return text === undefined ? whenAbsent(field) : type.parse(text);
   };
   const sent = key && { options: (value: Json) => ({ [key]: toPve(field, value) }) };
-  return [
-    { name, role, read, fallback, isSpelled, spell, agrees: type.agrees, replaces: change === "replace", ...sent },
-  ];
+  const traits = { part, mustBeWritten, isSpelled, spell, agrees: type.agrees, replaces: change === "replace" };
+  const isUnread: DiskField["isUnread"] = ({ drive }, stored) =>
+    !!field.isNeverRead ||
+    (!!field.isUnreadIfUnset && isBlank(stored)) ||
+    (!!field.isKeptIfAbsent && !!key && !(key in drive.options));
+  return [{ name, key, role, read, isUnread, fallback, ...traits, ...sent }];
 }
 
 function diskFields(table: Table, slot: string, version: Version, prefix = ""): DiskField[] {

@@ -1,13 +1,13 @@
 // What a guest's block can get wrong, by type and version. Each function takes the block's arguments, shaped as in state.
 import { isSlot } from "../pve/drives.ts";
-import { parsePath } from "../terraform/attribute-path.ts";
+import { formatPath, parsePath } from "../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../terraform/state.ts";
 import { isObject } from "../terraform/state.ts";
 import { isSet, textIn } from "./attributes.ts";
 import { disksIn } from "./disks.ts";
 import { guestTypeOf, haTypeOf } from "./registry.ts";
 import type { DeclaredDisk, DiskOrderFault, GuestType } from "./schema.ts";
-import { entryAt } from "./table.ts";
+import { entryAt, whenAbsent } from "./table.ts";
 import { NEWEST, type Version } from "./version.ts";
 
 /** Stands for an argument that is written, but whose value is not known. */
@@ -45,6 +45,23 @@ export function missingSourceNode(type: string, attributes: JsonObject): string 
 export function diskOrderFault(type: string, attributes: JsonObject, version: Version): DiskOrderFault | undefined {
   const disks = disksIn(type, attributes) ?? [];
   return disks.every(({ slot }) => isSlot(slot)) ? guestTypeOf(type)?.disks?.orderFault?.(disks, version) : undefined;
+}
+
+/** The arguments that a data disk's block lacks, and without which the plan is never empty. */
+export function unwrittenArguments(
+  type: string,
+  attributes: JsonObject,
+  version: Version,
+): { disk: DeclaredDisk; argument: string; usual: Json }[] {
+  const { fields = {} } = guestTypeOf(type) ?? {};
+  return (disksIn(type, attributes) ?? []).flatMap((disk) => {
+    const block = disk.kind === "volume" && !disk.isIgnored && entryAt(fields, formatPath(disk.path), version);
+    return Object.entries(block && "fields" in block ? block.fields : {}).flatMap(([argument, field]) =>
+      "type" in field && field.mustBeWritten && !disk.values[argument]
+        ? { disk, argument, usual: whenAbsent(field) }
+        : [],
+    );
+  });
 }
 
 export function scsiDisksWithIothread(type: string, attributes: JsonObject): DeclaredDisk[] {

@@ -274,6 +274,10 @@ export interface Field extends Versioned<Field> {
   read?(source: ImportContext): Json | undefined;
   /** In a disk's block, by default `option` if it has a key. Without either, `disk diff` does not compare it. */
   readonly role?: DiskField["role"] | "unchecked";
+  readonly part?: DiskField["part"];
+  readonly mustBeWritten?: DiskField["mustBeWritten"];
+  /** No refresh reads it. */
+  readonly isNeverRead?: boolean;
   /** PVE rejects it on other buses, while state has it on all. */
   readonly buses?: RegExp;
   /** What the provider stores for a drive, where that is not one of its options. */
@@ -374,6 +378,13 @@ export interface Disks {
   hazards?(slot: string, version: Version, changes: (argument: string) => boolean): DiskHazards;
   orderFault?(disks: readonly DeclaredDisk[], version: Version): DiskOrderFault | undefined;
   readonly missesPendingSince?: string;
+  /** Where a resource names the storage of its cloud-init drive, and what an apply does if the drive is elsewhere. */
+  readonly cloudInit?: {
+    blockIn(attributes: JsonObject): Pick<DeclaredDisk, "path" | "values"> | undefined;
+    readonly argument: string;
+    readonly default?: string;
+    readonly effect: Effect;
+  };
   readOnly?(version: Version): Caveat | undefined;
 }
 
@@ -422,6 +433,14 @@ export interface DiskField {
    * fills a new one: the cluster cannot contradict either. `computed` is only in state.
    */
   readonly role: "size" | "placement" | "option" | "label" | "source" | "computed";
+  /** What it says of the volume: its storage, its format, or its very name. */
+  readonly part?: "storage" | "format" | "volume" | undefined;
+  /** The provider reads it back even if it is unset, and the plan is then never empty. */
+  readonly mustBeWritten?: boolean | undefined;
+  /** Whether a refresh leaves state as it is, whatever this drive has. */
+  isUnread?(live: LiveDrive, stored: Json | undefined): boolean;
+  /** The drive's option that it stands for. */
+  readonly key?: string | undefined;
   /** A change of it replaces the guest, whatever the disk's `effects` say. */
   readonly replaces?: boolean;
   /** What the provider stores for a drive. */
@@ -456,6 +475,8 @@ export type DifferenceKind =
   | "larger"
   | "placement"
   | "option"
+  /** A label or a source, in which the configuration differs from state. */
+  | "argument"
   /** The configuration has the true size, and `size=` does not. */
   | "stale";
 
@@ -473,6 +494,7 @@ export type Effect =
   | "detach"
   | "hidden-detach"
   | "share"
+  | "reslot"
   | "swap"
   | "replace";
 
@@ -493,6 +515,12 @@ export interface DiskSchema {
   readonly fields: readonly DiskField[];
   /** A difference that is absent has no effect. */
   readonly effects: Readonly<Partial<Record<DifferenceKind, Effect>>>;
+  /** By name, the fields for which an apply does something else. */
+  readonly fieldEffects?: Readonly<Record<string, Effect>>;
+  /** Whether an apply also restarts a running guest, or fails because its block forbids that. */
+  restarts?(kind: DifferenceKind, field: DiskField | undefined): boolean | "fail";
+  /** A block that takes another's place in the list gets that one's volume, in its own slot. */
+  readonly keepsVolumeByPosition?: boolean;
 }
 
 /** How one resource writes its disks. */

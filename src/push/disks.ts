@@ -1,109 +1,23 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ChangeSet } from "../changes/change-set.ts";
 import { ChangeDraft } from "../drift/change.ts";
-import { withOptions } from "../drift/disks/actions.ts";
 import { adoptDisks, type DiskAdoption } from "../drift/disks/adopt.ts";
 import { type Comparison, compare, type DiskComparison, pendingRestarts } from "../drift/disks/compare.ts";
-import { commandFor, type SlotDifference } from "../drift/disks/explain.ts";
+import { forgetReused } from "../drift/disks/detached.ts";
+import { waitsForNote } from "../drift/disks/explain.ts";
 import { type Reading, readDisks } from "../drift/disks/read.ts";
 import { managedGuests } from "../project/guests.ts";
 import type { Project } from "../project/project.ts";
 import type { PveClient } from "../pve/client.ts";
 import { type Cluster, readCluster } from "../pve/cluster.ts";
-import { formatDrive, notedSize } from "../pve/drives.ts";
-import { PveError } from "../pve/errors.ts";
-import { type GuestDisks, readGuestDisks } from "../pve/guest-disks.ts";
-import type { ApiParameters } from "../pve/session.ts";
-import { formatSize } from "../pve/sizes.ts";
-import { TaskError, upidSchema, waitForTask } from "../pve/tasks.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
 import { mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
 import { nameOf, planSteps, type Step, type Steps } from "./disk-steps.ts";
-import { findAgain, movedMeanwhile, noteIdentity } from "./identity.ts";
-import { isRefusal, runAgain, type StepResult } from "./outcome.ts";
-
-const TASK_TIMEOUT_MS = 600_000;
-
-/** Changes one guest. Each write carries the digest of the config that it was decided on. */
-class GuestWriter {
-  /** Undefined after a write, until the next one needs it. */
-  private disks: GuestDisks | undefined;
-  /** What the step at hand comes to if an error ends it now. */
-  private status: StepResult["status"] = "not-started";
-  private hasGrown = false;
-  private isConfirmed = false;
-
-  constructor(private readonly comparison: Comparison) {
-    this.disks = comparison.disks;
-  }
-
-  private async read(): Promise<GuestDisks> {
-    this.disks ??= await readGuestDisks(this.comparison.client, this.comparison.live);
-    return this.disks;
-  }
-
-  private async send(action: "config" | "resize", parameters: ApiParameters): Promise<void> {
-    const { client, live } = this.comparison;
-    const path = ["nodes", live.node, live.type, live.vmid, action];
-    // A VM's POST runs as a task, so a slow storage cannot outlast the request. Containers have only PUT.
-    const method = action === "config" && live.type === "qemu" ? "post" : "put";
-    const { digest } = await this.read();
-    [this.disks, this.status] = [undefined, "unknown"];
-    const upid = await client[method](path, upidSchema, { ...parameters, digest }).catch((error: unknown) => {
-      // A container's write can answer 500 after it has taken effect.
-      const isDoubtful = live.type === "lxc" && error instanceof PveError && error.status === 500;
-      if (isRefusal(orUserError(error)) && !isDoubtful) this.status = "failed";
-      throw error;
-    });
-    await waitForTask(client, upid, TASK_TIMEOUT_MS);
-    this.status = "failed";
-  }
-
-  private async update(slot: string, step: Step & { kind: "update" }): Promise<void> {
-    const { bytes, grows, options } = step;
-    if (grows && bytes) await this.send("resize", { disk: slot, size: formatSize(bytes) });
-    this.hasGrown = !!(grows && bytes);
-    // The pending drive, if there is one: writing back the one in force would cancel the pending change.
-    const { drive } = (await this.read()).slots.get(slot) ?? {};
-    if (!drive || drive.volume !== step.slot.attached?.drive.volume) throw changedMeanwhile(slot);
-    const wanted = withOptions(drive, {
-      ...options,
-      ...(bytes && bytes !== notedSize(drive) && { size: formatSize(bytes) }),
-    });
-    if (formatDrive(wanted) !== formatDrive(drive)) await this.send("config", { [slot]: formatDrive(wanted) });
-  }
-
-  private async confirm(): Promise<void> {
-    const { live } = await findAgain(this.comparison, await readCluster(this.comparison.client));
-    if (live.node !== this.comparison.live.node) throw movedMeanwhile(live.node);
-    this.isConfirmed = true;
-  }
-
-  async carryOut(step: Step): Promise<StepResult> {
-    const { slot, live } = step.slot;
-    [this.status, this.hasGrown] = ["not-started", false];
-    try {
-      if (!this.isConfirmed) await this.confirm();
-      // An earlier step brought a new digest, which would also cover a change that somebody made just after it.
-      if (!isDeepStrictEqual((await this.read()).slots.get(slot), live)) throw changedMeanwhile(slot);
-      if (step.kind === "attach") await this.send("config", { [slot]: formatDrive(step.drive) });
-      else if (step.kind === "detach") await this.send("config", { delete: slot });
-      else await this.update(slot, step);
-      return { status: "done" };
-    } catch (cause) {
-      const error = orUserError(cause);
-      if (!this.hasGrown) return { status: error instanceof TaskError ? "failed" : this.status, error };
-      return { status: "unknown", error: new UserError(`the disk has grown, but then ${error.message}`, error.cures) };
-    }
-  }
-}
-
-function changedMeanwhile(slot: string): UserError {
-  return new UserError(`${slot} changed on the cluster while tfpx was at work`, "Check that you still want the push.");
-}
+import { GuestWriter, type WriteOptions } from "./disk-writer.ts";
+import { findAgain, noteIdentity } from "./identity.ts";
+import { runAgain, type StepResult } from "./outcome.ts";
 
 const UNDO_NOTE = `The cluster is not reverted: its disks stay as \`disk push\` left them. ${mention(tfpx("disk", "diff"))} shows them.`;
 
@@ -118,8 +32,7 @@ export interface Push extends Steps {
 }
 
 export async function planPush(compared: DiskComparison, draft: ChangeDraft): Promise<Push> {
-  const isHiddenGrowth = (each: SlotDifference): boolean => each.kind === "smaller" && commandFor(each) === "push";
-  const adoption = await adoptDisks(compared, draft, isHiddenGrowth);
+  const adoption = await adoptDisks(compared, draft, waitsForNote);
   const change = { ...draft.build("disk push: adopt true sizes"), undoNote: UNDO_NOTE };
   const planned = planSteps(adoption.comparisons);
   for (const { comparison } of planned.steps) await noteIdentity(comparison);
@@ -129,22 +42,26 @@ export async function planPush(compared: DiskComparison, draft: ChangeDraft): Pr
 type Results = ReadonlyMap<Step, StepResult>;
 
 /** A guest's first failure ends its steps, and the other guests go on. */
-export async function carryOut(steps: readonly Step[], onDone: (step: Step) => void): Promise<Results> {
+export async function carryOut({ steps, preparation }: Push, options: WriteOptions): Promise<Results> {
+  for (const comparison of preparation.comparisons) forgetReused(options.directory, comparison);
   const results = new Map<Step, StepResult>(steps.map((step) => [step, { status: "not-started" }]));
   for (const [comparison, own] of groupBy(steps, (step) => step.comparison)) {
-    const writer = new GuestWriter(comparison);
+    const writer = new GuestWriter(comparison, options);
     for (const step of own) {
       const result = await writer.carryOut(step);
       results.set(step, result);
       if (result.status !== "done") break;
-      onDone(step);
+      options.report(step, "done.");
     }
   }
   return results;
 }
 
 /** The disks of the guests that were written to, wherever those are by now, and why any could not be read. */
-async function readAgain(written: readonly Comparison[]): Promise<{ readings: Reading[]; lost: Diagnostic[] }> {
+async function readAgain(
+  written: readonly Comparison[],
+  directory: string,
+): Promise<{ readings: Reading[]; lost: Diagnostic[] }> {
   const [found, lost]: [Comparison[], Diagnostic[]] = [[], []];
   const snapshots = new Map<PveClient, Promise<Cluster>>();
   for (const each of written) {
@@ -153,7 +70,7 @@ async function readAgain(written: readonly Comparison[]): Promise<{ readings: Re
     if (now instanceof UserError) lost.push({ ...now.diagnostic, address: each.guest.address });
     else found.push(now);
   }
-  const { readings, unread } = await readDisks(found);
+  const { readings, unread } = await readDisks(found, directory);
   const explain = ({ address = "", message, cures }: Diagnostic): Diagnostic =>
     problem("push-unrecorded", address, `state does not record what was done to its disks: ${message}`, [
       ...cures,
@@ -182,7 +99,8 @@ export async function settle(
   results: Results,
 ): Promise<Patch & { readonly results: Results }> {
   const sent = steps.filter((step) => results.get(step)?.status !== "not-started");
-  const { readings, lost } = await readAgain(unique(sent.map(({ comparison }) => comparison)));
+  const { directory } = project.options;
+  const { readings, lost } = await readAgain(unique(sent.map(({ comparison }) => comparison)), directory);
   const guests = new Map(managedGuests(project).map((guest) => [guest.address, guest]));
   const compareAnew = (reading: Reading): Comparison | [] => {
     const guest = guests.get(reading.guest.address);

@@ -4,6 +4,7 @@
 export const CURED_CODES = [
   // The configuration alone
   "clone-source-node",
+  "disk-format",
   "disk-order",
   "duplicate-vmid",
   "file-shares-node",
@@ -132,7 +133,6 @@ export const CURED_CODES = [
   "shared-volume",
   "stale-plan",
   "variable-file-missing",
-  "disk-format",
   "volumes-held",
   "cannot-keep-data",
   "cannot-roll",

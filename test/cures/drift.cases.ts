@@ -42,6 +42,11 @@ const TELMATE_STATE = {
   attributes: { disk: [{ slot: "scsi0", type: "disk", storage: "ceph", size: "8G" }] },
 };
 
+/** A move leaves behind the volume that it copied. */
+const MOVED = { mayLose: ["ceph:vm-100-disk-0"] };
+const EFI = `${BOOT}  efi_disk {\n    datastore_id = "ceph"\n    type         = "4m"\n  }\n`;
+const EFI_STATE = { attributes: { disk: [entry("scsi0", 8)], efi_disk: [{ datastore_id: "ceph", type: "2m" }] } };
+
 const GENERATED = `  dynamic "disk" {
     for_each = [8, 100]
     content {
@@ -74,6 +79,11 @@ const DISK_CASES = [
     attributes: { disk: [{ ...entry("scsi0", 8), backup: true }] },
   }),
   disks("disk-spelling", "", TELMATE_VM, TELMATE_STATE),
+  disks("disk-format", "", TELMATE_VM, TELMATE_STATE, (site) => ({
+    argv: ["check", "--offline"],
+    byHand: () => site.edit('"8192M"', '"8G"\n    format  = "raw"\n    replicate = true'),
+    afterwards: undefined,
+  })),
   disks("disk-stale", "", BOOT, {}, (site) => void site.cluster.growVolume(100, "scsi0", "100G")),
   disks(
     "disk-placement",
@@ -82,11 +92,31 @@ const DISK_CASES = [
     {},
     onGuest((gui) => gui.moveDisk(100, "scsi0", "nas")),
   ),
-  disks("disk-placement", "by the owner", BOOT.replace("ceph", "nas"), {}, ({ gui }) => ({
-    programs: { qm: ([, vmid, slot, storage]) => gui.moveDisk(Number(vmid), slot, storage) },
-    // A move frees the volume that it copied.
-    mayLose: ["ceph:vm-100-disk-0"],
-  })),
+  disks("disk-placement", "by the owner", BOOT.replace("ceph", "nas"), {}, () => MOVED),
+  {
+    ...disks(
+      "disk-placement",
+      "onto a storage that seems full",
+      BOOT.replace("ceph", "nas"),
+      {},
+      ({ gui, cluster }) => {
+        cluster.storage("nas").total = 2 ** 30;
+        return { programs: { qm: ([, vmid, slot, storage]) => gui.moveDisk(Number(vmid), slot, storage) }, ...MOVED };
+      },
+    ),
+    cures: [1],
+  },
+  disks(
+    "disk-placement",
+    "of what a volume keeps for life",
+    EFI,
+    EFI_STATE,
+    onGuest((gui) => gui.set(100, { efidisk0: "ceph:1" })),
+  ),
+  disks("disk-appended", "after tfpx detached it", BOOT, TWO, async (site) => {
+    await site.run(PUSH);
+    site.edit(BOOT, BOOT + diskBlock("scsi1", 10));
+  }),
   disks("disk-shifted", "", GENERATED, { sizes: { scsi0: 8, scsi1: 50, scsi2: 100 } }, (site) => ({
     byHand: () => site.edit("[8, 100]", "{ 0 = 8, 2 = 100 }"),
     afterwards: async () => expect(await site.json(PUSH)).toMatchObject({ steps: [{ slot: "scsi1", kind: "detach" }] }),

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { shiftedSlots } from "../../src/drift/disks/shifts.ts";
 import { estate } from "../support/estate.ts";
 import { BPG_VM } from "../support/states.ts";
-import { codes, DIFF, diskBlock, diskEstate, PATCH, PUSH, VM, vmBlock } from "./disks/support.ts";
+import { codes, containerEstate, DIFF, diskBlock, diskEstate, PATCH, PUSH, VM, vmBlock } from "./disks/support.ts";
 
 const DOWNLOAD = "proxmox_virtual_environment_download_file";
 const advice = ({ problems }) => problems.map(({ nextStep }) => nextStep).join(" ");
@@ -55,8 +55,8 @@ describe("H8: disks whose slots follow from their place in a list", () => {
 });
 
 test("H15: a push is not advised for a change that it would decline", async () => {
-  const moved = await diskEstate(vmBlock(diskBlock("scsi0", 8).replace("ceph", "nas")));
-  expect(advice(await moved.json(DIFF))).toMatch(/`qm move-disk 100 scsi0 nas` on alder.*`tfpx disk patch \S+`/);
+  const moved = await containerEstate({ "/data": 2 }, (text) => text.replace("ceph", "nas"));
+  expect(advice(await moved.json(DIFF))).toMatch(/`pct move-volume 100 mp0 nas` on alder.*`tfpx disk patch \S+`/);
   const image = await diskEstate(vmBlock(diskBlock("scsi0", 8) + diskBlock("scsi1", 8, '    file_id = "nas:iso/a"\n')));
   const diff = await image.json(DIFF);
   expect(advice(diff)).toContain("Import the image in PVE");

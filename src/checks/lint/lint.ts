@@ -12,6 +12,7 @@ import { listed } from "../../support/text.ts";
 import { findingsFrom } from "../findings.ts";
 import { inRoot, type Report } from "../report/report.ts";
 import { cloneSourceNode } from "./rules/clone-source-node.ts";
+import { diskFormat } from "./rules/disk-format.ts";
 import { diskOrder } from "./rules/disk-order.ts";
 import { duplicateVmid } from "./rules/duplicate-vmid.ts";
 import { fileSharesNode } from "./rules/file-shares-node.ts";
@@ -30,6 +31,7 @@ const RULES: readonly LintRule[] = [
   fileSharesNode,
   cloneSourceNode,
   diskOrder,
+  diskFormat,
   stalePin,
   querySecret,
 ];

@@ -1,36 +1,38 @@
+import { renderValue } from "../../hcl/edit/render.ts";
 import type { Plain } from "../../hcl/values.ts";
 import { bytesOf } from "../../providers/disk-fields.ts";
 import type { DeclaredDisk, DiskField } from "../../providers/schema.ts";
 import { type Drive, familyOf } from "../../pve/drives.ts";
 import { formatSize, GIB } from "../../pve/sizes.ts";
-import { type Advice, cure, mention, tfpx } from "../../support/cure.ts";
-import { meant, sizeField, UNKNOWN, written } from "./attributes.ts";
+import { cure, mention, tfpx } from "../../support/cure.ts";
+import { listed } from "../../support/text.ts";
+import { fits, meant, sizeField, spelled, UNKNOWN, written } from "./attributes.ts";
 import { type Comparison, isInOrder, type SlotComparison } from "./compare.ts";
-import { isForeign } from "./differences.ts";
+import type { Detached } from "./detached.ts";
+import { comparable, isForeign } from "./differences.ts";
+import { type Move, moveFor } from "./moves.ts";
+import { type Refusal, refuse } from "./refusal.ts";
 
 /** Undefined removes an option. */
 export type OptionChanges = Readonly<Record<string, string | undefined>>;
 
 /** What makes one slot of a guest match its block. */
 export type Action =
-  | { readonly kind: "attach"; readonly drive: Drive }
+  /** `isReturned` for the volume that tfpx detached from the slot, which may then have to grow. */
+  | { readonly kind: "attach"; readonly drive: Drive; readonly isReturned?: boolean; readonly growsTo?: number }
   | { readonly kind: "detach" }
-  /** Grows the volume to `bytes` if it is smaller, and then writes the drive back if its options or its note are off. */
+  /** Moves the volume, grows it to `bytes`, and writes the drive back if its options or its note are off. */
   | {
       readonly kind: "update";
+      readonly move: Move | undefined;
       readonly bytes: number | undefined;
       readonly grows: boolean;
       readonly options: OptionChanges;
     };
 
-interface Refusal {
-  readonly kind: "refusal";
-  readonly reason: string;
-  readonly cure: Advice;
-}
-
-function refuse(reason: string, advice: Advice): Refusal {
-  return { kind: "refusal", reason, cure: advice };
+/** Whether a running guest takes a new disk in this slot at once. */
+export function hotplugs({ live, disks }: Comparison, slot: string): boolean {
+  return live.type === "lxc" || (disks.hotplugsDisks && /^(scsi|virtio)/.test(slot));
 }
 
 function optionsOf(disk: DeclaredDisk, fields: readonly DiskField[]): OptionChanges {
@@ -52,20 +54,42 @@ function wantedBytes({ schema, configured }: SlotComparison): number | undefined
   return field ? configured && bytesOf(meant(configured, field)) : GIB;
 }
 
-function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk): Action | Refusal {
+type Attachment = Extract<Action, { kind: "attach" }>;
+
+/** The block has to fit the volume, or the next plan would move it, or put an empty one in its place. */
+function oldVolume(
+  comparison: Comparison,
+  slot: SlotComparison,
+  disk: DeclaredDisk,
+  old: Detached,
+): Attachment | Refusal {
+  const { volume, bytes, doubt } = old;
+  const patch = mention(tfpx("disk", "patch", comparison.guest.address));
+  const orEmpty = "For an empty disk instead, delete that unused disk in PVE first.";
+  if (doubt) return refuse(doubt, `Attach the right volume as ${slot.slot} in PVE, and run ${patch}. ${orEmpty}`);
+  const drive: Drive = { volume, options: bytes ? { size: formatSize(bytes) } : {} };
+  const live = { slot: slot.slot, drive, bytes };
+  const misfits = comparable(slot.schema).filter(
+    (field) => field.role !== "option" && !fits(field, meant(disk, field), field.read(live)),
+  );
+  const wanted = wantedBytes(slot);
+  const canGrow = comparison.live.status === "stopped" || hotplugs(comparison, slot.slot);
+  const isGrowth = (field: DiskField): boolean =>
+    field.role === "size" && canGrow && written(disk, field) !== undefined && !!wanted && !!bytes && wanted > bytes;
+  const fixed = misfits.filter((field) => !isGrowth(field));
+  if (fixed.length === 0)
+    return { kind: "attach", drive, isReturned: true, ...(misfits.length > 0 && wanted && { growsTo: wanted }) };
+  const values = listed(fixed.map((field) => `${field.name} = ${renderValue(spelled(field, live))}`));
+  return refuse("its block does not fit that volume", `Write ${values}, and push that first. ${orEmpty}`);
+}
+
+function newVolume(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk): Attachment | Refusal {
   const { fields } = slot.schema;
-  const unknown = fields.find((field) => meant(disk, field) === UNKNOWN);
-  if (unknown) return refuse(`its ${unknown.name} cannot be evaluated`, "Pass any variable that is missing.");
   const source = fields.find((field) => field.role === "source" && meant(disk, field));
   if (source)
     return refuse(
       `tfpx attaches only empty disks, and this one has ${source.name}`,
       `Import the image in PVE, and run ${mention(tfpx("disk", "patch", comparison.guest.address))}.`,
-    );
-  if (slot.schema.isSorted && !isInOrder(comparison))
-    return refuse(
-      "the provider would expect its block elsewhere",
-      "Put the blocks in the order of their slots, with a new mount point last.",
     );
   const storage = disk.storage ?? fields.find(({ role }) => role === "placement")?.fallback;
   const bytes = wantedBytes(slot);
@@ -73,11 +97,25 @@ function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk
   if (!volume) return refuse("its block lacks a storage or a size", "Add them to the block.");
   const holder = [...comparison.disks.slots.values()].find((each) => (each.drive ?? each.inForce)?.volume === volume);
   if (holder) return refuse(`its volume is attached as ${holder.slot}`, "Detach it there first.");
-  const drive = withOptions({ volume, options: {} }, optionsOf(disk, fields));
+  return { kind: "attach", drive: { volume, options: {} } };
+}
+
+function attach(comparison: Comparison, slot: SlotComparison, disk: DeclaredDisk): Action | Refusal {
+  const [{ fields }, { detached }] = [slot.schema, slot];
+  const unknown = fields.find((field) => meant(disk, field) === UNKNOWN);
+  if (unknown) return refuse(`its ${unknown.name} cannot be evaluated`, "Pass any variable that is missing.");
+  if (slot.schema.isSorted && !isInOrder(comparison))
+    return refuse(
+      "the provider would expect its block elsewhere",
+      "Put the blocks in the order of their slots, with a new mount point last.",
+    );
+  const action = detached ? oldVolume(comparison, slot, disk, detached) : newVolume(comparison, slot, disk);
+  if (action.kind === "refusal") return action;
+  const drive = withOptions(action.drive, optionsOf(disk, fields));
   // A drive string has no quoting, so a comma would start another option.
-  if ([volume, ...Object.values(drive.options)].some((text) => /[,\n]/.test(text)))
+  if ([drive.volume, ...Object.values(drive.options)].some((text) => /[,\n]/.test(text)))
     return refuse("one of its arguments holds a comma", "Remove the comma.");
-  return { kind: "attach", drive };
+  return { ...action, drive };
 }
 
 function detach({ disks, guest: { address } }: Comparison, { slot }: SlotComparison): Action | Refusal {
@@ -89,7 +127,8 @@ function detach({ disks, guest: { address } }: Comparison, { slot }: SlotCompari
   ]);
 }
 
-function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Action | Refusal | undefined {
+function update(comparison: Comparison, slot: SlotComparison): Action | Refusal | undefined {
+  const [{ guest }, { vmid }] = [comparison, comparison.live];
   const { differences, configured, attached, live } = slot;
   if (!attached) return undefined;
   const own = differences.filter(({ side }) => side === "configuration");
@@ -101,7 +140,9 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
     differences.some(({ field, side }) => field === size && !["configuration", "state", "ignored"].includes(side)) ||
     (!!size && !!configured && meant(configured, size) === UNKNOWN);
   const isStale = differences.some(({ kind }) => kind === "stale");
-  if (!(grows || fields.length > 0 || isStale)) return undefined;
+  const move = moveFor(comparison, slot);
+  if (move?.kind === "refusal") return move;
+  if (!(move || grows || fields.length > 0 || isStale)) return undefined;
   if (isStale && isSizeOpen)
     return refuse(
       "a true note would make the plan shrink the disk",
@@ -118,7 +159,7 @@ function update({ live: { vmid }, guest }: Comparison, slot: SlotComparison): Ac
   const options = configured ? optionsOf(configured, fields) : {};
   if (Object.values(options).some((text) => text?.includes(",")))
     return refuse("one of its arguments holds a comma", "Remove the comma.");
-  return { kind: "update", grows, bytes: grows ? wantedBytes(slot) : attached.bytes, options };
+  return { kind: "update", move, grows, bytes: grows ? wantedBytes(slot) : attached.bytes, options };
 }
 
 /** What `disk push` does about a slot, or why it cannot. Undefined if it has nothing to do there. */
@@ -126,7 +167,7 @@ export function actionFor(comparison: Comparison, slot: SlotComparison): Action 
   const has = (...kinds: string[]): boolean =>
     slot.differences.some(({ kind, side }) => side === "configuration" && kinds.includes(kind));
   if (slot.readOnly) return undefined;
-  if (slot.configured && has("appended", "inserted")) return attach(comparison, slot, slot.configured);
+  if (slot.configured && has("appended", "inserted", "missing")) return attach(comparison, slot, slot.configured);
   if (has("dropped")) return detach(comparison, slot);
   return comparison.unknownReason ? undefined : update(comparison, slot);
 }

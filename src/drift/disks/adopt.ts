@@ -14,14 +14,16 @@ import type { Adoption, AdoptOptions, FieldKind, Fix } from "../engine.ts";
 import { followsCluster } from "../three-way.ts";
 import { argumentsFor, inStyleOf, sizeField, spelled, written } from "./attributes.ts";
 import { type Comparison, compare, compareDisks, type DiskComparison, type SlotComparison } from "./compare.ts";
+import { isStale } from "./differences.ts";
 import { type DiskEdits, type EditRequest, editDisks, type Recompare } from "./edit.ts";
-import { describeDifference, differencesIn, explainAll, type SlotDifference } from "./explain.ts";
+import { describeDifference, differencesIn, explainAll, type SlotDifference, waitsForNote } from "./explain.ts";
 import { drivesOf, plannedDiskFaults, recheckDisks } from "./recheck.ts";
 import { repairState } from "./state-repair.ts";
 
 /** Whether the configuration should follow the guest here. */
-function isAdoptable({ slot, side, kind }: SlotDifference, options: AdoptOptions): boolean {
-  if (options.stateOnly || kind === "occupied") return false;
+function isAdoptable(each: SlotDifference, options: AdoptOptions): boolean {
+  const { slot, side, kind } = each;
+  if (options.stateOnly || kind === "occupied" || kind === "argument" || waitsForNote(each)) return false;
   if (side === "foreign") return !!options.adoptsForeign && !!slot.attached && kindOf(slot.attached.drive) === "volume";
   return followsCluster(side, options.prefersCluster);
 }
@@ -73,7 +75,10 @@ function describe(request: EditRequest): string {
 function intentFor(comparison: Comparison, slots: readonly string[]): Intent {
   const first = comparison.slots.find(({ slot }) => slots.includes(slot));
   const path = first?.configured?.path ?? first?.stored?.path ?? [comparison.schemas.blocks[0] ?? ""];
-  return { address: comparison.guest.address, argument: formatPath(path), observed: drivesOf(comparison, slots) };
+  // The plan goes on showing a size whose note is stale.
+  const storage = first && isStale(first) ? first.schema.fields.filter(({ part }) => part === "storage") : [];
+  const argument = formatPath([...path, ...storage.map(({ name }) => name)]);
+  return { address: comparison.guest.address, argument, observed: drivesOf(comparison, slots) };
 }
 
 function fixOf(address: string, slot: string, action: string, at?: Span): Fix {

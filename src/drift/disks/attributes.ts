@@ -81,7 +81,10 @@ export function spelled(field: DiskField, attached: LiveDrive, given?: Plain): P
 /** The arguments of a new block: those that say what the disk is, and each that is not at the provider's default. */
 export function argumentsFor({ fields }: DiskSchema, attached: LiveDrive): Map<string, Plain> {
   const needed = fields.filter(
-    (field) => field.role !== "computed" && (field.isSpelled || !fits(field, field.fallback, field.read(attached))),
+    (field) =>
+      field.role !== "computed" &&
+      field.part !== "volume" &&
+      (field.isSpelled || !fits(field, field.fallback, field.read(attached))),
   );
   return new Map(needed.map((field) => [field.name, spelled(field, attached)]));
 }

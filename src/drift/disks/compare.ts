@@ -1,6 +1,7 @@
 import { attributesOf } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { diskLayoutOf, disksIn, separateDisk } from "../../providers/disks.ts";
+import { guestTypeOf } from "../../providers/registry.ts";
 import type { DeclaredDisk, DiskLayout, DiskSchema, LiveDrive } from "../../providers/schema.ts";
 import { isSlot, kindOf, notedSize, slotOrder } from "../../pve/drives.ts";
 import { remember, unique } from "../../support/collections.ts";
@@ -8,6 +9,8 @@ import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { LoadedModule, Observation } from "../engine.ts";
 import { fits, meant, sizeField, UNKNOWN, whyUncounted } from "./attributes.ts";
+import { cloudInitSlot } from "./cloud-init.ts";
+import { detachedFrom } from "./detached.ts";
 import { comparable, type DiskDifference, differencesOf, type SlotValues } from "./differences.ts";
 import { measureDisks, type Reading } from "./read.ts";
 import { type Shift, shiftedSlots } from "./shifts.ts";
@@ -26,6 +29,12 @@ export interface Comparison extends Reading {
   readonly unknownReason: string | undefined;
   readonly slots: readonly SlotComparison[];
   readonly shifts: readonly Shift[];
+}
+
+/** One difference in one slot of one guest. */
+export interface SlotDifference extends DiskDifference {
+  readonly comparison: Comparison;
+  readonly slot: SlotComparison;
 }
 
 /** LVM rounds a volume up to its extent, and ZFS to 1 MiB. */
@@ -74,8 +83,9 @@ function hasOwnResource(root: LoadedModule, { guest }: Reading, slot: string): b
 
 /** A difference that comes from a shift is nobody's change to that disk, so it is neither pushed nor adopted. */
 function withShifts(slots: readonly SlotComparison[], instance?: Instance): Pick<Comparison, "slots" | "shifts"> {
-  const isOpen = ({ side }: DiskDifference): boolean => ["cluster", "configuration", "conflict"].includes(side);
-  const open = slots.filter(({ differences }) => differences.some(isOpen));
+  const isOpen = ({ side, kind }: DiskDifference): boolean =>
+    kind !== "argument" && ["cluster", "configuration", "conflict"].includes(side);
+  const open = slots.filter(({ differences, isCloudInit }) => !isCloudInit && differences.some(isOpen));
   const describes = (now: DeclaredDisk, old: DeclaredDisk): boolean => {
     const schema = open.find(({ slot }) => slot === now.slot)?.schema;
     return !!schema && comparable(schema).every((field) => fits(field, meant(now, field), meant(old, field) ?? null));
@@ -99,16 +109,24 @@ export function compare(root: LoadedModule, reading: Reading, instance: Instance
   const unknownReason = (instance && whyUncounted(instance, schemas.blocks)) ?? whyUnknown(instance, written);
   const configured = unknownReason ? [] : written;
   const stored = storedDisks(reading, configured);
-  const facts = { vmid: reading.live.vmid, instance, configured: unknownReason ? undefined : configured };
+  const inheritsDisks = !!guestTypeOf(type)?.inherits?.(attributes) && written.length + stored.length === 0;
+  const facts = {
+    vmid: reading.live.vmid,
+    instance,
+    configured: unknownReason ? undefined : configured,
+    inheritsDisks,
+  };
   const names = unique([...disks.slots.keys(), ...[...configured, ...stored].map(({ slot }) => slot)]);
   const slots = names.sort(slotOrder).flatMap((slot): SlotComparison[] => {
     const schema = schemas.of(slot);
     if (!schema || hasOwnResource(root, reading, slot)) return [];
     const [inSlot, attached] = [(disk: DeclaredDisk): boolean => disk.slot === slot, attachedIn(reading, slot, schema)];
+    const block = configured.find(inSlot);
     const sides: SlotValues = {
       slot,
       schema,
-      configured: configured.find(inSlot),
+      configured: block,
+      detached: block && !attached ? detachedFrom(reading.detached, block, schema) : undefined,
       stored: stored.find(inSlot),
       live: disks.slots.get(slot),
       attached,
@@ -118,6 +136,9 @@ export function compare(root: LoadedModule, reading: Reading, instance: Instance
     const isData = attached || sides.configured?.kind === "volume" || sides.stored?.kind === "volume";
     return isData ? [{ ...sides, differences: differencesOf(sides, facts) }] : [];
   });
+  const drive = unknownReason ? undefined : cloudInitSlot(reading, evaluated, schemas.readOnly);
+  const cloudInit = drive && { ...drive, differences: differencesOf(drive, facts) };
+  if (cloudInit?.differences.length) slots.push(cloudInit);
   return { ...reading, instance, schemas, configured, unknownReason, ...withShifts(slots, instance) };
 }
 
@@ -153,7 +174,7 @@ export interface DiskComparison {
 }
 
 export async function compareDisks({ root, configs }: Observation): Promise<DiskComparison> {
-  const { readings, unread, warnings } = await measureDisks(await configs());
+  const { readings, unread, warnings } = await measureDisks(await configs(), root.configuration.deployment.directory);
   const comparisons = readings.flatMap((each) => compare(root, each, each.guest.instance) ?? []);
   return { root, comparisons, unread, warnings: [...warnings, ...pendingRestarts(comparisons)] };
 }

@@ -13,6 +13,7 @@ import type { LiveSlot } from "../../pve/guest-disks.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import { type ChangedSide, changedSide } from "../three-way.ts";
 import { fits, meant, UNKNOWN, written } from "./attributes.ts";
+import type { Detached } from "./detached.ts";
 
 /** One slot, in all four places. */
 export interface SlotValues {
@@ -21,9 +22,13 @@ export interface SlotValues {
   readonly configured?: DeclaredDisk | undefined;
   readonly stored?: DeclaredDisk | undefined;
   readonly live?: LiveSlot | undefined;
-  /** The live drive, unless it is a CD-ROM or cloud-init. */
+  /** The live drive, unless it is a CD-ROM, or cloud-init in a data disk's place. */
   readonly attached?: LiveDrive | undefined;
   readonly trueBytes?: number | undefined;
+  /** What tfpx detached from this slot, if the slot has a block and no volume. */
+  readonly detached?: Detached | undefined;
+  /** Its block says only where the drive is stored. */
+  readonly isCloudInit?: boolean;
   /** Why tfpx only reads this disk. */
   readonly readOnly: DiskLayout["readOnly"];
 }
@@ -32,7 +37,7 @@ export interface SlotValues {
 export type Side = Exclude<ChangedSide, "none"> | "note" | "unknown" | "foreign" | "ignored" | "shifted";
 
 export interface DiskDifference {
-  /** `behind`: only state differs. `spelling`: the same size in other words. `occupied`: a data disk meets a CD-ROM. */
+  /** `behind`: only state differs. `spelling`: the same in words that the provider does not read back. `occupied`: a data disk meets a CD-ROM. */
   readonly kind: DifferenceKind | "behind" | "spelling" | "occupied";
   readonly side: Side;
   readonly field?: DiskField;
@@ -43,6 +48,8 @@ interface GuestFacts {
   readonly instance: Instance | undefined;
   /** All its disk blocks, unless they could not be evaluated. */
   readonly configured: readonly DeclaredDisk[] | undefined;
+  /** A clone that declares no disk leaves all of them to its template. */
+  readonly inheritsDisks: boolean;
 }
 
 function ignores({ instance }: GuestFacts, { configured, schema }: SlotValues, field?: DiskField): boolean {
@@ -59,8 +66,8 @@ export function isForeign({ drive }: LiveDrive, vmid: number): boolean {
   return kindOf(drive) === "host" || (ownerOf(drive.volume) ?? vmid) !== vmid;
 }
 
-export function isStale({ attached }: SlotValues): boolean {
-  return !!attached && attached.bytes !== notedSize(attached.drive);
+export function isStale({ attached, isCloudInit }: SlotValues): boolean {
+  return !!attached && !isCloudInit && attached.bytes !== notedSize(attached.drive);
 }
 
 function sizeDifference(
@@ -90,6 +97,7 @@ function fieldDifference(
   const isStateLive = !!stored && (fits(field, kept, actual) || fits(field, kept, noted));
   const kind = field.role === "placement" ? "placement" : "option";
   if (wanted === UNKNOWN) return isStateLive || !stored ? undefined : { kind: "behind", side: "unknown", field };
+  if (field.mustBeWritten && wanted === undefined) return { kind: "spelling", side: "cluster", field };
   const configuredIsLive = fits(field, wanted, actual);
   const isRespelled = field.role === "size" && schema.hasTextSize && wanted !== undefined && actual !== null;
   if (configuredIsLive && isRespelled && ![actual, kept].includes(String(wanted)))
@@ -105,14 +113,29 @@ function fieldDifference(
   return to === undefined ? { kind, side: "unknown", field } : sizeDifference(sides, field, to, from ?? 0, side);
 }
 
+/** The cluster cannot contradict a label or a source, but the provider compares them with state. */
+function argumentDifference(
+  { stored }: SlotValues,
+  configured: DeclaredDisk,
+  field: DiskField,
+): DiskDifference | undefined {
+  const [wanted, kept] = [written(configured, field), stored?.values[field.name]];
+  const differs = !!wanted && wanted !== UNKNOWN && kept !== undefined && String(wanted) !== String(kept);
+  return differs ? { kind: "argument", side: "configuration", field } : undefined;
+}
+
 function sharedDifferences(
   sides: SlotValues,
   configured: DeclaredDisk,
   attached: LiveDrive,
   guest: GuestFacts,
 ): DiskDifference[] {
-  const fields = comparable(sides.schema).flatMap((field): DiskDifference[] => {
-    const difference = fieldDifference(sides, configured, attached, field);
+  const fields = sides.schema.fields.flatMap((field): DiskDifference[] => {
+    if (field.role === "computed") return [];
+    const difference =
+      field.role === "label" || field.role === "source"
+        ? argumentDifference(sides, configured, field)
+        : fieldDifference(sides, configured, attached, field);
     return difference ? [ignores(guest, sides, field) ? { ...difference, side: "ignored" } : difference] : [];
   });
   return sides.stored ? fields : [{ kind: "unrecorded", side: "state" }, ...fields];
@@ -128,11 +151,12 @@ function stateDifferences({ stored, attached, schema }: SlotValues): DiskDiffere
 }
 
 function presenceDifferences(sides: SlotValues, guest: GuestFacts): DiskDifference[] {
-  const { slot, configured, stored, live, attached } = sides;
-  if (!configured && slot === "rootfs") return [];
-  const isLive = !!attached && (!configured || kindOf(attached.drive) === "volume");
+  const { slot, configured, stored, live, attached, detached } = sides;
+  if (!configured && (slot === "rootfs" || guest.inheritsDisks)) return [];
+  const isLive = !!attached && (!configured || kindOf(attached.drive) !== "host");
   if (configured && attached && isLive) return sharedDifferences(sides, configured, attached, guest);
-  if (configured && live && !stored) return [{ kind: "occupied", side: "conflict" }];
+  const isReturning = !!detached && !live?.drive;
+  if (configured && live && !stored && !isReturning) return [{ kind: "occupied", side: "conflict" }];
   const side = changedSide({
     configuredIsLive: !!configured === isLive,
     configuredIsStored: !configured === !stored,
@@ -140,7 +164,11 @@ function presenceDifferences(sides: SlotValues, guest: GuestFacts): DiskDifferen
   });
   if (side === "none") return [];
   const isLast = guest.configured?.findLast(({ path }) => path[0] === configured?.path[0]) === configured;
-  if (configured) return [{ kind: stored ? "missing" : isLast ? "appended" : "inserted", side }];
+  // State still has a disk that tfpx detached if that run was interrupted or undone.
+  if (configured)
+    return [
+      { kind: stored ? "missing" : isLast ? "appended" : "inserted", side: isReturning ? "configuration" : side },
+    ];
   if (!attached) return [{ kind: "leftover", side }];
   return [{ kind: stored ? "dropped" : "undeclared", side: isForeign(attached, guest.vmid) ? "foreign" : side }];
 }

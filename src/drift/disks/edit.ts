@@ -159,7 +159,9 @@ export function editDisks(revision: Revision, requests: readonly EditRequest[], 
   };
   for (const own of roundsOf(requests)) round(own, (context, goals) => restructure(context, goals, recompare));
   const traced = requests.filter((request) => request.kind === "set" && !made.has(request));
-  if (traced.length > 0) round(traced, (context, goals) => rewrite(context, goals, { keepsPins: true }));
+  // As settings, several disks can be served by one operand, such as the number in `"${size}G"`.
+  const asTraced = (goal: DiskGoal): DiskGoal => Object.assign(goal, editsFor(goal).length > 0 && { isSetting: true });
+  if (traced.length > 0) round(traced, (context, goals) => rewrite(context, goals.map(asTraced), { keepsPins: true }));
   const after = revision.context.snapshot;
   const intents = changedArguments(before, after).map(({ address, argument = "" }) => {
     const value = after.get(address)?.get(argument) ?? NULL;

@@ -5,21 +5,19 @@ import type { Effect } from "../../providers/schema.ts";
 import { kindOf, notedSize, ownerOf } from "../../pve/drives.ts";
 import type { GuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
-import { type Advice, type CommandStep, command, cure, mention, nextStepOf, tfpx } from "../../support/cure.ts";
+import { type Advice, type CommandStep, cure, mention, nextStepOf, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { listed } from "../../support/text.ts";
 import { formatPath } from "../../terraform/attribute-path.ts";
 import type { LoadedModule } from "../engine.ts";
 import { actionFor } from "./actions.ts";
-import { fits, meant, sizeField, spelled, UNKNOWN } from "./attributes.ts";
-import { type Comparison, compare, type SlotComparison } from "./compare.ts";
+import { meant, spelled, UNKNOWN } from "./attributes.ts";
+import { type Comparison, compare, type SlotDifference } from "./compare.ts";
 import type { DiskDifference } from "./differences.ts";
+import { forecastOf } from "./forecast.ts";
+import { asksForMove } from "./moves.ts";
 
-/** One difference in one slot of one guest. */
-export interface SlotDifference extends DiskDifference {
-  readonly comparison: Comparison;
-  readonly slot: SlotComparison;
-}
+export type { SlotDifference };
 
 export function differencesIn(comparison: Comparison): SlotDifference[] {
   return comparison.slots.flatMap((slot) =>
@@ -40,6 +38,7 @@ const EFFECTS: Readonly<Record<Effect, string>> = {
   detach: "The next apply detaches the disk",
   "hidden-detach": "The plan does not show this, but a later apply detaches the disk unannounced",
   share: "The plan shows a new disk, but the apply attaches the next block's volume to both slots",
+  reslot: "The next apply takes the volume from the block's old slot to its new one",
   swap: "The plan shows an update in place, but the apply swaps in an empty disk",
   replace: "The next apply destroys the guest and its disks, and creates another",
 };
@@ -58,29 +57,6 @@ const PRESENCES: Readonly<Partial<Record<DiskDifference["kind"], string>>> = {
 
 const HARMLESS: ReadonlySet<Effect> = new Set(["nothing", "update", "restart", "attach", "grow", "move"]);
 
-/** The plan compares the configuration with the note, so a stale note hides a size that is too small. */
-function isHiddenByNote({ schema, configured, attached }: SlotComparison): boolean {
-  const size = sizeField(schema);
-  if (!size || !attached) return false;
-  return (
-    !configured || fits(size, meant(configured, size), size.read({ ...attached, bytes: notedSize(attached.drive) }))
-  );
-}
-
-/** Undefined if the configuration is not known well enough to say. */
-export function effectOf({ slot, kind, side, field }: SlotDifference): Effect | undefined {
-  if (side === "unknown") return undefined;
-  if (kind === "behind") return "nothing";
-  if ((kind === "stale" || kind === "smaller") && isHiddenByNote(slot)) return "unnoticed";
-  const asApplied = kind === "spelling" ? "stale" : kind === "occupied" ? "dropped" : kind;
-  if (slot.schema.isNeverRead && side === "cluster") return "unnoticed";
-  const replaces = field?.replaces && (kind === "placement" || kind === "option");
-  const effect = replaces ? "replace" : (slot.schema.effects[asApplied] ?? "nothing");
-  if (side !== "ignored") return effect;
-  // Such a provider detaches on any update, unless it detaches only when a disk block changes.
-  return effect === "hidden-detach" && slot.schema.isSorted ? effect : "nothing";
-}
-
 function shown(value: Plain | undefined): string {
   return value === UNKNOWN ? "unknown" : value === undefined ? "unset" : renderValue(value);
 }
@@ -89,13 +65,14 @@ function sizeText(bytes: number | undefined): string {
   return bytes === undefined ? "no size" : formatSize(bytes);
 }
 
-function describeField({ slot: { configured, stored, attached }, field }: SlotDifference): string {
+function describeField({ slot: { configured, stored, attached, isCloudInit }, field, kind }: SlotDifference): string {
   if (!field || !attached) return "";
   const parts = [
     ...(configured ? [`${shown(meant(configured, field))} in the configuration`] : []),
     ...(stored ? [`${shown(meant(stored, field))} in state`] : []),
   ];
-  return `${field.name} is ${parts.join(", ")} and ${shown(spelled(field, attached))} on the guest`;
+  if (kind === "argument") return `${field.name} is ${parts.join(" and ")}`;
+  return `${isCloudInit ? "the cloud-init drive's " : ""}${field.name} is ${parts.join(", ")} and ${shown(spelled(field, attached))} on the guest`;
 }
 
 function describeForeign({ slot: { attached } }: SlotDifference): string {
@@ -112,7 +89,8 @@ export function describeDifference(each: SlotDifference): string {
     const moves = each.comparison.shifts.map(({ from, to }) => `the block for ${from} is now at ${to}`);
     return `the slots shifted, and no volume moves along: ${listed(moves)}`;
   }
-  const { live, attached } = slot;
+  const { live, attached, detached } = slot;
+  if (detached && side === "configuration") return `it is declared again, and tfpx detached ${detached.volume} from it`;
   if (kind === "occupied")
     return `the configuration and the guest have different kinds of drive here (${live?.inForce?.volume})`;
   if (kind === "stale")
@@ -120,15 +98,23 @@ export function describeDifference(each: SlotDifference): string {
   return PRESENCES[kind] ?? describeField(each);
 }
 
+/**
+ * With a stale note, the true size in a block only adds a change to the plan. A push writes the block and then the note,
+ * so it settles both.
+ */
+export function waitsForNote({ slot, kind, side, field }: SlotDifference): boolean {
+  const isAboutSize = kind === "undeclared" || field?.role === "size";
+  return side === "cluster" && isAboutSize && slot.differences.some((each) => each.kind === "stale");
+}
+
 /** The `disk` command that settles a difference, if one does. */
-export function commandFor({ comparison, slot, kind, side }: SlotDifference): "push" | "patch" | undefined {
-  if (slot.readOnly || kind === "occupied") return undefined;
-  // A push first adopts a size that a stale note hides, so it settles both.
-  const isStale = slot.differences.some((each) => each.kind === "stale");
-  const hasGrown = slot.differences.some((each) => each.kind === "smaller" && each.side === "cluster");
-  if (isStale && hasGrown && (side === "note" || kind === "smaller")) return "push";
+export function commandFor(each: SlotDifference): "push" | "patch" | undefined {
+  const { comparison, slot, kind, side } = each;
+  if (slot.readOnly || kind === "occupied" || kind === "argument") return undefined;
+  const waits = (difference: DiskDifference): boolean => waitsForNote({ comparison, slot, ...difference });
+  if (side === "note" ? slot.differences.some(waits) : waits(each)) return "push";
   if (side === "cluster" || side === "state" || side === "conflict") return "patch";
-  const isForPush = side === "note" || (side === "configuration" && kind !== "placement");
+  const isForPush = side === "note" || (side === "configuration" && (kind !== "placement" || asksForMove(each)));
   return isForPush && (actionFor(comparison, slot)?.kind ?? "refusal") !== "refusal" ? "push" : undefined;
 }
 
@@ -138,23 +124,13 @@ export function cureOf(each: SlotDifference): CommandStep | undefined {
   return name && tfpx("disk", name, ...flags, each.comparison.guest.address);
 }
 
-/** tfpx moves no data. PVE does, and a patch then brings state up to date. */
-function moveInPve({ comparison: { live, guest }, slot: { slot, configured }, field }: SlotDifference): Advice {
-  const patch = tfpx("disk", "patch", guest.address);
-  const storage = configured?.storage;
-  if (!storage || !field || meant(configured, field) !== storage)
-    return `Move the disk in PVE, and then run ${mention(patch)}.`;
-  const isContainer = live.type === "lxc";
-  const move = command(...(isContainer ? ["pct", "move-volume"] : ["qm", "move-disk"]), `${live.vmid}`, slot, storage);
-  const first = isContainer ? "Stop the container, move" : "Move";
-  return cure`${first} the volume in PVE or with ${move} on ${live.node}, and then run ${patch}.`;
-}
-
 function curesOf(each: SlotDifference): Advice {
   const { comparison, slot, side, kind, field } = each;
   const { guest, unknownReason, shifts } = comparison;
   const patch = (flag: string): CommandStep => tfpx("disk", "patch", flag, guest.address);
   if (side === "ignored") return "`ignore_changes` covers it, so tfpx leaves it alone.";
+  if (kind === "argument")
+    return `If you do not want that, write the value that state has, or add ${formatPath(slot.configured?.path ?? [])}.${field?.name} to \`ignore_changes\`.`;
   if (side === "shifted")
     return [
       `Write each disk's slot in its element, so that ${listed(shifts.map(({ from }) => from))} can stay, and do not apply until then.`,
@@ -176,8 +152,15 @@ function curesOf(each: SlotDifference): Advice {
   const step = cureOf(each);
   if (step && side === "conflict")
     return ["Both sides changed. Correct the block.", cure`Or take the guest's value with ${step}.`];
+  if (step && kind === "spelling" && field && slot.attached)
+    return cure`Run ${step}, which writes ${field.name} = ${renderValue(spelled(field, slot.attached))}.`;
+  if (step && slot.detached) return cure`Run ${step}, which gives that volume back.`;
   if (step) return cure`Run ${step}.`;
-  if (kind === "placement") return moveInPve(each);
+  if (kind === "placement" && !asksForMove(each))
+    return [
+      cure`A volume keeps this for life. Take the guest's value with ${tfpx("disk", "patch", "--prefer", "cluster", guest.address)}.`,
+      `Or put another volume in this slot in PVE, and run ${mention(tfpx("disk", "patch", guest.address))}.`,
+    ];
   const action = actionFor(comparison, slot);
   return action?.kind === "refusal" ? action.cure : "Pass any variable that its block needs.";
 }
@@ -185,20 +168,22 @@ function curesOf(each: SlotDifference): Advice {
 /** `isTolerant` lets a deliberate change pass that an apply can carry out. */
 function explain(each: SlotDifference, isTolerant = false): Diagnostic {
   const { comparison, slot, side, kind } = each;
-  const effect = effectOf(each);
+  const { effect, alsoRestarts } = forecastOf(each) ?? {};
   const isHarmless = !!effect && (HARMLESS.has(effect) || (effect === "detach" && side === "configuration"));
   const isAccepted =
     side === "ignored" ||
+    kind === "argument" ||
     (side === "foreign" && (effect === "unnoticed" || effect === "nothing")) ||
     (isTolerant && side === "configuration" && isHarmless);
-  const message = `${slot.slot || "disk"}: ${describeDifference(each)}${effect ? `. ${EFFECTS[effect]}` : ""}`;
+  const forecast = effect ? `. ${EFFECTS[effect]}${alsoRestarts ? ", and restarts the guest" : ""}` : "";
+  const message = `${slot.slot || "disk"}: ${describeDifference(each)}${forecast}`;
   const code = `disk-${side === "foreign" || side === "shifted" ? side : kind}` as const;
   return (isAccepted ? warning : problem)(code, comparison.guest.address, message, curesOf(each));
 }
 
 /** What is ignored is worth a word only if it is still at risk. */
 export function explainAll(found: readonly SlotDifference[], isTolerant = false): Diagnostic[] {
-  const worthTelling = found.filter((each) => each.side !== "ignored" || effectOf(each) !== "nothing");
+  const worthTelling = found.filter((each) => each.side !== "ignored" || forecastOf(each)?.effect !== "nothing");
   return worthTelling.map((each) => explain(each, isTolerant));
 }
 
@@ -209,7 +194,8 @@ export function explainDisks(
   disks: GuestDisks,
 ): (Diagnostic & { slot: string })[] {
   const { live, guest } = located;
-  const comparison = live && compare(root, { ...located, live, disks, trueSizes: new Map() }, guest.instance);
-  const found = comparison ? differencesIn(comparison) : [];
+  const unmeasured = { current: {}, trueSizes: new Map(), detached: [] };
+  const comparison = live && compare(root, { ...located, live, disks, ...unmeasured }, guest.instance);
+  const found = comparison ? differencesIn(comparison).filter(({ kind }) => kind !== "argument") : [];
   return found.flatMap((each) => explainAll([each]).map((diagnostic) => ({ ...diagnostic, slot: each.slot.slot })));
 }

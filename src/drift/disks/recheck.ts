@@ -10,7 +10,7 @@ import type { JsonObject } from "../../terraform/state.ts";
 import { isAboutSettings } from "../settings/recheck.ts";
 import { fits, meant } from "./attributes.ts";
 import type { Comparison } from "./compare.ts";
-import { comparable, isForeign } from "./differences.ts";
+import { comparable, isForeign, isStale } from "./differences.ts";
 import { type Reading, readDisks } from "./read.ts";
 
 /** The guest's own data disks and those in `slots`. Others' disks come and go, and do not outdate a change. */
@@ -45,11 +45,18 @@ function faultsOf({ guest, disks, slots, live }: Comparison, after: JsonObject):
   const lacking = planned
     .filter(({ slot, kind }) => kind === "volume" && !disks.slots.get(slot)?.drive)
     .map(({ slot }) => `has ${slot || "a blank disk"}, which the guest lacks`);
-  const differing = slots.flatMap(({ slot, schema, attached, differences }) => {
+  const differing = slots.flatMap((sides) => {
+    const { slot, schema, attached, differences, isCloudInit } = sides;
     const disk = planned.find((each) => each.slot === slot);
-    if (!attached || disk?.kind === "other" || differences.some(({ side }) => side === "ignored")) return [];
-    if (!disk) return slot === "rootfs" || isForeign(attached, live.vmid) ? [] : [`lacks ${slot}, which the guest has`];
+    if (!attached || isCloudInit || disk?.kind === "other" || differences.some(({ side }) => side === "ignored"))
+      return [];
+    if (!disk)
+      return slot === "rootfs" || isForeign(attached, live.vmid) || isStale(sides)
+        ? []
+        : [`lacks ${slot}, which the guest has`];
+    // A stale note is reported by itself, and only a push cures it.
     return comparable(schema)
+      .filter((field) => !(field.role === "size" && isStale(sides)))
       .filter((field) => !fits(field, meant(disk, field), field.read(attached)))
       .map(({ name }) => `has another ${name} for ${slot} than the guest`);
   });

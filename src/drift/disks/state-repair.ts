@@ -5,6 +5,7 @@ import { type AttributePath, valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
 import type { ChangeDraft, StateDraft } from "../change.ts";
 import { entryFor, ownPath, topOf, UNKNOWN } from "./attributes.ts";
+import { cloudInitIn } from "./cloud-init.ts";
 import type { Comparison, SlotComparison } from "./compare.ts";
 
 function disksOf({ guest, disks }: Comparison, { values }: StateDraft): DeclaredDisk[] {
@@ -50,10 +51,13 @@ function addEntry(attributes: StateDraft, comparison: Comparison, slot: SlotComp
 function updateEntry(
   attributes: StateDraft,
   comparison: Comparison,
-  { slot, schema, differences }: SlotComparison,
+  { slot, schema, differences, isCloudInit }: SlotComparison,
   entry: JsonObject,
 ): void {
-  const { path = [] } = disksOf(comparison, attributes).find((disk) => disk.slot === slot) ?? {};
+  const { path = [] } =
+    (isCloudInit
+      ? cloudInitIn(comparison.guest.state.type, attributes.values, slot)
+      : disksOf(comparison, attributes).find((disk) => disk.slot === slot)) ?? {};
   const open = differences.flatMap(({ side, field }) => (field && side !== "state" ? [topOf(field)] : []));
   for (const field of schema.fields) {
     const name = topOf(field);

@@ -46,6 +46,12 @@ export const CONFIGURATION: Area = {
         "With Telmate 3, and with bpg before 0.54, blocks that are not sorted give a plan that is never empty. With Telmate 2.9, a block whose `slot` is not its position gets another device than it says.",
       cure: "Put the blocks in the order that the message gives. With Telmate 2.9, number the slots from 0.",
     },
+    "disk-format": {
+      title: "A Telmate `disk` block has no `format`.",
+      meaning:
+        "Telmate 3 reads the format back into state, and then plans to remove it again. No apply clears that change.",
+      cure: 'Write `format = "raw"` in the block, or the format that the volume has. `tfpx disk patch` writes it for you.',
+    },
     "stale-pin": {
       title: "A pin reaches no guest.",
       meaning:

@@ -33,7 +33,7 @@ export const DISKS: Area = {
     "disk-appended": {
       title: "The configuration has a new disk, after the existing ones.",
       meaning: "The guest does not have it yet. The message says what the next apply would do.",
-      cure: "Run `tfpx disk push` to attach a new volume to the guest.",
+      cure: "Run `tfpx disk push` to attach a new volume to the guest. If tfpx detached a volume from this slot, it attaches that one again, where an apply would attach an empty one.",
     },
     "disk-inserted": {
       title: "The configuration has a new disk, before an existing one.",
@@ -70,10 +70,10 @@ export const DISKS: Area = {
       cure: "Run `tfpx disk push`, which corrects `size=`. If the volume has outgrown its block, it first raises the size there.",
     },
     "disk-placement": {
-      title: "A disk is on another storage than the configuration says.",
+      title: "A disk is on another storage, or of another format or type, than the configuration says.",
       meaning:
         "The volume was moved on the cluster, or you changed its storage. The message says what the next apply would do.",
-      cure: "If the volume was moved, run `tfpx disk patch`. If you changed the block, run the command that the message gives.",
+      cure: "If the volume was moved, run `tfpx disk patch`. If you changed the storage or the format, `tfpx disk push` moves the volume. Where it cannot, the message says what to do.",
     },
     "disk-option": {
       title: "A disk's option, such as `discard` or `cache`, differs.",
@@ -81,9 +81,15 @@ export const DISKS: Area = {
       cure: "Run `tfpx disk patch` to adopt a change made on the cluster, or `tfpx disk push` to carry out your own.",
     },
     "disk-spelling": {
-      title: "A disk's size is right, but is not written as the provider reads it back.",
+      title: "A disk's size or format is right, but is not written as the provider reads it back.",
       meaning: "The plan can then show a change that no apply clears.",
       cure: "Run the command that the message gives.",
+    },
+    "disk-argument": {
+      title: "You changed an argument of a disk that PVE does not keep, such as the image that it was made from.",
+      meaning:
+        "The provider compares such an argument with state alone, so tfpx has nothing to push or to adopt. The message says what the next apply would do, which may be to replace the guest.",
+      cure: "If you do not want that, write the value that state has, or add the argument to `ignore_changes`.",
     },
     "disk-behind": {
       title: "Only state is out of date about a disk.",
@@ -109,8 +115,8 @@ export const DISKS: Area = {
     "sizes-unread": {
       title: "The true sizes of some volumes could not be read.",
       meaning:
-        "The storage did not list them, so a `size=` that is out of date would go unseen. The rest was compared.",
-      cure: "Grant the credentials `VM.Config.Disk` on the guest, or `Datastore.Allocate` on the storage. The role PVEAuditor has neither. If the storage did not answer, run tfpx again later.",
+        "The storage did not list them, or PVE could not read an image, so a `size=` that is out of date would go unseen. The rest was compared.",
+      cure: "Grant the credentials `VM.Config.Disk` on the guest, or `Datastore.Allocate` on the storage. The role PVEAuditor has neither. If the storage did not answer, run tfpx again later. Check an image that PVE cannot read on its node, since it may be damaged.",
     },
   },
 };

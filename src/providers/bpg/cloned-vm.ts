@@ -1,11 +1,11 @@
 // The two VM types on the plugin framework. tfpx follows their nodes, and writes no blocks for them.
 
 import { isObject } from "../../terraform/state.ts";
-import { caveat, sizeIn, textIn } from "../attributes.ts";
-import { sizeInGib, storage } from "../disk-fields.ts";
-import { block, list, local, text } from "../fields.ts";
+import { caveat, sameEffect, sizeIn, textIn } from "../attributes.ts";
+import { format, sizeInGib, storage } from "../disk-fields.ts";
+import { block, flag, list, local, text } from "../fields.ts";
 import { node, vmid } from "../guest-fields.ts";
-import type { DeclaredDisk, Disks, GuestSchema } from "../schema.ts";
+import type { DeclaredDisk, Disks, GuestSchema, Table } from "../schema.ts";
 import { CREATE_ONLY, REPLACE, TAGS } from "../values.ts";
 import { askingStoredNode, bothNames, common } from "./guest.ts";
 import { frameworkUpdates } from "./updates.ts";
@@ -24,11 +24,38 @@ const disks: Disks = {
     [configured, stored].some(({ disk }) => isObject(disk) && slot in disk)
       ? {
           blocks: ["disk"],
-          effects: { dropped: "unnoticed", appended: "attach", missing: "attach", smaller: "fail", larger: "grow" },
+          effects: {
+            ...sameEffect("update", "dropped", "unrecorded", "option"),
+            ...sameEffect("fail", "smaller", "placement"),
+            appended: "attach",
+            missing: "unnoticed",
+            larger: "grow",
+          },
+          fieldEffects: { file: "swap", format: "update" },
         }
       : undefined,
   readOnly: () =>
     caveat("tfpx changes no disks of a cloned_vm resource", "Edit its `disk` map by hand, and read the plan."),
+};
+
+/** It reads only what its map sets, and only where the drive has that option. */
+const IF_SET = { isComputed: true, isKeptIfAbsent: true };
+
+const disk: Table = {
+  datastore_id: storage(),
+  size_gb: sizeInGib(),
+  file: storage({ part: "volume", fromDrive: ({ drive }) => drive.volume }),
+  format: format(),
+  import_from: local(undefined, { role: "source" }),
+  media: local(),
+  aio: text("aio", { ...IF_SET, absent: "io_uring" }),
+  backup: flag("backup", { ...IF_SET, absent: true }),
+  cache: text("cache", { ...IF_SET, absent: "none" }),
+  discard: text("discard", { ...IF_SET, absent: "ignore" }),
+  iothread: flag("iothread", IF_SET),
+  replicate: flag("replicate", { ...IF_SET, absent: true }),
+  serial: text("serial", IF_SET),
+  ssd: flag("ssd", IF_SET),
 };
 
 const fields = {
@@ -56,11 +83,10 @@ export const clonedVm: GuestSchema = {
     ...fields,
     node_name: { ...node, ...REPLACE },
     clone: block({ source_vm_id: local(), source_node_name: local(), target_datastore: local() }, CREATE_ONLY),
-    disk: block({ datastore_id: storage(), size_gb: sizeInGib(), file: local(), media: local() }, { holdsDisks: true }),
+    disk: block(disk, { holdsDisks: true }),
   },
   leftOut: `${LEFT_OUT} started memory network delete clone.bandwidth_limit clone.full clone.pool_id clone.retries
-    clone.snapshot_name clone.target_format disk.aio disk.backup disk.cache disk.discard disk.format disk.import_from
-    disk.iothread disk.replicate disk.serial disk.ssd`,
+    clone.snapshot_name clone.target_format`,
   disks,
   storageArguments: /^clone\.target_datastore$/,
   clone: () => ({ vmid: "clone.source_vm_id", node: "clone.source_node_name", looksOn: "own-node" }),

@@ -2,6 +2,7 @@ import { familyOf, storageOf } from "../../pve/drives.ts";
 import { mention, tfpx } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
 import { looksSecret } from "../../terraform/secrets.ts";
+import type { Json } from "../../terraform/state.ts";
 import { caveat, type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, mountPath, rootStorage, sizeInGib, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, isEmpty, list, local, number, text } from "../fields.ts";
@@ -34,7 +35,7 @@ import { containerUpdates } from "./updates.ts";
 const NEW_DISKS_SINCE = "0.93.0";
 
 const volumeId = computed(({ drive }) => drive.volume, { since: NEW_DISKS_SINCE });
-const ROOT_OPTION = { since: "0.82.0", role: "unchecked" } as const;
+const ROOT_OPTION = { since: "0.82.0" };
 const REPLACES_IF_NEW = { ...REPLACE, before: { [NEW_DISKS_SINCE]: RESTART } };
 const template = flag("template", { default: false, ...REPLACE });
 
@@ -90,6 +91,16 @@ function mapped(index: number, parse: (word: string) => string | number = Number
   return derived(({ key }) => parse(key.trim().split(/\s+/)[index] ?? ""), { isSpelled: true });
 }
 
+/** Not `STORAGE` alone, nor `STORAGE:GIB`. */
+function namesVolume(source: Json | undefined): boolean {
+  return /:(?![\d.]+$)/.test(String(source));
+}
+
+function isSameSource(one: Json, other: Json): boolean {
+  const isWhole = namesVolume(one) && namesVolume(other);
+  return isWhole ? one === other : String(one).split(":")[0] === String(other).split(":")[0];
+}
+
 const fields: Table = {
   node_name: { ...node, ...REPLACE },
   vm_id: vmid,
@@ -138,7 +149,7 @@ const fields: Table = {
       acl: flag("acl", ROOT_OPTION),
       quota: flag("quota", ROOT_OPTION),
       replicate: flag("replicate", ROOT_OPTION),
-      mount_options: list("mountoptions", { ...ROOT_OPTION, ...RESTART }),
+      mount_options: list("mountoptions", { ...ROOT_OPTION, ...RESTART, isUnreadIfUnset: true }),
     },
     { holdsDisks: true },
   ),
@@ -147,9 +158,9 @@ const fields: Table = {
     {
       // The block names a storage or a volume, and state the volume.
       volume: storage({
-        type: { ...TEXT, agrees: (one, other) => String(one).split(":")[0] === String(other).split(":")[0] },
+        type: { ...TEXT, agrees: isSameSource },
         fromDrive: ({ drive }) => drive.volume,
-        spell: ({ drive }, given) => (/:\D/.test(String(given)) ? drive.volume : (storageOf(drive.volume) ?? "")),
+        spell: ({ drive }, given) => (namesVolume(given) ? drive.volume : (storageOf(drive.volume) ?? "")),
         ...REPLACES_IF_NEW,
       }),
       size: sizeWithUnit({ ...AS_NOTED, ...REPLACES_IF_NEW }),
@@ -242,7 +253,7 @@ function mountPoint({ path, values }: Element, index: number): DeclaredDisk {
     values,
     storage: source && !isHost ? (storageOf(source) ?? source) : undefined,
     bytes: sizeIn(values.size),
-    volume: [source, textIn(values.path_in_datastore)].find((each) => each && storageOf(each)),
+    volume: [source, textIn(values.path_in_datastore)].find((each) => each && !isHost && namesVolume(each)),
     mountPath: textIn(values.path),
   };
 }
@@ -257,7 +268,11 @@ const disks: Disks = {
     if (slot === "rootfs") {
       const sizes = { smaller: "fail", larger: "grow", stale: "fail" } as const;
       const effects = isOld ? sameEffect("replace", "smaller", "larger", "stale") : sizes;
-      return { blocks: ["disk"], effects: { ...effects, placement: "replace" } };
+      return {
+        blocks: ["disk"],
+        effects: { ...effects, placement: "replace", option: "update" },
+        restarts: (_, field) => field?.key === "mountoptions",
+      };
     }
     const hasMounts = [...live.slots.values()].some((each) => each.drive && familyOf(each.slot) === "mp");
     const [isClone, effect] = [hasBlock(stored, "clone"), isOld ? "restart" : "replace"] as const;
@@ -266,11 +281,12 @@ const disks: Disks = {
       isSorted: true,
       hasTextSize: true,
       effects: {
-        ...sameEffect(effect, "dropped", "unrecorded", "appended", "inserted", "leftover"),
+        ...sameEffect(effect, "dropped", "appended", "inserted", "leftover"),
         ...sameEffect(effect, "smaller", "larger", "placement", "stale"),
         option: "restart",
         // A refresh neither starts the list of a clone's mount points nor empties that of any other container.
         undeclared: isClone && !hasBlock(stored, "mount_point") ? "unnoticed" : effect,
+        unrecorded: isClone && !hasBlock(stored, "mount_point") ? effect : "nothing",
         missing: !isClone && !hasMounts ? "unnoticed" : effect,
       },
     };

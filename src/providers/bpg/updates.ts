@@ -25,7 +25,7 @@ const POWERS_OFF_IN = "0.111.1";
 const ON_OFF = [true, false] as const;
 
 /** To bpg, `1` means every feature, where to PVE it means three. */
-function expectsHotplug({ after, version }: Update, feature: string): boolean {
+function expectsHotplug({ after, version }: Pick<Update, "after" | "version">, feature: string): boolean {
   return !isBefore(version, HOTPLUGS_SINCE) && (after.hotplug === "1" || hotplugs(textIn(after.hotplug), feature));
 }
 
@@ -38,10 +38,19 @@ function isHotPlugged(update: Update, edit: Edit): boolean {
   return isCount(edit) && expectsHotplug(update, "cpu") && editsUnder(update, "cpu").every(isCount);
 }
 
+/** Before this, any change of a disk restarts the VM. */
+export const COMPARES_DISKS_SINCE = "0.66.2";
+/** These restart it, where PVE leaves the other options pending. */
+export const RESTARTING_DISK_OPTIONS = ["aio", "queues"];
+
+export function restartsToGrow(update: Pick<Update, "after" | "version">): boolean {
+  return !isBefore(update.version, "0.99.0") && !expectsHotplug(update, "disk");
+}
+
 /** A change of any disk makes it compare all of them with the guest's. */
 function diskRestarts(update: Update): Reason[] {
   const [{ after, withPending, version }, edits] = [update, editsUnder(update, "disk")];
-  if (edits.length === 0 || isBefore(version, "0.66.2")) return edits.map(because);
+  if (edits.length === 0 || isBefore(version, COMPARES_DISKS_SINCE)) return edits.map(because);
   const unknown = edits.filter(
     (edit) => edit.isUnknown && (edit.path.length < 3 || isUnder(edit, "disk.aio disk.queues")),
   );
@@ -49,7 +58,7 @@ function diskRestarts(update: Update): Reason[] {
     const slot = textIn(values.interface) ?? "";
     if (!withPending[slot]) return [];
     const { options } = parseDrive(withPending[slot]);
-    const differing = ["aio", "queues"].filter(
+    const differing = RESTARTING_DISK_OPTIONS.filter(
       (name) => values[name] !== undefined && textIn(values[name] || "") !== options[name],
     );
     return differing.map((name) => ({
@@ -58,7 +67,7 @@ function diskRestarts(update: Update): Reason[] {
         options[name] || name !== "aio" ? undefined : "the guest's drive lacks it, and any change of a disk writes it",
     }));
   });
-  const grown = isBefore(version, "0.99.0") || expectsHotplug(update, "disk") ? [] : keptDiskEdits(update, "size");
+  const grown = restartsToGrow(update) ? keptDiskEdits(update, "size") : [];
   const remark = "grows, and hotplug lacks disk";
   return [...unknown.map(because), ...known, ...grown.map((each) => ({ ...each, remark }))];
 }

@@ -4,11 +4,22 @@ import { byteOrder } from "../../support/text.ts";
 import { type Element, elementsAt, hasBlock, sameEffect, sizeIn, textIn, unsorted } from "../attributes.ts";
 import { format, label, nameOf, sizeInGib, storage } from "../disk-fields.ts";
 import { block, derived, devices, flag, integer, local, text } from "../fields.ts";
-import type { Block, DeclaredDisk, DiskHazards, DiskSchema, Disks, Effect, ImportContext, Table } from "../schema.ts";
+import type {
+  Block,
+  DeclaredDisk,
+  DiskContext,
+  DiskHazards,
+  DiskSchema,
+  Disks,
+  Effect,
+  ImportContext,
+  Table,
+} from "../schema.ts";
 import { isOnBus } from "../settings.ts";
 import { REPLACE, RESTART } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 import { fileAtCreation, onlyDisk, readOnly } from "./guest.ts";
+import { COMPARES_DISKS_SINCE, RESTARTING_DISK_OPTIONS, restartsToGrow } from "./updates.ts";
 
 /** From here on, an update of any disk detaches those that have no block. */
 const DETACHES_SINCE = "0.97.0";
@@ -28,6 +39,7 @@ const disk: Table = {
     fromDrive: ({ drive }) => drive.volume.slice(0, Math.max(drive.volume.indexOf(":"), 0)),
   },
   path_in_datastore: storage({
+    part: "volume",
     isSpelled: false,
     fromDrive: ({ drive }) => nameOf(drive.volume),
     read: ({ config, key }) => (kindOf(config.drive(key)) === "host" ? nameOf(config.drive(key).volume) : undefined),
@@ -116,10 +128,9 @@ function diskEffects(version: Version): DiskSchema["effects"] {
   const before = (other: string): boolean => isBefore(version, other);
   const common: DiskSchema["effects"] = {
     placement: "move",
-    option: "restart",
-    ...(before("0.66.2")
-      ? { smaller: "recur", larger: "restart", stale: "restart" }
-      : { smaller: "fail", larger: "grow", stale: "update" }),
+    ...(before(COMPARES_DISKS_SINCE)
+      ? { option: "restart", smaller: "recur", larger: "restart", stale: "restart" }
+      : { option: "update", smaller: "fail", larger: "grow", stale: "update" }),
   };
   if (before("0.58.1")) {
     const counts = sameEffect("replace", "dropped", "unrecorded", "appended", "inserted", "missing", "leftover");
@@ -137,16 +148,49 @@ function diskEffects(version: Version): DiskSchema["effects"] {
   };
 }
 
-function firmwareEffects(replaces: boolean, isClone: boolean): DiskSchema["effects"] {
-  const unless = (effect: Effect): Effect => (replaces ? "replace" : effect);
+function diskRestarts({ version, configured, stored, live }: DiskContext): DiskSchema["restarts"] {
+  // Any change of a disk writes `aio` to each drive that has a block.
+  const lacksAio = elementsAt(configured, ["disk"]).some(({ values }) => {
+    const { drive } = live.slots.get(textIn(values.interface) ?? "") ?? {};
+    return !!drive && !drive.options.aio;
+  });
+  const after = { hotplug: configured.hotplug ?? stored.hotplug ?? null };
+  return (kind, field) =>
+    configured.reboot_after_update !== false &&
+    (lacksAio ||
+      RESTARTING_DISK_OPTIONS.includes(field?.key ?? "") ||
+      (kind === "larger" && restartsToGrow({ after, version })));
+}
+
+function diskSchema(resource: DiskContext): Omit<DiskSchema, "fields"> {
   return {
-    undeclared: isClone ? "unnoticed" : unless("update"),
-    dropped: unless("update"),
-    unrecorded: unless("swap"),
-    appended: unless("restart"),
-    missing: "unnoticed",
-    leftover: unless("update"),
-    placement: "move",
+    blocks: ["disk"],
+    effects: diskEffects(resource.version),
+    // It converts no volume, and the plan hides a change of the path alone.
+    fieldEffects: { file_format: "recur", path_in_datastore: "unnoticed", file_id: "replace" },
+    restarts: diskRestarts(resource),
+    keepsVolumeByPosition: !isBefore(resource.version, DETACHES_SINCE),
+  };
+}
+
+/** A refresh reads these from any VM but a clone. The provider takes a TPM off a VM, but never an EFI disk. */
+function firmwareSchema(slot: string, { version, stored }: DiskContext): Omit<DiskSchema, "fields"> {
+  const isEfi = slot === "efidisk0";
+  const isClone = hasBlock(stored, "clone");
+  const unless = (effect: Effect): Effect => (isBefore(version, isEfi ? "0.97.1" : "0.91.0") ? "replace" : effect);
+  const removal = unless(isEfi ? (isClone ? "update" : "recur") : "detach");
+  return {
+    blocks: [isEfi ? "efi_disk" : "tpm_state"],
+    effects: {
+      undeclared: isClone ? "unnoticed" : removal,
+      dropped: removal,
+      unrecorded: isClone ? unless("swap") : "nothing",
+      appended: unless("restart"),
+      missing: "unnoticed",
+      leftover: unless("update"),
+      placement: "move",
+    },
+    fieldEffects: { file_format: "swap", pre_enrolled_keys: "swap" },
   };
 }
 
@@ -169,11 +213,8 @@ export const disks: Disks = {
     ...onlyDisk(attributes, "efi_disk", "efidisk0"),
     ...onlyDisk(attributes, "tpm_state", "tpmstate0"),
   ],
-  schemaOf(slot, { version, stored }): ReturnType<Disks["schemaOf"]> {
-    if (slot !== "efidisk0" && slot !== "tpmstate0") return { blocks: ["disk"], effects: diskEffects(version) };
-    const [name, inPlaceSince] = slot === "efidisk0" ? ["efi_disk", "0.97.1"] : ["tpm_state", "0.91.0"];
-    return { blocks: [name], effects: firmwareEffects(isBefore(version, inPlaceSince), hasBlock(stored, "clone")) };
-  },
+  schemaOf: (slot, resource) =>
+    /^(efidisk|tpmstate)/.test(slot) ? firmwareSchema(slot, resource) : diskSchema(resource),
   hazards(slot, version, changes): DiskHazards {
     if (!isOnBus(slot)) return { reallocates: changes(slot === "efidisk0" ? "efi_disk" : "tpm_state") };
     if (!changes("disk")) return {};
@@ -186,5 +227,11 @@ export const disks: Disks = {
           byteOrder,
         )
       : undefined,
+  cloudInit: {
+    blockIn: (attributes) => elementsAt(attributes, ["initialization"])[0],
+    argument: "datastore_id",
+    default: "local-lvm",
+    effect: "restart",
+  },
   readOnly,
 };

@@ -1,10 +1,10 @@
 import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
-import { caveat, elementsAt, hasBlock, textIn } from "../attributes.ts";
+import { caveat, elementsAt, hasBlock, isSet, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, local, sameNamed, text } from "../fields.ts";
 import { isStarted, node, POWER, pool, vmid } from "../guest-fields.ts";
 import type { Block, Disks, Field, GuestSchema, Table, WritableType } from "../schema.ts";
-import { CREATE_ONLY, LINES, MAC, OPTIONS, TAGS, WORDS } from "../values.ts";
+import { CREATE_ONLY, FLAG, LINES, MAC, OPTIONS, TAGS, TEXT, WORDS } from "../values.ts";
 import { isBefore } from "../version.ts";
 import { common, declaredDisk, disksBySlot, EFFECTS, haFields, onlyDisk, readOnly, tags, uses } from "./guest.ts";
 import { lxcGuestUpdates, lxcUpdates } from "./updates.ts";
@@ -20,7 +20,7 @@ const mount: Table = {
   storage: storage(),
   mp: mountPath,
   // Without the volume in an imported block, an update would put a blank one in its place.
-  volume: computed(({ drive }) => drive.volume, { isSpelled: true }),
+  volume: storage({ part: "volume", fromDrive: ({ drive }) => drive.volume }),
   size: sizeWithUnit(AS_NOTED),
   ...sameNamed(flag, "acl backup quota replicate shared"),
   file: computed(({ drive }) => nameOf(drive.volume)),
@@ -88,10 +88,10 @@ const fields: Table = {
   rootfs: device(
     "rootfs",
     {
-      storage: rootStorage(CREATE_ONLY),
+      storage: rootStorage({ ...CREATE_ONLY, isNeverRead: true }),
       size: sizeWithUnit({ ...AS_NOTED, absent: "0G" }),
       volume: computed(({ drive }) => drive.volume),
-      ...sameNamed((key) => flag(key, { role: "unchecked" }), "acl quota replicate ro shared"),
+      ...sameNamed((key) => flag(key, { isKeptIfAbsent: true }), "acl quota replicate ro shared"),
     },
     { holdsDisks: true },
   ),
@@ -114,12 +114,13 @@ const disks: Disks = {
       declaredDisk(each, `mp${textIn(each.values.slot) ?? index}`),
     ),
   ],
-  schemaOf(slot, { stored, live }): ReturnType<Disks["schemaOf"]> {
-    const sizes = { smaller: "recur", larger: "grow", stale: "recur" } as const;
+  schemaOf(slot, { configured, stored, live }): ReturnType<Disks["schemaOf"]> {
+    const sizes = { smaller: "recur", larger: "grow", stale: "recur", option: "update" } as const;
     if (slot === "rootfs")
       return { blocks: ["rootfs"], hasTextSize: true, effects: { ...sizes, placement: "replace" } };
     const mounts = [...live.slots.values()].flatMap((each) => (familyOf(each.slot) === "mp" && each.drive) || []);
     const option = unknownOption(mount, mounts);
+    const own = disks.read(configured).find((each) => each.slot === slot);
     return {
       blocks: ["mountpoint"],
       isSorted: true,
@@ -127,9 +128,14 @@ const disks: Disks = {
       effects: {
         ...EFFECTS,
         ...sizes,
+        // Its request to move a volume lacks a parameter, and it overlooks the error.
+        placement: "recur",
         unrecorded: "swap",
         undeclared: hasBlock(stored, "mountpoint") ? "detach" : "unnoticed",
       },
+      // It never sends `backup=1`.
+      fieldEffects: { volume: "detach", ...(isSet(own?.values.backup) && { backup: "recur" }) },
+      keepsVolumeByPosition: true,
       readOnly: option
         ? caveat(
             `a mount point has the option ${option}, so every plan fails once state has a mountpoint block`,
@@ -162,10 +168,44 @@ export const lxc: WritableType = {
   oldest: "2.9.14",
 };
 
-const volume = { storage: storage(), size: sizeWithUnit() };
-const slotBlock = block({ data: block(volume) });
-const MOUNT_OPTIONS = `acl backup guest_path quota read_only replicate option_discard option_lazy_time option_no_atime
-  option_no_device option_no_exec option_no_suid`.split(/\s+/);
+/** One word in a mount point's `mountoptions`. */
+function mountOption(word: string): Field {
+  return flag("mountoptions", { type: { ...FLAG, parse: (words) => words.split(";").includes(word) } });
+}
+
+const volume: Table = {
+  storage: storage(),
+  size: sizeWithUnit(),
+  acl: text("acl", { default: "default", type: { ...TEXT, parse: (value) => String(FLAG.parse(value)) } }),
+  quota: flag("quota"),
+};
+
+const rootMount: Table = {
+  ...volume,
+  replicate: flag("replicate", { absent: true }),
+  options: block({
+    discard: mountOption("discard"),
+    lazy_time: mountOption("lazytime"),
+    no_atime: mountOption("noatime"),
+    no_suid: mountOption("nosuid"),
+  }),
+};
+
+const dataMount: Table = {
+  ...volume,
+  guest_path: mountPath,
+  backup: flag("backup", { default: true, absent: false }),
+  read_only: flag("ro"),
+  replicate: flag("replicate", { default: true }),
+  option_discard: mountOption("discard"),
+  option_lazy_time: mountOption("lazytime"),
+  option_no_atime: mountOption("noatime"),
+  option_no_device: mountOption("nodev"),
+  option_no_exec: mountOption("noexec"),
+  option_no_suid: mountOption("nosuid"),
+};
+
+const slotBlock = block({ data: block(dataMount) });
 
 /** tfpx follows its node, and writes no blocks for it. */
 export const lxcGuest: GuestSchema = {
@@ -182,8 +222,8 @@ export const lxcGuest: GuestSchema = {
     pool,
     memory: integer("memory"),
     swap: integer("swap"),
-    root_mount: block(volume, { holdsDisks: true }),
-    mount: block({ ...volume, slot: local(), type: local() }, { holdsDisks: true }),
+    root_mount: block(rootMount, { holdsDisks: true }),
+    mount: block({ ...dataMount, slot: local(), type: local() }, { holdsDisks: true }),
     mounts: block(Object.fromEntries(Array.from({ length: 256 }, (_, index) => [`mp${index}`, slotBlock])), {
       holdsDisks: true,
     }),
@@ -197,8 +237,7 @@ export const lxcGuest: GuestSchema = {
     automatic_reboot_severity: local("error"),
   },
   leftOut: `id os cpu_architecture reboot_required timeouts power_state privileged unprivileged start_at_node_boot cpu dns
-    features network networks startup_shutdown root_mount.acl root_mount.options root_mount.quota root_mount.replicate
-    mount.host_path mounts.mp0.bind ${MOUNT_OPTIONS.map((name) => `mount.${name} mounts.mp0.data.${name}`).join(" ")}`,
+    features network networks startup_shutdown mount.host_path mounts.mp0.bind`,
   disks: {
     read: (attributes) => [
       ...onlyDisk(attributes, "root_mount", "rootfs"),
@@ -209,7 +248,10 @@ export const lxcGuest: GuestSchema = {
     ],
     schemaOf: (slot, resource) =>
       slot === "rootfs"
-        ? { blocks: ["root_mount"], effects: { smaller: "recur", larger: "grow", placement: "move" } }
+        ? {
+            blocks: ["root_mount"],
+            effects: { smaller: "recur", larger: "grow", placement: "move", option: "restart" },
+          }
         : { blocks: uses(resource, "mount", "mounts") ? ["mount"] : ["mounts", slot, "data"], effects: EFFECTS },
     hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "always", swapsIfLarger: true } : {}),
     readOnly: () =>

@@ -15,7 +15,7 @@ import {
   type Update,
   type UpdateRules,
 } from "../updates.ts";
-import { isBefore } from "../version.ts";
+import { isBefore, type Version } from "../version.ts";
 import { pendingAfterWrite, VERBATIM } from "./vm-writes.ts";
 
 const FLAG = "automatic_reboot";
@@ -62,6 +62,11 @@ function vmPower(update: Update): Pick<Conduct, "stops" | "starts"> {
   return unset ? { stops: [], starts: [{ setting: "any update" }] } : powerBy(update, argument, RUNNING_STOPPED, true);
 }
 
+/** This one release drops its error about the flag for cloud-init, and reads the flag inverted for what is pending. */
+export function overlooksFlag(version: Version): boolean {
+  return !isBefore(version, "3.0.2-rc08") && isBefore(version, "3.0.2-rc09");
+}
+
 function vmConduct(update: Update): Conduct {
   const { version, after } = update;
   const upgrade = after.ciupgrade === false ? [] : editsUnder(update, "ciupgrade");
@@ -79,9 +84,7 @@ function vmConduct(update: Update): Conduct {
   const { restarts, withheld } = restartsUnless(update, FLAG, [...reasons, ...efiMoves]);
   const { stops, starts } = vmPower(update);
   const power = { stops: [...stops, ...stoppedByHa(update)], starts };
-  // This one release drops its error about the flag for cloud-init, and reads the flag inverted for what is pending.
-  const overlooksFlag = withheld && !isBefore(version, "3.0.2-rc08") && isBefore(version, "3.0.2-rc09");
-  return overlooksFlag
+  return withheld && overlooksFlag(version)
     ? { ...power, restarts: reasons, withheld: { ...withheld, reasons: efiMoves } }
     : { ...power, restarts, withheld };
 }

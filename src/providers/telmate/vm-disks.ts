@@ -1,14 +1,27 @@
 // Telmate has three ways to write a VM's disks: numbered `disk` blocks in 2.9, and from 3.0 `disks` or listed `disk` blocks.
 import { familyOf, isSlot, kindOf, numberOf, slotOrder, storageOf } from "../../pve/drives.ts";
+import { isHotPlugged } from "../../pve/hotplug.ts";
 import type { JsonObject } from "../../terraform/state.ts";
 import { type Element, elementsAt, isSet, sameEffect, textIn, unsorted } from "../attributes.ts";
 import { computed, format, label, nameOf, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, local, number, sameNamed, text } from "../fields.ts";
-import type { Block, DeclaredDisk, DiskHazards, DiskOrderFault, DiskSchema, Disks, Field, Table } from "../schema.ts";
+import type {
+  Block,
+  DeclaredDisk,
+  DiskContext,
+  DiskHazards,
+  DiskOrderFault,
+  DiskSchema,
+  Disks,
+  Field,
+  Table,
+} from "../schema.ts";
 import { isOnBus } from "../settings.ts";
 import { CREATE_ONLY, FLAG, REPLACE, RESTART } from "../values.ts";
 import { isBefore, type Version } from "../version.ts";
 import { declaredDisk, disksBySlot, EFFECTS, onlyDisk, readOnly, uses } from "./guest.ts";
+import { overlooksFlag } from "./updates.ts";
+import { droppedOptions } from "./vm-writes.ts";
 
 const LISTED_SINCE = "3.0.1-rc2";
 const IGNORES_SINCE = "3.0.1-rc9";
@@ -49,6 +62,9 @@ function diskNumber(prefix: string): Field {
 const place = { storage: storage(), size: sizeWithUnit({ absent: "0T", change: "in-place" }) };
 const numbers = { id: diskNumber("vm"), linked_disk_id: diskNumber("base") };
 
+/** In these blocks it is sent, and then read back as unset. */
+const wwn = text("wwn", { role: "label" });
+
 /** The block for a slot, with one block inside that says what it holds. It lacks the options that its bus lacks. */
 function slotFields(bus: string): Table {
   const own = Object.fromEntries(
@@ -61,7 +77,7 @@ function slotFields(bus: string): Table {
   return {
     cdrom: holding("cdrom", { iso: volume((id) => storageOf(id) && id), passthrough: volume((id) => id === "cdrom") }),
     ...(bus !== "virtio" && { cloudinit: holding("cloudinit", { storage: storage() }) }),
-    disk: holding("volume", { ...place, format: format({ default: "raw" }), ...own, ...numbers }),
+    disk: holding("volume", { ...place, format: format({ default: "raw" }), ...own, wwn, ...numbers }),
     passthrough: holding("host", { file: volume(String), size: local(), ...own }),
     ignore: local(undefined, { since: IGNORES_SINCE }),
   };
@@ -80,7 +96,7 @@ const listed: Table = {
   slot: label(({ slot }) => slot),
   type: label(() => "disk"),
   ...place,
-  format: format({ isSpelled: true }),
+  format: format({ isSpelled: true, mustBeWritten: true }),
   ...options,
   ...numbers,
   disk_file: computed(() => ""),
@@ -183,12 +199,32 @@ function listedDisk(element: Element, index: number): DeclaredDisk {
   return declaredDisk(element, textIn(slot) ?? "", (textIn(type) ?? "disk") === "disk" && !isSet(passthrough));
 }
 
+function busesIn(attributes: JsonObject): Element[] {
+  return Object.keys(SLOTS_ON).flatMap((bus) => elementsAt(attributes, ["disks", bus]));
+}
+
+function cloudInitBlock(attributes: JsonObject): Element | undefined {
+  const [nested] = busesIn(attributes).flatMap(({ values, path }) =>
+    Object.keys(values).flatMap((slot) => elementsAt(values, [slot, "cloudinit"], path)),
+  );
+  return nested ?? elementsAt(attributes, ["disk"]).find(({ values }) => values.type === "cloudinit");
+}
+
+/** From version 3, it restarts the VM for whatever PVE leaves pending. */
+function restartsOf(slot: string, { version, configured, live }: DiskContext): DiskSchema["restarts"] {
+  const isForbidden = configured.automatic_reboot === false && !overlooksFlag(version);
+  const { inForce } = live.slots.get(slot) ?? {};
+  return (_, field) => {
+    const options = inForce && [field?.key ?? "", ...droppedOptions(inForce)];
+    if (isHotPlugged({ hotplug: live.hotplugsDisks ? "disk" : "0" }, { key: slot, options })) return false;
+    return isForbidden ? configured.automatic_reboot_severity !== "warning" && "fail" : true;
+  };
+}
+
 export const disks: Disks = {
   read: (attributes) => [
     ...elementsAt(attributes, ["disk"]).map(listedDisk),
-    ...Object.keys(SLOTS_ON)
-      .flatMap((bus) => elementsAt(attributes, ["disks", bus]))
-      .flatMap((bus) => disksBySlot(bus, "disk")),
+    ...busesIn(attributes).flatMap((bus) => disksBySlot(bus, "disk")),
     ...onlyDisk(attributes, "efidisk", "efidisk0"),
     ...onlyDisk(attributes, "tpm_state", "tpmstate0"),
   ],
@@ -197,19 +233,22 @@ export const disks: Disks = {
     // State has a key for every block that its version knows.
     if (slot === "efidisk0") return "efidisk" in stored ? { blocks: ["efidisk"], ...efiSchema(version) } : undefined;
     if (slot === "tpmstate0") return "tpm_state" in stored ? { blocks: ["tpm_state"], ...NEVER_READ } : undefined;
+    const [effects, restarts] = [{ ...EFFECTS, option: "update" } as const, restartsOf(slot, resource)];
     if (!uses(resource, "disk", "disks") && !isBefore(version, "3.0.0"))
       return {
         blocks: ["disks", familyOf(slot), slot, "disk"],
         shells: shellsOf(familyOf(slot), version),
-        effects: EFFECTS,
+        effects,
+        fieldEffects: { wwn: "recur" },
+        restarts,
       };
     const list = { blocks: ["disk"], isSorted: true };
     if (isBefore(version, LISTED_SINCE)) {
       const stuck = sameEffect("recur", "undeclared", "dropped", "smaller", "placement");
       return { ...list, hasTextSize: true, effects: { ...EFFECTS, ...stuck } };
     }
-    if (isBefore(version, "3.0.2-rc02")) return { ...list, effects: EFFECTS };
-    return { ...list, effects: { ...EFFECTS, undeclared: "hidden-detach", unrecorded: "update" } };
+    if (isBefore(version, "3.0.2-rc02")) return { ...list, effects, restarts };
+    return { ...list, effects: { ...effects, undeclared: "hidden-detach", unrecorded: "update" }, restarts };
   },
   hazards(slot, version): DiskHazards {
     if (slot === "efidisk0" && detachesEfi(version)) return { detaches: "always" };
@@ -224,5 +263,6 @@ export const disks: Disks = {
     return disk && { kind: "misnumbered", disk, written: `${familyOf(disk.slot)}${disk.values.slot}` };
   },
   missesPendingSince: "3.0.2-rc01",
+  cloudInit: { blockIn: cloudInitBlock, argument: "storage", effect: "update" },
   readOnly,
 };

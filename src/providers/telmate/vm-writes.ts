@@ -1,7 +1,7 @@
 // From version 3, every update of a VM sends nearly its whole config. PVE compares text, so a default that is written
 // out, or another spelling of the same value, is a change too.
 
-import { isSlot, kindOf, parseDrive } from "../../pve/drives.ts";
+import { type Drive, isSlot, kindOf, parseDrive } from "../../pve/drives.ts";
 import { type ConfigChange, FIXED_DRIVE_OPTIONS, isHotPlugged } from "../../pve/hotplug.ts";
 import { groupBy } from "../../support/collections.ts";
 import { valueAt } from "../../terraform/attribute-path.ts";
@@ -112,8 +112,7 @@ function shuffledReasons({ after, edits }: Update, sent: Sent): Reason[] {
 }
 
 /** A drive that it sends loses the options that it does not know, and those that are written out as off. */
-function droppedOptions(text: string): string[] {
-  const { options } = parseDrive(text);
+export function droppedOptions({ options }: Drive): string[] {
   const isDropped = (name: string): boolean =>
     /^(0|ignore)$/.test(options[name] ?? "") || /product|queues|vendor/.test(name);
   return FIXED_DRIVE_OPTIONS.filter((name) => name in options && isDropped(name));
@@ -122,7 +121,7 @@ function droppedOptions(text: string): string[] {
 function deviceChange({ current }: Update, key: string, edits: readonly Edit[]): ConfigChange {
   const options = edits.flatMap(({ option }) => option ?? []);
   if (options.length < edits.length) return { key };
-  return { key, options: [...options, ...(isSlot(key) ? droppedOptions(current[key] ?? "") : [])] };
+  return { key, options: [...options, ...(isSlot(key) ? droppedOptions(parseDrive(current[key] ?? "")) : [])] };
 }
 
 /** A new drive is given as its block, in either way of writing disks. */

@@ -77,7 +77,7 @@ test("a locked guest is left alone", async () => {
 
 test("--verify finds the disks that an empty plan is wrong about", async () => {
   const { cwd, env, statePath, cluster } = await withNewDisk();
-  cluster.growVolume(100, "scsi0", "100G");
+  await cluster.gui.resize(100, "scsi0", "100G");
   const project = await Project.open({ directory: cwd, cwd, env, variables: [], stateFile: statePath, connection: {} });
   const { comparisons } = await compareDisks(await observe(project, new Clusters({ env })));
   const faults = (...disk) =>

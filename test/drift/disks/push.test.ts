@@ -85,7 +85,7 @@ test.for([
   ["a comma in an option", vmBlock(BOOT + diskBlock("scsi1", 4, '    serial = "a,file=x"\n')), ["push-declined"]],
   ["a slot that has cloud-init", vmBlock(BOOT + diskBlock("scsi1", 4) + diskBlock("scsi9", 4)), ["disk-occupied"]],
   ["growth to a default size", vmBlock(BOOT + diskBlock("scsi1", "null")), ["push-declined"]],
-  ["a move", vmBlock(BOOT + diskBlock("scsi1", 4).replace("ceph", "nas")), ["disk-placement"]],
+  ["a move to no storage", vmBlock(BOOT + diskBlock("scsi1", 4).replace("ceph", "none")), ["push-declined"]],
   ["blocks that it cannot count", `data "external" "d" {}\n${vmBlock(BOOT + UNKNOWN_LIST)}`, []],
   ["a guest that has left the configuration", "locals {}\n", []],
 ])("it sends nothing for %s", async ([, text, expected]) => {

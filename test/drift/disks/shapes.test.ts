@@ -218,7 +218,7 @@ test("a size that was left to its default is written", async () => {
 });
 
 test("the number inside a size's template is traced", async () => {
-  const disk = [{ slot: "scsi0", type: "disk", storage: "ceph", size: "8G", replicate: true }];
+  const disk = [{ slot: "scsi0", type: "disk", storage: "ceph", size: "8G", format: "raw", replicate: true }];
   const resource = `resource "proxmox_vm_qemu" "vm" {
   for_each    = { a = { gb = 8 } }
   target_node = "alder"
@@ -226,6 +226,7 @@ test("the number inside a size's template is traced", async () => {
     slot      = "scsi0"
     storage   = "ceph"
     size      = "\${each.value.gb}G"
+    format    = "raw"
     replicate = true
   }
 }

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { estate } from "../../support/estate.ts";
-import { BPG_VM } from "../../support/states.ts";
+import { BPG_CONTAINER, BPG_VM } from "../../support/states.ts";
 
 export const VM = `${BPG_VM}.vm`;
 export const DIFF = ["disk", "diff"];
@@ -43,3 +43,21 @@ export async function diskEstate(
 }
 
 export const codes = ({ problems }) => problems.map(({ code }) => code);
+
+/** A running bpg container with mount points of these sizes, by path. `edit` changes its block. */
+export async function containerEstate(mounts, edit = (text) => text) {
+  const entries = Object.entries(mounts);
+  const blocks = entries.map(
+    ([path, size]) => `  mount_point {\n    volume = "ceph"\n    size   = "${size}G"\n    path   = "${path}"\n  }\n`,
+  );
+  const mount_point = entries.map(([path, size], index) => ({
+    volume: `ceph:vm-100-disk-${index + 1}`,
+    size: `${size}G`,
+    path,
+  }));
+  const text = edit(vmBlock(blocks.join("")).replace(BPG_VM, BPG_CONTAINER));
+  const place = await diskEstate(text, { addresses: [`${BPG_CONTAINER}.vm`], attributes: { mount_point } });
+  for (const [index, [path, size]] of entries.entries())
+    await place.gui.set(100, { [`mp${index}`]: `ceph:${size},mp=${path}` });
+  return place;
+}

@@ -315,12 +315,27 @@ export const clonedVm = () => ({
     ...under("clone", { source_vm_id: { from: 9000, to: 9002 }, source_node_name: "alder", target_datastore: "nas" }),
     // The disks are a map by slot.
     ...Object.fromEntries(
-      Object.entries({ datastore_id: "nas", size_gb: 3, file: "ceph:vm-9000-disk-0", media: "disk" }).map(
-        ([name, to]) => [
-          `disk.${name}`,
-          { to, isSetByEdit: true, given: { "disk.scsi1.size_gb": 2 }, edit: { [`disk.scsi1.${name}`]: to } },
-        ],
-      ),
+      Object.entries({
+        datastore_id: "nas",
+        size_gb: 3,
+        file: "ceph:vm-9000-disk-0",
+        media: "disk",
+        format: "raw",
+        import_from: "local:import/a.qcow2",
+        ...{
+          aio: "native",
+          cache: "writeback",
+          discard: "on",
+          serial: "abc",
+          backup: false,
+          replicate: false,
+          iothread: true,
+          ssd: true,
+        },
+      }).map(([name, to]) => [
+        `disk.${name}`,
+        { to, isSetByEdit: true, given: { "disk.scsi1.size_gb": 2 }, edit: { [`disk.scsi1.${name}`]: to } },
+      ]),
     ),
   },
   situations: {

@@ -374,6 +374,13 @@ export const lxcGuest = () => ({
     ...under("root_mount", { storage: VOLUME.storage, size: VOLUME.size }),
     ...each("mount.storage mounts.mp0.data.storage", VOLUME.storage),
     ...each("mount.size mounts.mp0.data.size", { from: "2G", to: "3G" }),
+    ...each("root_mount.acl mount.acl mounts.mp0.data.acl", "true"),
+    ...each("root_mount.quota mount.quota mounts.mp0.data.quota", {
+      from: false,
+      to: true,
+      given: { unprivileged: null, privileged: true },
+    }),
+    ...each("mount.guest_path mounts.mp0.data.guest_path", { from: "/data", to: "/srv" }),
     "mount.slot": { from: "mp0", to: "mp1" },
     "mount.type": {
       from: "data",
