@@ -62,8 +62,10 @@ function updateEntry(
   for (const field of schema.fields) {
     const name = topOf(field);
     const isKept = open.includes(name) || field.role === "label" || field.role === "source";
-    const isKnown = valueAt(attributes.values, [...path, name]) !== undefined;
-    if (!isKept && isKnown && entry[name] !== null) attributes.set([...path, name], entry[name] ?? null);
+    const [old, value = null] = [valueAt(attributes.values, [...path, name]), entry[name]];
+    // The provider leaves an unset list null.
+    const isStillUnset = old === null && Array.isArray(value) && value.length === 0;
+    if (!isKept && old !== undefined && value !== null && !isStillUnset) attributes.set([...path, name], value);
   }
 }
 
