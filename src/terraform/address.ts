@@ -23,8 +23,13 @@ const UNESCAPES = new Map(Object.entries(ESCAPES).map(([character, escaped]) => 
 
 /** Quotes, template openers, and whatever Go's `unicode.IsPrint` rejects. */
 const NEEDS_ESCAPE = /["\\]|[$%](?=\{)|[^\p{L}\p{M}\p{N}\p{P}\p{S} ]/gu;
-const ESCAPED = /\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})|\$\$\{|%%\{/g;
-const STEP = /([\p{ID_Start}_][\p{ID_Continue}-]*)(?:\[\s*(?:(\d+)|"((?:[^"\\]|\\[nrt"\\uU])*)")\s*\])?(?:\.(?!$)|$)/uy;
+const ESCAPE = /\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})/.source;
+const ESCAPED = new RegExp(String.raw`${ESCAPE}|\$\$\{|%%\{`, "g");
+/** An index of more digits would be rounded, and then name another instance. */
+const STEP = new RegExp(
+  String.raw`([\p{ID_Start}_][\p{ID_Continue}-]*)(?:\[\s*(?:(\d{1,15})|"((?:[^"\\]|${ESCAPE})*)")\s*\])?(?:\.(?!$)|$)`,
+  "uy",
+);
 
 function escapeCharacter(character: string): string {
   if (character === "$" || character === "%") return character + character;

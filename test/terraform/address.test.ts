@@ -53,7 +53,9 @@ test.for([
   expect(matchesTarget(parseTarget(target), address)).toBe(expected);
 });
 
-test.for(["", "web", "t.n[web]", "t.n.", "t.n.id", "t[0].n", "module", 't.n["x'])("%j is refused", (text) => {
+const MALFORMED = ["", "web", "t.n[web]", "t.n.", "t.n.id", "t[0].n", "module", 't.n["x', 't.n["\\u12"]'];
+
+test.for([...MALFORMED, "t.n[9007199254740993]"])("%j is refused", (text) => {
   expect(() => parseTarget(text)).toThrow("is not the address");
 });
 
