@@ -1,10 +1,11 @@
 import fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { removeLeftover, syncDirectory, writeAtomically, writing } from "../support/atomic-file.ts";
+import { UserError } from "../support/errors.ts";
 import { readText } from "../support/files.ts";
 import { STATE_LIMIT_MIB } from "../terraform/state.ts";
 import { describeLocation, ENTRY_FORMAT, type JournalEntry } from "./entry.ts";
-import { formatStored, parseStored } from "./stored.ts";
+import { formatStored, parseStored, reachOf } from "./stored.ts";
 
 /** Each backup is a whole state, secrets included. `undo` needs one only to bring back an entry that held a secret. */
 const BACKUPS_KEPT = 10;
@@ -57,6 +58,22 @@ export class Journal {
 
   pending(): JournalEntry | undefined {
     return readEntry(this.pendingPath);
+  }
+
+  /**
+   * A change of tfpx's own may reach a file outside the repository, such as a `--var-file`. But tfpx keeps its entries
+   * private, and one that is not may have come with a checkout. Windows has no such modes.
+   * @param number Absent for the pending entry.
+   */
+  assertTrusted({ files }: JournalEntry, number?: number): void {
+    const path = number === undefined ? this.pendingPath : this.pathOf(number, "json");
+    if (process.platform === "win32" || (fs.statSync(path).mode & 0o077) === 0) return;
+    const stray = files.map((file) => reachOf(dirname(this.folder), file.path)).find((to) => to.outside || to.into);
+    if (!stray) return;
+    throw new UserError(
+      `${path}: would change ${stray.target}, which is not one of the repository's own files, and lacks the mode 0600 that tfpx gives an entry`,
+      "Nothing was changed. If you made that change, give the entry that mode with `chmod 600`. If it came from someone else, delete it.",
+    );
   }
 
   describe(entry: JournalEntry, number: number): ChangeRecord {

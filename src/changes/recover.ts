@@ -96,6 +96,7 @@ export async function recoverInterrupted(destination: Destination): Promise<Reco
   return withLock(journal.folder, async (holdFor) => {
     const entry = journal.pending();
     if (!entry) return undefined;
+    journal.assertTrusted(entry);
     try {
       if (await wasCommitted(entry, destination)) {
         finishFiles(entry, destination.directory);

@@ -1,15 +1,13 @@
-import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import type { SourceFile } from "../hcl/source.ts";
 import type { Plain } from "../hcl/values.ts";
 import { writeAtomically } from "../support/atomic-file.ts";
 import { UserError } from "../support/errors.ts";
-import { gitTop } from "../support/files.ts";
 import { lineOf } from "../support/location.ts";
 import { formatPath } from "../terraform/attribute-path.ts";
 import { looksSecret } from "../terraform/secrets.ts";
 import type { ChangeSet, Destination, StateChange } from "./change-set.ts";
-import { currentText, digestOf, type ResolvedFile, realPath, resolveFiles } from "./file-edits.ts";
+import { currentText, digestOf, type ResolvedFile, resolveFiles } from "./file-edits.ts";
 import { maskSecrets, maskValue } from "./redact.ts";
 import {
   changeShape,
@@ -17,6 +15,7 @@ import {
   formatStored,
   isInFormat,
   parseStored,
+  reachOf,
   type StoredFormat,
   storedPath,
   wholeFileSchema,
@@ -39,22 +38,16 @@ const SAVED_FORMAT: StoredFormat<Saved> = {
   ifDamaged: "Name a file that was written with --out, or save the change again.",
 };
 
-const OFF_LIMITS = /^\.(git|terraform|terragrunt-cache|tfpx)$/i;
-
 /** A saved change may come from someone else, so it reaches only the repository's own files. */
 function confined(directory: string, path: string): string {
-  const module = realPath(directory);
-  const root = gitTop(module) ?? module;
-  const target = realPath(resolve(module, path));
-  const steps = relative(root, target).split(sep);
-  if (isAbsolute(path) || steps[0] === ".." || isAbsolute(relative(root, target))) {
+  const { target, outside, into } = reachOf(directory, path);
+  if (outside) {
     throw new UserError(
-      `${path}: a saved change cannot reach outside ${root}, which is the repository, or without one the root module`,
+      `${path}: a saved change cannot reach outside ${outside}, which is the repository, or without one the root module`,
       "Make the change directly, without --out.",
     );
   }
-  const folder = steps.find((step) => OFF_LIMITS.test(step));
-  if (folder) throw new UserError(`${path}: a saved change cannot reach into ${folder}`, "Do not apply this change.");
+  if (into) throw new UserError(`${path}: a saved change cannot reach into ${into}`, "Do not apply this change.");
   return target;
 }
 

@@ -1,7 +1,8 @@
-import { relative, sep } from "node:path";
+import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as z from "zod/mini";
 import type { Plain } from "../hcl/values.ts";
 import { UserError } from "../support/errors.ts";
+import { gitTop } from "../support/files.ts";
 import { parseJson } from "../support/text.ts";
 import { jsonObject } from "../terraform/state.ts";
 import { realPath } from "./file-edits.ts";
@@ -75,6 +76,26 @@ export const changeShape = {
 
 export function storedPath(directory: string, path: string): string {
   return relative(realPath(directory), realPath(path)).replaceAll(sep, "/");
+}
+
+const OFF_LIMITS = /^\.(git|terraform|terragrunt-cache|tfpx)$/i;
+
+/** Where a stored path leads, through any links. With neither `outside` nor `into`, to one of the repository's own files. */
+interface Reach {
+  readonly target: string;
+  /** The repository that it leaves, or without one the root module. */
+  readonly outside: string | undefined;
+  /** The tool's directory that it enters. */
+  readonly into: string | undefined;
+}
+
+export function reachOf(directory: string, path: string): Reach {
+  const module = realPath(directory);
+  const root = gitTop(module) ?? module;
+  const target = realPath(resolve(module, path));
+  const steps = relative(root, target).split(sep);
+  const leaves = isAbsolute(path) || steps[0] === ".." || isAbsolute(relative(root, target));
+  return { target, outside: leaves ? root : undefined, into: steps.find((step) => OFF_LIMITS.test(step)) };
 }
 
 export interface StoredFormat<Value> {

@@ -142,6 +142,7 @@ async function invert(
 export async function planUndo(destination: Destination, number?: number): Promise<Undo | undefined> {
   for (const { entry, record } of history(destination.directory)) {
     if (record.undone || (number ?? record.number) !== record.number) continue;
+    new Journal(destination.directory).assertTrusted(entry, record.number);
     try {
       return { ...(await invert(entry, record, destination)), record };
     } catch (error) {

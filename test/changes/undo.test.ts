@@ -1,10 +1,11 @@
-import { chmodSync, statSync } from "node:fs";
+import { chmodSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { recoverInterrupted } from "../../src/changes/recover.ts";
 import { listChanges, planUndo } from "../../src/changes/undo.ts";
 import { writeChange } from "../../src/changes/write.ts";
-import { readTree, writeTree } from "../support/tree.ts";
+import { readTree, temporaryTree, writeTree } from "../support/tree.ts";
 import {
   atFile,
   changeOf,
@@ -154,3 +155,29 @@ test("after guests are added, removed or reordered, undo changes the right guest
   );
   await fc.assert(property, { seed: 1, numRuns: 300 });
 });
+
+test.each(["000001.json", "pending.json"])(
+  "%s reaches outside the repository only while it is private",
+  async (name) => {
+    const top = temporaryTree({
+      "repository/.git/HEAD": "",
+      "repository/state.json": stateText(),
+      "my.tfvars": "alder",
+    });
+    const directory = join(top, "repository");
+    await writeChange(changeOf({ files: [editOf(top, "my.tfvars", ["alder", "birch"])] }), atFile(directory));
+    const entry = join(directory, ".tfpx", name);
+    renameSync(join(directory, ".tfpx/000001.json"), entry);
+    const follow = async () => {
+      await recoverInterrupted(atFile(directory));
+      await undo(atFile(directory));
+    };
+
+    chmodSync(entry, 0o644);
+    expect(await refusal(follow)).toMatch(/would change .*my\.tfvars, which is not.*\n.*chmod 600/);
+    expect(readTree(top)["my.tfvars"]).toBe("birch");
+    chmodSync(entry, 0o600);
+    await follow();
+    expect(readTree(top)["my.tfvars"]).toBe("alder");
+  },
+);
