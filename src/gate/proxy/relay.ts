@@ -4,7 +4,16 @@ import { pipeline } from "node:stream/promises";
 import type { Reply } from "../requests/api.ts";
 
 /** These concern one hop. `expect` has been answered here already. */
-const HOP_HEADERS = ["connection", "keep-alive", "proxy-authorization", "proxy-connection", "expect", "upgrade", "te"];
+const HOP_HEADERS = [
+  "connection",
+  "keep-alive",
+  "proxy-authorization",
+  "proxy-connection",
+  "expect",
+  "upgrade",
+  "te",
+  "trailer",
+];
 
 export function headersToSend({ headers }: IncomingMessage, ...dropped: string[]): OutgoingHttpHeaders {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => ![...HOP_HEADERS, ...dropped].includes(name)));
