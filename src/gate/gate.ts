@@ -16,6 +16,7 @@ import { Upstream } from "./proxy/upstream.ts";
 import type { Run } from "./requests/held-write.ts";
 import type { Hook } from "./requests/hooks.ts";
 import { Interceptor } from "./requests/interceptor.ts";
+import { nameUnclaimed } from "./requests/lost-reply.ts";
 import { PATIENCE, type TaskTimings } from "./requests/tasks.ts";
 import type { CopyLimits } from "./scheduling/copies.ts";
 import { cacheDirectory, Memory } from "./scheduling/memory.ts";
@@ -140,6 +141,7 @@ export class Gate implements ProxyHandler {
     for (const upstream of this.#upstreams.values()) upstream.close();
     this.#paces.save();
     for (const line of summaryOf(this.#run.queue.totals, this.#run.repeats)) this.options.say(line);
+    nameUnclaimed(this.#run);
   }
 
   /** A provider with a variable of its own ignores `HTTPS_PROXY`. */

@@ -29,3 +29,18 @@ test("after an interrupt no guest is made or destroyed, but the one that was beg
       .sort(),
   ).toEqual([100, 300, 9000]);
 });
+
+test("a guest whose client did not wait for its task is named at the end, and no other", async () => {
+  const cluster = await clusterWith({ timing: { copyPerGib: 0, lockHold: 0, lockHoldPerCopy: 0 } });
+  const { bpg, said, close } = await gateBefore(cluster);
+  const begin = (newid) => bpg.send("POST", "/nodes/alder/qemu/9000/clone", { newid, full: 1 });
+  await begin(100);
+  await bpg.send("POST", "/nodes/alder/qemu", { vmid: 101 });
+  await bpg.send("POST", "/nodes/alder/qemu", { vmid: 102, scsi0: "ceph:0,import-from=ceph:vm-1-disk-0" });
+  expect(await bpg.clone(103)).toBe("OK");
+  await cluster.holdStorageLock("ceph", "alder");
+  await begin(104);
+  await close();
+  expect(cluster.record.failedTasks.map(({ id }) => id)).toEqual(["102"]);
+  expect(said.flatMap((line) => /did not wait until guest (\d+)/.exec(line)?.[1] ?? [])).toEqual(["100", "101", "104"]);
+});

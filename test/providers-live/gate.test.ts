@@ -238,24 +238,45 @@ describe.concurrent("a hard moment", () => {
     },
   );
 
-  test.for([BPG, TELMATE].map((provider) => [provider.label, provider]))(
-    "one Ctrl-C keeps the queued clones of %s from starting",
-    async ([, provider], context) => {
-      const timing = { copyPerGib: 1, lockHold: 0, lockHoldPerCopy: 0, start: 0, agentDelay: 0 };
-      const root = await gatedRoot(context, provider, batch(provider, { layout: "shared", count: 4 }), { timing });
-      const env = cleanEnvironment({ ...root.env, ...gatedEnvironment(provider, root.cluster) });
-      const options = { cwd: root.directory, env, extendEnv: false, stdin: "ignore", reject: false, detached: true };
-      const child = execa(process.execPath, [BIN, "apply", "-auto-approve", "-no-color"], options);
-      const queued = new Promise((resolve) => child.stderr.on("data", (text) => /3 queued/.test(text) && resolve()));
-      await Promise.race([queued, child]);
-      process.kill(-child.pid, "SIGINT");
-      const { exitCode, stderr } = await child;
-      context.expect([exitCode, root.cluster.guests().length], stderr).toEqual([1, 2]);
-      context.expect(stderr.match(/^tfpx: copying \d+ was not begun/gm)).toHaveLength(3);
-      const actions = Object.values((await root.plan()).actions);
-      context.expect(actions, stderr).toEqual(["create", "create", "create"]);
-    },
-  );
+  /** Sends one SIGINT, as a terminal does, while the first of four clones runs. */
+  async function interrupted(context, provider, layout) {
+    const timing = { copyPerGib: 1, lockHold: 0, lockHoldPerCopy: 0, start: 0, agentDelay: 0 };
+    const root = await gatedRoot(context, provider, batch(provider, { layout, count: 4 }), { timing });
+    const env = cleanEnvironment({ ...root.env, ...gatedEnvironment(provider, root.cluster) });
+    const options = { cwd: root.directory, env, extendEnv: false, stdin: "ignore", reject: false, detached: true };
+    const child = execa(process.execPath, [BIN, "apply", "-auto-approve", "-no-color"], options);
+    const queued = new Promise((resolve) => child.stderr.on("data", (text) => /3 queued/.test(text) && resolve()));
+    await Promise.race([queued, child]);
+    process.kill(-child.pid, "SIGINT");
+    const { exitCode, stderr } = await child;
+    await Promise.all(root.cluster.tasks().map(({ ended }) => ended));
+    context.expect([exitCode, root.cluster.guests().length], stderr).toEqual([1, 2]);
+    return { root, stderr };
+  }
+
+  test("one Ctrl-C keeps the queued clones from starting, and bpg finishes the VM that it has begun", async (context) => {
+    const { root, stderr } = await interrupted(context, BPG, "shared");
+    context.expect(stderr.match(/^tfpx: copying \d+ was not begun/gm)).toHaveLength(3);
+    context.expect(stderr).not.toContain("outside state");
+    context.expect(Object.values((await root.plan()).actions), stderr).toEqual(["create", "create", "create"]);
+  });
+
+  test.for([
+    [TELMATE.label, "shared", TELMATE],
+    [BPG_OLD.label, "shared", BPG_OLD],
+    [BPG.label, "containers", BPG],
+  ])("one Ctrl-C makes %s, %s, leave its clone, which is named and attached", async ([, layout, provider], context) => {
+    const { root, stderr } = await interrupted(context, provider, layout);
+    const cures = [...stderr.matchAll(/outside state.*`tfpx (import --vmid (\d+) --to) ADDRESS`/g)];
+    context.expect(cures, stderr).toHaveLength(1);
+    const [[, words, vmid]] = cures;
+    const type = /resource "(\w+)"/.exec(root.read("main.tf"))[1];
+    const attached = await root.tfpx([...words.split(" "), `${type}.guest[${vmid - 200}]`]);
+    context.expect(attached.status, attached.output).toBe(0);
+    const result = await root.gatedApply();
+    context.expect([result.status, root.cluster.guests().length], attached.output + result.output).toEqual([0, 5]);
+    context.expect(root.cluster.record.destroyed).toEqual([]);
+  });
 
   test.for([
     ["local", true],

@@ -5,7 +5,7 @@ import { type Ask, isLost, type Reply, reasonOf, refusal } from "./api.ts";
 import { CopyMeter } from "./copy-meter.ts";
 import { endOfHaMove, isHaMove } from "./ha-move.ts";
 import { LostReply } from "./lost-reply.ts";
-import type { Effects, GuestWrite } from "./operations.ts";
+import { type Effects, type GuestWrite, makesGuest } from "./operations.ts";
 import { Repeat } from "./repeat.ts";
 import { endOf, FollowedTask, lockIn, type TaskWatch, upidIn } from "./tasks.ts";
 
@@ -116,10 +116,13 @@ export class HeldWrite {
     }
     if (!upid) return reply.status === 500 ? reasonOf(reply) : undefined;
     const followed = this.#follow(upid, reply);
+    if (makesGuest(exchange.write)) followed.unclaimed = effects.vmid;
     const ending = await endOf(upid, exchange.ask, run, async () => {
       await meter.look(upid, exchange.ask);
       run.queue.reconsider();
     });
+    // PVE removes a guest whose task has failed, and one whose task was lost is named here.
+    if (!isSuccess(ending ?? "")) followed.unclaimed = undefined;
     if (ending === undefined && !run.closed.aborted) {
       run.say(`warning: lost sight of the task that is ${this.#what}; the queue moves on`);
       await new LostReply(exchange.write, effects, exchange.ask, run).nameGuest();
@@ -149,7 +152,7 @@ export class HeldWrite {
     }
     const goesOn = isHaMove(upid) || this.exchange.afterwards !== undefined;
     this.#followed = new FollowedTask(upid, goesOn);
-    if (goesOn || this.#repeat.isPossible) this.run.tasks.set(upid, this.#followed);
+    if (goesOn || this.#repeat.isPossible || makesGuest(this.exchange.write)) this.run.tasks.set(upid, this.#followed);
     this.exchange.answer(reply);
     return this.#followed;
   }

@@ -17,6 +17,20 @@ async function exists(ask: Ask, vmid: number): Promise<boolean | undefined> {
   return reply?.status === 400 && reply.body.includes("already exists") ? true : undefined;
 }
 
+function attachOrDestroy(vmid: number): string {
+  return `attach it with ${mention(tfpx("import", "--vmid", String(vmid), "--to", "ADDRESS"))}, or destroy it`;
+}
+
+/** For the end of a run. A provider that is interrupted, or whose deadline passes, may leave a task that goes on. */
+export function nameUnclaimed({ tasks, say }: TaskWatch): void {
+  for (const { unclaimed: vmid } of tasks.values()) {
+    if (vmid === undefined) continue;
+    say(
+      `warning: the provider did not wait until guest ${vmid} was made, and if its resource has failed, it is outside state. When its task has ended, and before the next apply, ${attachOrDestroy(vmid)}`,
+    );
+  }
+}
+
 /** A write that the cluster may be carrying out, although its reply, and with it the id of its task, was lost. */
 export class LostReply {
   constructor(
@@ -40,11 +54,10 @@ export class LostReply {
     if (!makesGuest(this.write)) return;
     const [{ say }, { vmid }] = [this.run, this.effects];
     const found = await exists(this.ask, vmid);
-    const attach = mention(tfpx("import", "--vmid", String(vmid), "--to", "ADDRESS"));
     if (found === false) say(`there is no guest ${vmid}, so the next apply can make it`);
     else {
       say(
-        `warning: guest ${vmid} ${found ? "exists" : "may exist"}, and if its resource fails now, it is outside state. Before the next apply, attach it with ${attach}, or destroy it`,
+        `warning: guest ${vmid} ${found ? "exists" : "may exist"}, and if its resource fails now, it is outside state. Before the next apply, ${attachOrDestroy(vmid)}`,
       );
     }
   }

@@ -101,6 +101,8 @@ export class FollowedTask {
   isSettled = false;
   /** The exit status to give in place of PVE's, where what followed the task has ended otherwise. */
   ending: string | undefined;
+  /** The guest that it makes, for as long as the client has not heard of that. */
+  unclaimed: number | undefined;
   #polled = new AbortController();
 
   /** @param goesOn Whether the work outlasts the task. */
@@ -118,6 +120,7 @@ export class FollowedTask {
     if (exitstatus === undefined) return reply;
     const isRunning = upid !== this.upid || (!this.isSettled && (this.goesOn || lockIn(exitstatus)));
     if (isRunning) return withData(reply, { ...task, status: "running" });
+    this.unclaimed = undefined;
     return this.ending ? withData(reply, { ...task, exitstatus: this.ending }) : reply;
   }
 

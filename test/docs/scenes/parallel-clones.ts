@@ -1,6 +1,9 @@
+import { delimiter, join } from "node:path";
 import { expect } from "vitest";
 import { batch, gatedEnvironment } from "../../providers-live/support/batches.ts";
-import { BPG, liveRoot } from "../../providers-live/support/index.ts";
+import { BPG, liveRoot, TELMATE } from "../../providers-live/support/index.ts";
+import { quoted, TFPX, writeScript } from "../../support/launcher.ts";
+import { temporaryTree } from "../../support/tree.ts";
 
 const INSTANT = { scale: 0.2, copyPerGib: 0, lockHold: 0, lockHoldPerCopy: 0, start: 0, agentDelay: 0 };
 
@@ -16,6 +19,15 @@ function clones(count, timing, { isGated = true } = {}) {
 
 function behindGate(site) {
   site.env = { ...site.env, ...gatedEnvironment(site.provider, site.cluster) };
+}
+
+/** Its `tfpx` leaves its process id in the file `pid`. */
+function interruptible(start) {
+  return async (context, provider) => {
+    const [site, bin] = [await start(context, provider), temporaryTree()];
+    writeScript(bin, "tfpx", `echo $$ > ${quoted(join(site.directory, "pid"))}\nexec ${quoted(...TFPX)} "$@"`);
+    return { ...site, hasOwnTfpx: true, env: { ...site.env, PATH: bin + delimiter + process.env.PATH } };
+  };
 }
 
 async function planIsEmpty(site) {
@@ -50,6 +62,24 @@ export const scenes = {
     start: clones(1),
     steps: { loseReply: ({ cluster }) => cluster.inject({ path: /clone$/, times: 1, reset: true, carriedOut: true }) },
     afterwards: ({ cluster }) => expect(cluster.requests.filter(({ path }) => path.endsWith("/clone"))).toHaveLength(1),
+  },
+  interrupt: {
+    provider: TELMATE,
+    start: interruptible(clones(1, { copyPerGib: 6 })),
+    steps: {
+      pressCtrlC({ cluster, read }) {
+        cluster.inject({
+          path: /\/tasks\/.*\/status$/,
+          times: 1,
+          before: () => process.kill(Number(read("pid")), "SIGINT"),
+        });
+      },
+      awaitCopy: ({ cluster }) => Promise.all(cluster.tasks().map(({ ended }) => ended)),
+    },
+    async afterwards(site) {
+      expect([site.cluster.guests().length, site.cluster.record.destroyed]).toEqual([2, []]);
+      await planIsEmpty(site);
+    },
   },
   tunnel: { provider: BPG, start: clones(1, {}, { isGated: false }), afterwards: planIsEmpty },
 };
