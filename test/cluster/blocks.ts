@@ -6,7 +6,8 @@ const slotsOf = (disks) => disks.map((size, index) => ({ slot: `scsi${index}`, s
 
 /**
  * A guest as the scenarios describe it. `disks` are sizes in GiB from `scsi0` on, `nodeFrom` is an expression to write
- * in the place of `node`, and `clone` is a template's VMID. No guest has a network card, so none reaches a network.
+ * in the place of `node`, `clone` is a template's VMID, and `mount` is the size of a container's `mp0`. No guest has a
+ * network card, so none reaches a network.
  */
 export function describeGuest({ nodes, vmids, pool, storage, settings }, index, given = {}) {
   const label = given.label ?? `guest${index}`;
@@ -43,6 +44,13 @@ ${guest.clone ? `  clone {\n    vm_id = ${guest.clone}\n  }\n` : ""}  cpu {
 ${disks.join("")}`;
 }
 
+const bpgMount = ({ storage, mount }) => `  mount_point {
+    volume = "${storage}"
+    size   = "${mount}G"
+    path   = "/data"
+  }
+`;
+
 const bpgContainer = (guest) => `  node_name     = ${nodeOf(guest)}
   vm_id         = ${guest.vmid}
   pool_id       = "${guest.pool}"
@@ -62,7 +70,7 @@ const bpgContainer = (guest) => `  node_name     = ${nodeOf(guest)}
     datastore_id = "${guest.storage}"
     size         = 2
   }
-`;
+${guest.mount ? bpgMount(guest) : ""}`;
 
 function telmateVm(guest) {
   const disks = slotsOf(guest.disks).map(
@@ -98,6 +106,15 @@ ${disks.join("")}    }
 `;
 }
 
+const telmateMount = ({ storage, mount }) => `  mountpoint {
+    key     = "0"
+    slot    = 0
+    storage = "${storage}"
+    mp      = "/data"
+    size    = "${mount}G"
+  }
+`;
+
 const telmateContainer = (guest) => `  hostname     = "${guest.name}"
   target_node  = ${nodeOf(guest)}
   vmid         = ${guest.vmid}
@@ -110,7 +127,7 @@ const telmateContainer = (guest) => `  hostname     = "${guest.name}"
     storage = "${guest.storage}"
     size    = "2G"
   }
-`;
+${guest.mount ? telmateMount(guest) : ""}`;
 
 const TYPES = {
   bpg: {

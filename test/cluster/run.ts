@@ -1,4 +1,5 @@
 // `npm run test:cluster -- [--simulator] [SCENARIO…]`. docs/versions.md describes it.
+import build from "../support/build.ts";
 import { runSuite } from "./suite.ts";
 
 const words = process.argv.slice(2);
@@ -26,4 +27,5 @@ async function runSimulated() {
   return stray.length > 0 ? 1 : status;
 }
 
+build();
 process.exitCode = await (words.includes("--simulator") ? runSimulated() : run(process.env));

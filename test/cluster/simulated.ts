@@ -6,11 +6,13 @@ import { WRITE_PRIVILEGES } from "./scenarios/privileges.ts";
 
 const [FIRST, LAST] = [9100, 9109];
 const POOL = "tfpx-test";
+const CT_TEMPLATE = "local:vztmpl/debian-12.tar.zst";
 
 /** A simulated cluster with other people's guests on both sides of the range, and the variables that name it. */
 export async function simulatedCluster(options = {}) {
   const cluster = await startCluster({ version: 9, guests: [{ vmid: FIRST - 1 }, { vmid: LAST + 1 }], ...options });
   cluster.addPool(POOL);
+  cluster.addVolume(CT_TEMPLATE);
   const directory = mkdtempSync(join(tmpdir(), "tfpx-authority-"));
   writeFileSync(join(directory, "ca.pem"), cluster.caPem);
   const env = {
@@ -20,7 +22,7 @@ export async function simulatedCluster(options = {}) {
     TFPX_TEST_VMIDS: `${FIRST}-${LAST}`,
     TFPX_TEST_POOL: POOL,
     TFPX_TEST_STORAGE: "ceph",
-    TFPX_TEST_CT_TEMPLATE: "local:vztmpl/debian-12.tar.zst",
+    TFPX_TEST_CT_TEMPLATE: CT_TEMPLATE,
     TFPX_TEST_HA: "1",
     TFPX_TEST_READ_TOKEN: cluster.addToken({ privileges: AUDITOR }),
     TFPX_TEST_WRITE_TOKEN: cluster.addToken({ privileges: [...AUDITOR, ...WRITE_PRIVILEGES] }),

@@ -1,5 +1,6 @@
 import { clones } from "./applies.ts";
 import { container, diskPatch, diskPush, importing, sync } from "./drift.ts";
+import { keepData, keepMount } from "./keeping.ts";
 import { guard, ha, move, placement, pushNodes } from "./moves.ts";
 import { readPrivileges, writePrivileges } from "./privileges.ts";
 
@@ -15,6 +16,8 @@ export const SCENARIOS = [
   container,
   importing,
   clones,
+  keepData,
+  keepMount,
   readPrivileges,
   writePrivileges,
 ];
