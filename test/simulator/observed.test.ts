@@ -57,3 +57,24 @@ test("a cloud-init drive on a file storage is a qcow2", async () => {
 test("pools are among the cluster's resources", async () => {
   expect(await api.get("/cluster/resources")).toContainEqual({ id: "/pool/empty", type: "pool", pool: "empty" });
 });
+
+test("a disk that is reassigned gets the other VM's name, and leaves the boot order", async () => {
+  await api.write("POST", VMS, "vmid=701&scsi0=nas:1&boot=order=scsi0");
+  await api.write("POST", VMS, "vmid=702&protection=1");
+  const reassign = (form) => api.write("POST", `${VMS}/701/move_disk`, `disk=scsi0&${form}`);
+  await expect(reassign("target-vmid=701&target-disk=scsi5")).rejects.toThrow("must be different than source VMID");
+  await expect(reassign("target-vmid=702&digest=0000")).rejects.toThrow("500 VM 701: detected modified configuration");
+  await reassign("target-vmid=702");
+  expect((await api.get(`${VMS}/701/config`)).boot).toBe(" ");
+  expect((await api.get(`${VMS}/702/config`)).scsi0).toBe("nas:702/vm-702-disk-0.raw,size=1G");
+  await expect(api.write("PUT", `${VMS}/702/config`, "delete=scsi0")).rejects.toThrow(
+    "500 can't remove drive 'scsi0' - protection mode enabled",
+  );
+});
+
+test("a config names its last snapshot as its parent", async () => {
+  await api.write("POST", `${VMS}/102/snapshot`, "snapname=one");
+  expect((await api.get(`${VMS}/102/config`)).parent).toBe("one");
+  await api.write("DELETE", `${VMS}/102/snapshot/one`);
+  expect(await api.get(`${VMS}/102/config`)).not.toHaveProperty("parent");
+});

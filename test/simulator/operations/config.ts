@@ -1,6 +1,6 @@
 import { drivesOf, isCloudInit, isDriveKey, parseDrive, parseProperties } from "../drives.ts";
 import { badParameter, failure } from "../errors.ts";
-import { digestOf, labelOf, normalNic, normalTags, requireUnlocked, uuidOf } from "../guests.ts";
+import { digestOf, normalNic, normalTags, requireUnlocked, uuidOf } from "../guests.ts";
 import { free, owns, realizeDrive, retire } from "./allocation.ts";
 import { canChangeLive, hotplugFault, isFastPlug } from "./hotplug.ts";
 
@@ -31,13 +31,11 @@ export function normalValue(guest, key, value) {
   return value;
 }
 
-export function requireDigest(guest, digest) {
+export const MODIFIED = "detected modified configuration - file changed by other user? Try again.";
+
+export function requireDigest(guest, digest, message = undefined) {
   if (!digest || digest === digestOf(guest)) return;
-  throw failure(
-    guest.type === "lxc"
-      ? "detected modified configuration - file changed by other user? Try again."
-      : "checksum mismatch (file change by other user?)",
-  );
+  throw failure(message ?? (guest.type === "lxc" ? MODIFIED : "checksum mismatch (file change by other user?)"));
 }
 
 async function applyDeletion(model, guest, key) {
@@ -108,7 +106,8 @@ export function checkUpdate(guest, params) {
   requireDigest(guest, params.digest);
   if (!params.skiplock) requireUnlocked(guest);
   const drive = Number(guest.config.protection) === 1 && deletions.find(isDriveKey);
-  if (drive) throw failure(`can't remove ${labelOf(guest)} ${guest.vmid} drive '${drive}' - protection mode enabled`);
+  const owner = guest.type === "lxc" ? `CT ${guest.vmid} ` : "";
+  if (drive) throw failure(`can't remove ${owner}drive '${drive}' - protection mode enabled`);
 }
 
 /** A deleted device leaves the boot order, and a CD-ROM drive that is written joins it. Undefined if neither happens. */

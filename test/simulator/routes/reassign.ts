@@ -2,7 +2,7 @@ import { drivesOf, formatDrive, isGuestVolume, parseDrive, parseProperties, stor
 import { badParameter, failure } from "../errors.ts";
 import { guestAt, isTemplate, labelOf, requireUnlocked } from "../guests.ts";
 import { withConfigLock, withStorageLock } from "../locks.ts";
-import { listOf, requireDigest, updateConfig } from "../operations/config.ts";
+import { listOf, MODIFIED, requireDigest, updateConfig } from "../operations/config.ts";
 import { createVolume, dropVolume, requireVolume, storageOn } from "../storage.ts";
 import { startTask } from "../tasks.ts";
 import { substanceOf } from "../volumes.ts";
@@ -30,9 +30,11 @@ function checked(request, key, targetKey) {
   guestAt(model, { ...request, vmid: target.vmid });
   for (const guest of [source, target]) requireUnlocked(guest);
   if ([source, target].some(isTemplate)) throw failure(`Can't move disks from or to template ${label}s`);
-  requireDigest(source, params.digest);
-  requireDigest(target, params["target-digest"]);
-  if (!source.config[key]) throw failure(`Disk '${key}' for ${label} '${source.vmid}' does not exist`);
+  const [noun, kind] = source.type === "lxc" ? ["volume", "container"] : ["Disk", "VM"];
+  const modified = ({ vmid }) => `${source.type === "lxc" ? "Container" : "VM"} ${vmid}: ${MODIFIED}`;
+  requireDigest(source, params.digest, modified(source));
+  requireDigest(target, params["target-digest"], modified(target));
+  if (!source.config[key]) throw failure(`${noun} '${key}' for ${kind} '${source.vmid}' does not exist`);
   if (target.config[targetKey])
     throw failure(`Target disk key '${targetKey}' is already in use for ${label} '${target.vmid}'`);
   const drive = parseDrive(source.config[key]);
@@ -62,7 +64,8 @@ function rename(model, { source, target, volume, storage }) {
 function removeSlot({ config }, key) {
   delete config[key];
   const order = listOf(parseProperties(config.boot ?? "", "legacy").order);
-  if (order.includes(key)) config.boot = `order=${order.filter((each) => each !== key).join(";")}`;
+  const rest = order.filter((each) => each !== key);
+  if (order.includes(key)) config.boot = rest.length > 0 ? `order=${rest.join(";")}` : " ";
 }
 
 /** `move_disk` or `move_volume` with `target-vmid`. Between the two configs' writes, neither names the volume. */
@@ -73,6 +76,8 @@ export function reassign(request) {
   writableGuest(request, "VM.Config.Disk");
   if (params.storage) throw badParameter("storage", "either set 'storage' or 'target-vmid', but not both");
   user.require(`/vms/${params["target-vmid"]}`, "VM.Config.Disk");
+  if (Number(params["target-vmid"]) === Number(request.vmid))
+    throw badParameter("target-vmid", "must be different than source VMID to reassign disk");
   const { source, target, storage } = checked(request, key, targetKey);
   user.require(`/storage/${storage.id}`, "Datastore.AllocateSpace");
   async function work() {

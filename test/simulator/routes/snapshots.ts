@@ -8,6 +8,7 @@ function take(request) {
     if (guest.snapshots?.includes(name)) throw failure(`snapshot name '${name}' already used`);
     guest.snapshots = [...(guest.snapshots ?? []), name];
     guest.snapshotConfigs = { ...guest.snapshotConfigs, [name]: { ...guest.config } };
+    guest.config.parent = name;
   });
 }
 
@@ -16,6 +17,9 @@ function remove(request) {
   return startGuestTask(request, taskType(guest, "delsnapshot"), () => {
     if (!guest.snapshots?.includes(name)) throw failure(`snapshot '${name}' does not exist`);
     guest.snapshots = guest.snapshots.filter((each) => each !== name);
+    if (guest.config.parent !== name) return;
+    if (guest.snapshots.length > 0) guest.config.parent = guest.snapshots.at(-1);
+    else delete guest.config.parent;
   });
 }
 

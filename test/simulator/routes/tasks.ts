@@ -20,10 +20,10 @@ function listed(tasks) {
   });
 }
 
-function nodeTasks({ model, node, params: { source = "archive", limit = 50 } }) {
+function nodeTasks({ model, node, params: { source = "archive", limit = 50, vmid } }) {
   const wanted = { archive: ["stopped"], active: ["running"], all: ["running", "stopped"] }[source];
   const tasks = [...model.tasks.values()].filter((task) => task.node === node && wanted.includes(task.status));
-  return listed(tasks).slice(0, Number(limit));
+  return listed(tasks.filter(({ id }) => !vmid || id === vmid)).slice(0, Number(limit));
 }
 
 export const taskRoutes = {
