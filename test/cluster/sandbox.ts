@@ -109,6 +109,12 @@ export async function openSandbox(settings, signal?) {
   const listed = (vmid, holds) =>
     until(`the cluster to list the change to ${vmid}`, async () => holds(await find(vmid)), signal);
 
+  /** The list shows the wanted state before the HA manager knows the guest, and till then it drops a request to move. */
+  async function underHa(vmid) {
+    const services = async () => (await api.get("/cluster/ha/status/manager_status")).manager_status.service_status;
+    await until(`HA to take on ${vmid}`, async () => (await services())?.[`vm:${vmid}`]?.state === "started", signal);
+  }
+
   async function destroy(guest) {
     const path = pathOf(guest);
     if (guest.hastate) await api.write("DELETE", `/cluster/ha/resources/${guest.vmid}`);
@@ -131,7 +137,7 @@ export async function openSandbox(settings, signal?) {
 
   return {
     ...{ settings, api, version, nodes, vmids, pool, storage },
-    ...{ guests, find, read, write, listed, volumes },
+    ...{ guests, find, read, write, listed, underHa, volumes },
 
     async create(type, vmid, config, node = nodes[0]) {
       if (!isInRange({ vmid })) throw new Error(`${vmid} is outside the suite's range`);

@@ -79,7 +79,7 @@ export const ha = {
     const vm = root.guest(0, { running: true, extra });
     await root.create(vm);
     if (!extra) await sandbox.api.write("POST", "/cluster/ha/resources", { sid: `vm:${vm.vmid}`, state: "started" });
-    await sandbox.listed(vm.vmid, ({ hastate }) => hastate === "started");
+    await sandbox.underHa(vm.vmid);
     await migrate(sandbox, vm, away);
     await follow(root, vm, away);
 
