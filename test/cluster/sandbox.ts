@@ -75,7 +75,9 @@ export async function openSandbox(settings, signal?) {
     const found = new Map();
     const distinct = new Map(storages.map((each) => [each.shared ? each.storage : each.id, each]));
     for (const { node, storage } of distinct.values()) {
-      const content = await api.get(`/nodes/${node}/storage/${storage}/content`);
+      // A file storage's list fails if anyone's volume is removed or renamed while it is made.
+      const list = () => api.get(`/nodes/${node}/storage/${storage}/content`);
+      const content = await list().catch(list).catch(list);
       for (const volume of content.filter(isInRange)) if (volume.content !== "backup") found.set(volume.volid, volume);
     }
     return [...found.values()];
