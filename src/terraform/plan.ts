@@ -46,7 +46,8 @@ const marks = z.catch(z.optional(z.union([z.literal(true), jsonObject])), undefi
 const changeSchema = z.object({
   address: z.string(),
   previous_address: z.optional(z.string()),
-  mode: z.string(),
+  // The guard looks only at managed resources, so any other word would hide one from it.
+  mode: z.enum(["managed", "data", "ephemeral"]),
   type: z.string(),
   provider_name: z.optional(z.string()),
   deposed: z.optional(z.string()),
@@ -153,7 +154,9 @@ export function parsePlan(text: string, name: string): Plan {
       requiredVariables: requiredVariablesOf(plan.configuration),
       dependencies: new Map(prior.map(({ address, depends_on: blocks }) => [address, blocks ?? []])),
     };
-  } catch {
-    throw new UserError(`${name}: not a plan in JSON format 1`, "Use what `show -json PLAN` prints.");
+  } catch (error) {
+    const place = error instanceof z.core.$ZodError && error.issues[0]?.path.slice(0, 3).join(".");
+    const cause = place ? ` (${place} is missing or invalid)` : error instanceof SyntaxError ? " (invalid JSON)" : "";
+    throw new UserError(`${name}: not a plan in JSON format 1${cause}`, "Use what `show -json PLAN` prints.");
   }
 }

@@ -25,3 +25,14 @@ describe.each([
     expect(status).toBe(1);
   });
 });
+
+test("a plan with a mode that is not known is refused, and does not pass for one that touches no guest", async () => {
+  const change = { address: "a.b", mode: "Managed", type: "a", change: { actions: ["delete"] } };
+  const cwd = temporaryTree({
+    "main.tf": "",
+    "plan.json": JSON.stringify({ ...JSON.parse(PLAN), resource_changes: [change] }),
+  });
+  const { status, output } = await tfpx(["check", "--plan", "plan.json"], { cwd });
+  expect(output).toContain("plan.json: not a plan in JSON format 1 (resource_changes.0.mode is missing or invalid)");
+  expect(status).toBe(1);
+});
