@@ -1,6 +1,7 @@
 // One budget of work for a whole evaluation. Evaluation is synchronous, so the budget in use is kept here, and whatever
 // loops or allocates can pay for it without being handed a scope. Work is counted and not timed, so that a busy machine
-// gives the same answer as an idle one.
+// gives the same answer as an idle one. Only a search by pattern cannot be counted.
+import { remember } from "../support/collections.ts";
 import { LimitError, UserError } from "../support/errors.ts";
 import type { Environment } from "../support/io.ts";
 import type { Position } from "../support/location.ts";
@@ -14,6 +15,8 @@ export const COST = {
   instance: 20,
   /** One turn of a loop, or one nested block, with its scope. */
   turn: 3,
+  /** A tuple or an object that is converted, with its origins. */
+  conversion: 3,
   /** An element that is built, sorted or converted. */
   element: 1 / 2,
   /** An element that is only copied or looked at. */
@@ -23,7 +26,9 @@ export const COST = {
   /** A character that is handled by itself. */
   scannedCharacter: 1 / 8,
   /** A character of HCL, YAML, JSON or CSV. */
-  parsedCharacter: 1 / 2,
+  parsedCharacter: 3 / 4,
+  /** A word or a sign of those, each of which may become a node. */
+  token: 2,
 } as const;
 
 export class Budget {
@@ -61,9 +66,19 @@ export function spend(steps: number, at?: Position): void {
   if (active.spent > active.limit) throw active.exhausted();
 }
 
+const tokenCounts = new WeakMap<Position["file"], number>();
+
+function countTokens(text: string): number {
+  let count = 0;
+  for (const token = /\w+|\S/g; token.test(text); ) count++;
+  return count;
+}
+
 /** A file is parsed once, but costs the same in each evaluation, so that the order of evaluations does not matter. */
-export function spendOnParsing(file: Position["file"]): void {
-  spend(file.text.length * COST.parsedCharacter, { file, start: 0 });
+export function spendOnParsing(file: Position["file"], { isFile = true } = {}): void {
+  const at = isFile ? { file, start: 0 } : undefined;
+  spend(file.text.length * COST.parsedCharacter, at);
+  spend(remember(tokenCounts, file, () => countTokens(file.text)) * COST.token);
 }
 
 /** Whether `within` has nothing to do. */

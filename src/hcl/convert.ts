@@ -93,6 +93,7 @@ export function convert(value: Value, type: Type): Value {
       return value.kind === "map" ? convertObject(value, type.attributes) : mismatch(value, "an object");
     case "tuple": {
       if (value.kind !== "list" || value.items.length !== type.elements.length) return mismatch(value, "a tuple");
+      spend(COST.conversion);
       return withOriginsOf(value, list(value.items.map((item, index) => convert(item, type.elements[index] ?? ANY))));
     }
     default: {
@@ -129,6 +130,7 @@ function mentionsAny(type: Type): boolean {
 }
 
 function convertObject(object: MapValue, attributes: ReadonlyMap<string, AttributeType>): Value {
+  spend(COST.conversion);
   const entries = Array.from(attributes, ([name, attribute]): [string, Value] => {
     const absent = (): Value => (attribute.optional ? NULL : failure(`the attribute ${name} is required`));
     const given = object.entries.get(name) ?? asFallback(absent(), unsetKeysIn(object, name));

@@ -29,7 +29,7 @@ export async function measureTfpx(argv, { cwd, env, status = 0 }) {
     throw new Error(`tfpx ${argv.join(" ")} exited ${result.exitCode}:\n${result.stdout}\n${result.stderr}`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(/^usage (\{.*)/m.exec(result.stderr)[1]);
   const [megabytes, cpuSeconds] = [(maxRSS * 1024) / 1e6, (userCPUTime + systemCPUTime) / 1e6];
-  return { seconds: result.durationMs / 1000, cpuSeconds, megabytes, stdout: result.stdout };
+  return { seconds: result.durationMs / 1000, cpuSeconds, megabytes, stdout: result.stdout, stderr: result.stderr };
 }
 
 /** Prints a figure beside its target, and fails the run if it misses. */

@@ -44,11 +44,20 @@ test("what met the limit once meets it again, and is not taken for a cycle or fo
   }
 });
 
-test.each(Object.keys(LAYOUTS))("10,000 guests in the layout %s would use under a third of the budget", (layout) => {
+test.each(Object.keys(LAYOUTS))("10,000 guests in the layout %s would use under half of the budget", (layout) => {
   const configuration = load(LAYOUTS[layout](200).files);
   takeSnapshot(configuration);
   const { spent, limit } = configuration.root.evaluation.budget;
-  expect(spent * 50).toBeLessThan(limit / 3);
+  expect(spent * 50).toBeLessThan(limit / 2);
+});
+
+test.each([
+  ["much that is not HCL", 'a = ( [ " } ${ '.repeat(20_000)],
+  ["many valid blocks", `a = = 1\n${"locals {}\n".repeat(20_000)}`],
+])("the first error's line is named although %s follows it", (_name, rest) => {
+  const { root } = load({ "a.tf": `${"locals {}\n".repeat(6000)}${rest}`, "b.tf": "locals {\n  b = 1\n}\n" });
+  expect(root.definition.unreadable.map(({ error }) => error.location.line)).toEqual([6001]);
+  expect(root.named("local.b").value).toBe(1);
 });
 
 describe("another root module that is past a limit may still be harmed, so nothing is written", () => {

@@ -75,6 +75,17 @@ const KINDRED = {
     "locals.tf": `locals {\n  v0 = 1\n${lines(140, (index) => `  v${index + 1} = ${"(".repeat(90)}local.v${index}${")".repeat(90)}`)}\n}\n`,
     ...named("local.v140"),
   }),
+  "a slow pattern in a loop": () =>
+    named(`length([for a in ${THOUSAND} : regexall("a*a*b", "\${a}${"a".repeat(400)}")])`),
+  "a fileset that backtracks": () => ({
+    ...named(`length(fileset(".", "${"*a".repeat(14)}*b"))`),
+    ["a".repeat(99)]: "",
+  }),
+  "a dense file below the limit": () => ({ "main.tf": `locals {\n  a = [${"1,".repeat(2_000_000)}]\n}\n` }),
+  "a dense YAML file below the limit": () => ({
+    ...named('yamldecode(file("a.yaml"))[0]'),
+    "a.yaml": "- 1\n".repeat(1_900_000),
+  }),
   "a pattern that backtracks": () => named(`regex("${"a*".repeat(12)}b", "${"a".repeat(300)}")`),
 };
 

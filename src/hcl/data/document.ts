@@ -1,5 +1,5 @@
 import { remember } from "../../support/collections.ts";
-import { COST, spend } from "../budget.ts";
+import { spendOnParsing } from "../budget.ts";
 import { type Datum, passThrough } from "../origins.ts";
 import type { SourceFile } from "../source.ts";
 import { type StringValue, type UnknownCause, unknown, type Value } from "../values.ts";
@@ -36,7 +36,7 @@ export function traced(document: Document, value: Value, datum: Datum): Value {
 export function decoder(decode: (document: Document) => Value): (source: StringValue) => Value {
   const decoded = new WeakMap<SourceFile, Value>();
   function attempt(file: SourceFile, isFile: boolean): Value {
-    spend(file.text.length * COST.parsedCharacter, isFile ? { file, start: 0 } : undefined);
+    spendOnParsing(file, { isFile });
     try {
       return decode({ file, isFile });
     } catch (error) {

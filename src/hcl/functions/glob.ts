@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { COST, spend } from "../budget.ts";
 import type { Files } from "../source.ts";
 import { unsure } from "./builtin.ts";
+import { boundedSearch } from "./search.ts";
 
 /** Also ends a walk through a loop of symbolic links. */
 const MOST_DIRECTORIES = 20_000;
@@ -35,10 +36,12 @@ export function glob(files: Files, base: string, pattern: string): string[] {
     if (++visited > MOST_DIRECTORIES) unsure(`a fileset of more than ${MOST_DIRECTORIES} directories`);
     spend(COST.expression + files.list(directory).length * COST.element);
     const wanted = segmentPattern(segment);
+    // It is anchored, so its first repetition takes the place of the search for a start.
+    const shape = { choices: 0, repetitions: segment.split(/\*+/).length - 2 };
     const below = files.list(directory).flatMap(({ name, isDirectory }) => {
       const path = join(directory, name);
       if (segment === "**") return isDirectory ? walk(path, segments) : [];
-      if (!wanted.test(name) || isDirectory !== rest.length > 0) return [];
+      if (!boundedSearch(shape, name, () => wanted.test(name)) || isDirectory !== rest.length > 0) return [];
       return isDirectory ? walk(path, rest) : [path];
     });
     return segment === "**" ? [...walk(directory, rest), ...below] : below;

@@ -1,34 +1,16 @@
-import { createContext, Script } from "node:vm";
 import { COST, spend } from "../budget.ts";
 import { list, map, NULL, string, type Value } from "../values.ts";
 import { changed, type Family, fixed, joined, partsOf, pointsOf, reject, text } from "./builtin.ts";
 import { compile, type Pattern } from "./re2.ts";
+import { boundedSearch } from "./search.ts";
 
-/** So many tries of a pattern take a fraction of a second at worst. */
-const FEW_TRIES = 1e8;
-const LONGEST_SEARCH_MS = 3000;
-
-const searching = { run: (): RegExpExecArray[] => [] };
-const RUN = new Script("run()");
-
-/**
- * Go matches in linear time, while here each repetition may multiply the tries by the length of the text. They cannot be
- * counted, so a search that could be long gets a deadline, and uses up the budget if it misses that.
- */
-function findAll({ regexp, choices, repetitions }: Pattern, source: string): RegExpExecArray[] {
-  searching.run = () =>
-    Array.from(source.matchAll(regexp), (match) => {
+function findAll(pattern: Pattern, source: string): RegExpExecArray[] {
+  return boundedSearch(pattern, source, () =>
+    Array.from(source.matchAll(pattern.regexp), (match) => {
       spend(COST.expression + match.length * COST.element);
       return match;
-    });
-  if ((source.length + 1) ** (repetitions + 1) * 2 ** choices <= FEW_TRIES) return searching.run();
-  try {
-    return RUN.runInContext(createContext(searching), { timeout: LONGEST_SEARCH_MS });
-  } catch (error) {
-    // That error comes from the other context, and so is no instance of this one's `Error`.
-    if (Object(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT") spend(Number.POSITIVE_INFINITY);
-    throw error;
-  }
+    }),
+  );
 }
 
 /** Go skips an empty match that touches the one before it. */

@@ -1,5 +1,12 @@
 import { setFlagsFromString } from "node:v8";
-import { Language, Parser, type Node as SitterNode, type TreeCursor } from "web-tree-sitter";
+import {
+  Language,
+  Parser,
+  type ParseState,
+  type Node as SitterNode,
+  type Tree,
+  type TreeCursor,
+} from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
 import { readAsset } from "../assets.ts";
 import type { SourceFile, Span } from "../source.ts";
@@ -13,11 +20,14 @@ export interface Node extends Span {
 /** In levels of the tree. A pair of brackets takes about four. */
 const DEEPEST = 600;
 
+/** In characters. The place of an error is judged from what follows it. */
+const READ_AFTER_ERROR = 20_000;
+
 /** Nodes whose text says all there is to know. */
 const LEAVES = new Set(["literal_value", "variable_expr", "get_attr", "legacy_index", "template_literal"]);
 
 /** The last space before a `(key) =` that starts a line, unless a comma or a brace already comes before it. */
-const BEFORE_COMPUTED_KEY = /[ \t](?=\([^\n]*\)[ \t]*=[^=>])(?<=\n[ \t]*)(?<![,{]\s*(?:(?:#|\/\/)[^\n]*\n\s*)*)/g;
+const BEFORE_COMPUTED_KEY = /[ \t](?=\()(?<=\n[ \t]*)(?=\([^\n]*\)[ \t]*=[^=>])(?<![,{]\s*(?:(?:#|\/\/)[^\n]*\n\s*)*)/g;
 
 // Optimising the parser's code takes longer than the parsing that it would speed up.
 setFlagsFromString("--liftoff-only");
@@ -64,9 +74,26 @@ function copy(cursor: TreeCursor, type: string, file: SourceFile, depth: number)
   return node;
 }
 
+/** Recovering from errors is many times slower than parsing, so the text far beyond the first is left out. */
+function parseToFirstError(text: string): Tree | null {
+  let end = text.length;
+  const progressCallback = ({ hasError, currentOffset }: ParseState): boolean => {
+    // The offset is in bytes of UTF-16.
+    if (hasError) end = Math.min(end, currentOffset / 2 + READ_AFTER_ERROR);
+    return end < text.length;
+  };
+  const whole = parser.parse(text, null, { progressCallback });
+  if (whole) return whole;
+  parser.reset();
+  const start = parser.parse(text.slice(0, end));
+  if (start?.rootNode.hasError) return start;
+  start?.delete();
+  return parser.parse(text);
+}
+
 /** Throws on any error, because what the grammar recovers after one is a guess. */
 export function parseTree(file: SourceFile): Node {
-  const tree = parser.parse(withinGrammar(file.text));
+  const tree = parseToFirstError(withinGrammar(file.text));
   if (!tree) throw syntaxError({ file, start: 0 });
   const cursor = tree.walk();
   try {
