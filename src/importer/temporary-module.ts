@@ -14,8 +14,8 @@ import { without } from "../support/io.ts";
 import { listed } from "../support/text.ts";
 import { parseAddress } from "../terraform/address.ts";
 import { Binary, type BinaryOptions } from "../terraform/binary.ts";
-import { withPrivateDirectory } from "../terraform/child.ts";
 import type { Plan, ResourceChange } from "../terraform/plan.ts";
+import { withSecretDirectory } from "../terraform/secret-directory.ts";
 import { type JsonObject, jsonObject } from "../terraform/state.ts";
 import { StateDocument } from "../terraform/state-document.ts";
 import { LOCK_FILE, type Plugin, referenceInState } from "./installed.ts";
@@ -154,7 +154,7 @@ export function planInTemporaryModule(
   setup: PlanSetup,
   blocks: readonly BlockToPlan[],
 ): Promise<Map<BlockToPlan, PlanResult | UserError>> {
-  return withPrivateDirectory(async (directory) => {
+  return withSecretDirectory(async (directory) => {
     const module = new TemporaryModule(directory, setup);
     await module.binary.initFrom(setup.plugin.installed.directory);
     const first = await module.isolate(blocks);

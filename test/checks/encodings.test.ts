@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { tfpx } from "../support/run.ts";
+import { BPG_VM } from "../support/states.ts";
 import { temporaryTree } from "../support/tree.ts";
 
 const PLAN = '{"format_version":"1.2","planned_values":{},"configuration":{},"note":"é"}\r\n';
@@ -24,6 +25,18 @@ describe.each([
     expect(output).toContain("Save it as UTF-8");
     expect(status).toBe(1);
   });
+});
+
+test("what PowerShell saves as UTF-8, with a byte order mark and CRLF, is read", async () => {
+  const saved = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
+  const guest = (name) => `resource "${BPG_VM}" "${name}" {\n  node_name = "alder"\n  vm_id = var.id\n}\n`;
+  const cwd = temporaryTree({
+    "main.tf": saved(`variable "id" {}\n${guest("a")}${guest("b")}`),
+    "terraform.tfvars": saved("id = 123\n"),
+    "plan.json": `\ufeff${PLAN}`,
+  });
+  expect((await tfpx(["check", "--offline"], { cwd })).output).toMatch(/VMID 123/);
+  expect((await tfpx(["check", "--plan", "plan.json"], { cwd })).output).toContain("no guest is touched");
 });
 
 test("a plan with a mode that is not known is refused, and does not pass for one that touches no guest", async () => {

@@ -29,6 +29,9 @@ test.each([
   "check --require-cluster",
   "import --all --dry-run --provider bpg",
   "import --missing --dry-run",
+  "import",
+  "sync-nodes --dry-run",
+  "disk diff",
 ])("%s shows a guest's control characters and line breaks as text", async (line) => {
   const site = await hostileSite();
   const [text, json] = [await site.run(line.split(" ")), await site.run([...line.split(" "), "--json"])];
@@ -43,4 +46,10 @@ test("JSON still gives the text itself", async () => {
   const { stdout } = await tfpx(["external", "locate"], { cwd, env, stdin: '{"vmid":"150"}' });
   expect(stdout).not.toMatch(RAW);
   expect(JSON.parse(stdout).name).toBe("a\u009b\u202eb");
+});
+
+test.each(["github", "sarif"])("so does a report in the format %s", async (format) => {
+  const { output } = await (await hostileSite()).run(["check", "--require-cluster", "--format", format]);
+  expect(output).toContain("FORGED");
+  expect(output).not.toMatch(RAW);
 });

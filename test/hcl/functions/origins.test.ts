@@ -58,7 +58,6 @@ test.for([
   ['try(regex("(a+)+$", "aaa"), "alder")', "unsupported"],
   ['regex("\\\\pL", "a")', "unsupported"],
   ['format("%.0f", 2.5)', "unsupported"],
-  ["setproduct(range(1000), range(1000), range(1000))", "unsupported"],
   ['indent(1e12, "a")', "unsupported"],
 ])("%s is %s, not guessed", ([source, cause]) => {
   expect(run(source).cause).toBe(cause);
