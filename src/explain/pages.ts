@@ -13,7 +13,6 @@ import { GUARD } from "./pages/guard.ts";
 import { IDENTITY } from "./pages/identity.ts";
 import { IMPORT } from "./pages/import.ts";
 import { KEPT_DATA } from "./pages/kept-data.ts";
-import { LIMITS } from "./pages/limits.ts";
 import { MIGRATION } from "./pages/migration.ts";
 import { NODES } from "./pages/nodes.ts";
 import { REACHING } from "./pages/reaching.ts";
@@ -37,7 +36,6 @@ export const AREAS: readonly Area[] = [
   CONVERT,
   REACHING,
   DOCTOR,
-  LIMITS,
   ERRORS,
 ].filter(({ pages }) => Object.keys(pages).length > 0);
 
