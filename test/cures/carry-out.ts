@@ -13,6 +13,15 @@ export const directoryOf = (site) => site.cwd ?? site.directory;
 export const tfpxIn = (site, argv, { env, ...options } = {}) =>
   (site.tfpx ?? site.run)(argv, { ...options, env: { ...site.env, ...env } });
 
+/** `plan --json` prints a line for each diagnostic, where the harness reads one document. */
+export function withJsonLines(root) {
+  async function tfpx(argv, options) {
+    const result = await root.tfpx(argv, options);
+    return argv.includes("--json") ? { ...result, stdout: `[${result.stdout.trim().split("\n")}]` } : result;
+  }
+  return { ...root, tfpx };
+}
+
 /** Every diagnostic of a `--json` document, wherever in it they stand, each with `code` and `addresses`. */
 export function diagnosticsIn(value) {
   if (typeof value !== "object" || value === null) return [];

@@ -1,14 +1,6 @@
 import { fleet, useNewTemplate, worker } from "../gate/rolling/fleet.ts";
 import { BPG, vmAddress } from "../providers-live/support/index.ts";
-
-/** `plan --json` prints a line for each diagnostic, where the harness reads one document. */
-function siteOf(root) {
-  async function tfpx(argv, options) {
-    const result = await root.tfpx(argv, options);
-    return argv.includes("--json") ? { ...result, stdout: `[${result.stdout.trim().split("\n")}]` } : result;
-  }
-  return { ...root, tfpx };
-}
+import { withJsonLines } from "./carry-out.ts";
 
 export const cases = [
   {
@@ -22,7 +14,7 @@ export const cases = [
       root.write({
         "moved.tf": `moved {\n  from = ${vmAddress(provider, "worker")}\n  to = ${vmAddress(provider, "node")}\n}\n`,
       });
-      return { site: siteOf(root), argv: ["plan", "--rolling", "1"] };
+      return { site: withJsonLines(root), argv: ["plan", "--rolling", "1"] };
     },
   },
   {
@@ -33,7 +25,7 @@ export const cases = [
       const root = await fleet(context, provider);
       root.edit("main.tf", "count = 3", "count = 1");
       const argv = ["plan", "--rolling", "1"];
-      return { site: siteOf(root), argv, byHand: () => ({ argv: [...argv, "--allow", worker(provider, 2)] }) };
+      return { site: withJsonLines(root), argv, byHand: () => ({ argv: [...argv, "--allow", worker(provider, 2)] }) };
     },
   },
 ];
