@@ -14,6 +14,8 @@ const SLOW = [
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
+    // The default leaves one core idle, which on two cores is half.
+    maxWorkers: "100%",
     projects: [
       {
         test: {

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { BPG } from "../providers-live/support/index.ts";
+import { BPG, TELMATE } from "../providers-live/support/index.ts";
 import { rootWithData } from "../providers-live/support/keeping.ts";
 import { expectWhole, writeData } from "../push/keeping/data.ts";
 import { withJsonLines } from "./carry-out.ts";
@@ -7,11 +7,11 @@ import { withJsonLines } from "./carry-out.ts";
 const DB = [{ kind: "vm", label: "db", vmid: 101 }];
 
 /** Follows the cure of a refused plan, and then rebuilds the guest with its data. */
-const refused = (name, arrange) => ({
+const refused = (name, provider, arrange) => ({
   code: "cannot-keep-data",
   name,
-  provider: BPG,
-  async provoke(context, provider) {
+  provider,
+  async provoke(context) {
     const root = await rootWithData(context, provider, DB);
     const more = await arrange(root);
     root.changeTemplate();
@@ -26,11 +26,11 @@ const refused = (name, arrange) => ({
 });
 
 export const cases = [
-  refused("a snapshot", async ({ cluster }) => {
+  refused("a snapshot", BPG, async ({ cluster }) => {
     await cluster.gui.takeSnapshot(101, "before-upgrade");
     return { programs: { qm: ([, vmid, name]) => cluster.gui.deleteSnapshot(Number(vmid), name) } };
   }),
-  refused("a disk that was added on the cluster", async ({ cluster, written }) => {
+  refused("a disk that was added on the cluster", TELMATE, async ({ cluster, written }) => {
     await cluster.gui.set(101, { scsi2: "ceph:4" });
     written.push(...writeData(cluster, [[101, "scsi2"]]));
   }),
