@@ -115,6 +115,15 @@ describe.concurrent.for([BPG, TELMATE])("$label", (provider) => {
   });
 });
 
+test("bpg: a raised size alone is no reason to replace a container", async (context) => {
+  const root = await rootWithData(context, BPG, [CONTAINER]);
+  root.edit("main.tf", '"32G"', '"40G"');
+  const { status, stderr } = await root.keep();
+  const { expect } = context;
+  expect([status, stderr]).toEqual([2, expect.stringContaining("tfpx disk push")]);
+  await expectSettled(context, root, await root.keep(`-replace=${root.addresses[0]}`));
+});
+
 test("Telmate: a guest under HA comes back under HA, and running", async (context) => {
   const root = await rootWithData(context, TELMATE, [{ ...VM, extra: 'hastate = "started"' }]);
   root.changeTemplate();

@@ -39,8 +39,6 @@ interface Subject {
 }
 
 export interface KeepingOptions extends PlanCheckOptions {
-  /** A replaced guest gets its data volumes back. */
-  readonly keepsData?: boolean;
   /** False if the providers' requests go past the gate. */
   readonly isGated?: boolean;
 }

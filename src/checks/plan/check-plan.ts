@@ -25,6 +25,8 @@ export interface PlanCheckOptions {
   readonly allowed?: readonly Target[];
   /** A plan does not record this, and in another mode dropping a guest may be just what is wanted. */
   readonly isRefreshOnly?: boolean;
+  /** A replaced guest gets its data volumes back. */
+  readonly keepsData?: boolean;
 }
 
 /** Even with no action, an apply stores what the refresh found: that a guest is gone, or the marks of another. */
@@ -105,6 +107,7 @@ export function withEvidence<Result>(
     let unused: ReadonlyMap<string, Configuration> | undefined;
     const evidence: Evidence = {
       mode: options.isRefreshOnly ? "refresh-only" : isDestroyPlan(plan) ? "destroy" : "normal",
+      keepsData: options.keepsData === true,
       resources,
       guests,
       owners,

@@ -37,6 +37,8 @@ export interface AffectedGuest extends PlannedGuest {
 /** All that the guard decides from. */
 export interface Evidence {
   readonly mode: "normal" | "destroy" | "refresh-only";
+  /** A replaced guest gets its data volumes back. */
+  readonly keepsData: boolean;
   /** Every resource and data source of the plan, by address. */
   readonly resources: ReadonlyMap<string, ResourceHistory>;
   /** Every guest in the plan. */

@@ -178,6 +178,12 @@ function explainArgument(guest: AffectedGuest, path: string, evidence: Evidence)
   ];
 }
 
+/** `--keep-data` grows a kept volume to the size that the owner wrote, and refuses to shrink it. */
+function isKeptResize({ history }: AffectedGuest, path: string, { keepsData, causes }: Evidence): boolean {
+  const steps = parsePath(path);
+  return keepsData && steps.at(-1) === "size" && causes.ofArgument(history, steps).length === 0;
+}
+
 function objectionsTo(guest: AffectedGuest, evidence: Evidence): Objection[] {
   const { change, type, history } = guest;
   const paths = replacedBy(change);
@@ -201,9 +207,11 @@ function objectionsTo(guest: AffectedGuest, evidence: Evidence): Objection[] {
   const { node, disks, import: leftOut, other = [] } = Object.fromEntries(groupBy(paths, kindOf));
   // After an import, no difference between the block and its guest is known to be an edit.
   if (leftOut && !node) return [explainImport(guest, [...leftOut, ...(disks ?? []), ...other], evidence)];
+  const isReplacedAnyway = other.length > 0;
+  const costly = (disks ?? []).filter((path) => !(isReplacedAnyway && isKeptResize(guest, path, evidence)));
   return [
     ...(node ? [explainNode(guest, node, evidence)] : []),
-    ...(disks ? [explainDiskReplacement(guest, disks)] : []),
+    ...(costly.length > 0 ? [explainDiskReplacement(guest, costly)] : []),
     ...other.flatMap((path) => explainArgument(guest, path, evidence)),
   ];
 }
