@@ -36,6 +36,7 @@ const variables = z.object({
   VMIDS: vmids,
   POOL: matching(/^[\w.-]+$/, "an empty pool that is not nested"),
   STORAGE: matching(/^[a-z][\w.-]*$/i, "a storage for the guests' disks"),
+  OTHER_STORAGE: matching(/^[a-z][\w.-]*$/i, "a second storage for disks").optional(),
   CA_FILE: z.string().optional(),
   INSECURE: flag,
   NODES: list(matching(/^[a-z\d-]+$/i, "names of nodes, with commas between them")).optional(),

@@ -22,6 +22,7 @@ export async function simulatedCluster(options = {}) {
     TFPX_TEST_VMIDS: `${FIRST}-${LAST}`,
     TFPX_TEST_POOL: POOL,
     TFPX_TEST_STORAGE: "ceph",
+    TFPX_TEST_OTHER_STORAGE: "local-lvm",
     TFPX_TEST_CT_TEMPLATE: CT_TEMPLATE,
     TFPX_TEST_HA: "1",
     TFPX_TEST_READ_TOKEN: cluster.addToken({ privileges: AUDITOR }),

@@ -56,6 +56,22 @@ export const diskPush = {
   },
 };
 
+export const diskMove = {
+  name: "disk-move",
+  title: "disk push moves a stopped VM's disk to another storage",
+  needs: [setting("otherStorage", "OTHER_STORAGE")],
+  async run(sandbox, root) {
+    const storage = sandbox.settings.otherStorage;
+    const vm = root.guest(0);
+    await root.create(vm);
+    root.declare({ ...vm, storage });
+    await root.tfpx(["disk", "push", "--yes", "--delete-source"]);
+    const storages = (await sandbox.volumes()).map(({ volid }) => volid.split(":")[0]);
+    assert.deepEqual([storages, await sandbox.sizeOf(vm.vmid, "scsi0")], [[storage], GIB]);
+    await root.expectEmptyPlan();
+  },
+};
+
 export const container = {
   name: "container",
   title: "sync adopts a stopped container's new node, memory and size",

@@ -1,5 +1,5 @@
 import { clones } from "./applies.ts";
-import { container, diskPatch, diskPush, importing, sync } from "./drift.ts";
+import { container, diskMove, diskPatch, diskPush, importing, sync } from "./drift.ts";
 import { keepData, keepMount } from "./keeping.ts";
 import { guard, ha, move, placement, pushNodes } from "./moves.ts";
 import { readPrivileges, writePrivileges } from "./privileges.ts";
@@ -13,6 +13,7 @@ export const SCENARIOS = [
   sync,
   diskPatch,
   diskPush,
+  diskMove,
   container,
   importing,
   clones,
