@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
+import { blocksOf } from "../docs/page.ts";
 import { AUDITOR } from "../simulator/index.ts";
 import { vmConfigOf } from "./blocks.ts";
 import { simulatedCluster } from "./simulated.ts";
@@ -114,4 +115,23 @@ test("a simulated run notices a write outside the range", async () => {
   const stray = scenario("stray", ({ api }) => api.write("PUT", "/nodes/alder/qemu/9099/config", { cores: 2 }));
   await run({}, { scenarios: [stray] });
   expect(strayWrites()).toEqual(["PUT /nodes/alder/qemu/9099/config cores=2"]);
+});
+
+test("runs with the tokens and variables that the manual shows", async () => {
+  const { cluster, env } = await start();
+  const [onNode, inShell] = blocksOf("docs/versions.md").map(({ body }) => body);
+  const [pools, tokens] = [[], new Map()];
+  for (const line of onNode.trim().split("\n")) {
+    const [, noun, verb, subject, user, name] = line.split(" ");
+    if (noun === "pool") pools.push(subject);
+    else if (noun !== "user") cluster.pveum(line);
+    else if (verb === "add") cluster.addUser({ username: subject, groups: [] });
+    else tokens.set(`${user}!${name}=SECRET`, cluster.addToken({ user, name, privsep: !line.endsWith("--privsep 0") }));
+  }
+  const exported = [...inShell.matchAll(/(\w+)='?([^'\s]+)/g)].map(([, name, text]) => [name, tokens.get(text) ?? text]);
+  const { TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE } = env;
+  const given = { ...Object.fromEntries(exported), TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE, TFPX_TEST_PROVIDERS: "none" };
+  const lines = [];
+  await runSuite({ env: given, names: ["read-privileges", "write-privileges"], print: (line) => lines.push(line) });
+  expect([pools, lines.join("\n")]).toEqual([[given.TFPX_TEST_POOL], expect.stringContaining("2 passed, 0 failed")]);
 });
