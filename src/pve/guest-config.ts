@@ -83,3 +83,19 @@ export async function readHaMemberships(client: Reader): Promise<Map<number, HaM
     ]),
   );
 }
+
+export interface HaProgress {
+  /** The state that is asked of HA. */
+  readonly requested: string | undefined;
+  /** The state in which HA's manager has the guest. Undefined until its next round after the guest was added. */
+  readonly reached: string | undefined;
+}
+
+const servicesSchema = z.array(z.object({ sid: optionalText, request_state: optionalText, crm_state: optionalText }));
+
+/** Both are undefined for a guest that HA does not manage. */
+export async function readHaProgress(client: Reader, vmid: number): Promise<HaProgress> {
+  const entries = await client.get(["cluster", "ha", "status", "current"], servicesSchema).catch(ifUnavailable([]));
+  const service = entries.find(({ sid }) => sid?.endsWith(`:${vmid}`));
+  return { requested: service?.request_state ?? undefined, reached: service?.crm_state ?? undefined };
+}

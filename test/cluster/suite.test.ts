@@ -128,7 +128,10 @@ test("runs with the tokens and variables that the manual shows", async () => {
     else if (verb === "add") cluster.addUser({ username: subject, groups: [] });
     else tokens.set(`${user}!${name}=SECRET`, cluster.addToken({ user, name, privsep: !line.endsWith("--privsep 0") }));
   }
-  const exported = [...inShell.matchAll(/(\w+)='?([^'\s]+)/g)].map(([, name, text]) => [name, tokens.get(text) ?? text]);
+  const exported = [...inShell.matchAll(/(\w+)='?([^'\s]+)/g)].map(([, name, text]) => [
+    name,
+    tokens.get(text) ?? text,
+  ]);
   const { TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE } = env;
   const given = { ...Object.fromEntries(exported), TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE, TFPX_TEST_PROVIDERS: "none" };
   const lines = [];

@@ -4,7 +4,7 @@ import { kindName } from "../../project/matching.ts";
 import type { PveClient } from "../../pve/client.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { isSlot, parseDrive } from "../../pve/drives.ts";
-import { readGuestConfig, readHaMemberships } from "../../pve/guest-config.ts";
+import { readGuestConfig, readHaMemberships, readHaProgress } from "../../pve/guest-config.ts";
 import { readIdentity } from "../../pve/guests.ts";
 import { readGuestStatus } from "../../pve/migration.ts";
 import type { ApiParameters, ApiPath } from "../../pve/session.ts";
@@ -13,8 +13,8 @@ import { UserError } from "../../support/errors.ts";
 
 export const TASK_TIMEOUT_MS = 1_800_000;
 const SHUTDOWN_SECONDS = 300;
-/** Three rounds of the HA manager. */
-const HA_TIMEOUT_MS = 30_000;
+/** HA's manager and the node's own each take rounds of ten seconds. */
+const HA_TIMEOUT_MS = 90_000;
 
 export type Config = Readonly<Record<string, string>>;
 
@@ -76,23 +76,37 @@ export class GuestHandle {
     return (await this.isRunning()) || (await readHaMemberships(this.client)).get(this.vmid)?.state === "started";
   }
 
-  /** Never by force, which could cost the data that is to be kept. Under HA the task only passes the wish on. */
+  /**
+   * tfpx asks for no force, which could cost the data that is to be kept, though HA uses it once the time is up. Under
+   * HA the task only queues the wish, and a guest that does not run may yet be started before that is read.
+   */
   async shutDown(): Promise<void> {
+    await poll(async () => (await this.haTakesRequests()) || undefined, HA_TIMEOUT_MS);
     await this.task("post", ["status", "shutdown"], { timeout: SHUTDOWN_SECONDS });
-    if (!(await this.reaches(false))) throw new UserError(`${this.name} did not shut down`, "Shut it down yourself.");
+    if (!(await this.reaches(async () => (await this.haLeavesItOff()) && !(await this.isRunning()))))
+      throw new UserError(`${this.name} did not shut down`, "Shut it down yourself.");
   }
 
   async start(): Promise<void> {
     if (await this.isRunning()) return;
     await this.task("post", ["status", "start"]);
-    if (!(await this.reaches(true))) throw new UserError(`${this.name} did not start`, "Read its task log in PVE.");
+    if (!(await this.reaches(() => this.isRunning())))
+      throw new UserError(`${this.name} did not start`, "Read its task log in PVE.");
   }
 
-  private reaches(isRunning: boolean): Promise<true | undefined> {
-    return poll(
-      async () => (await this.isRunning()) === isRunning || undefined,
-      SHUTDOWN_SECONDS * 1000 + HA_TIMEOUT_MS,
-    );
+  /** HA's manager drops a request for a guest that it is only just taking on. */
+  private async haTakesRequests(): Promise<boolean> {
+    const { requested, reached } = await readHaProgress(this.client, this.vmid);
+    return requested !== "started" || reached === "started" || reached === "error";
+  }
+
+  private async haLeavesItOff(): Promise<boolean> {
+    const { requested, reached = "" } = await readHaProgress(this.client, this.vmid);
+    return reached === "error" || (requested !== "started" && !/^(started|request_)/.test(reached));
+  }
+
+  private reaches(holds: () => Promise<boolean>): Promise<true | undefined> {
+    return poll(async () => (await holds()) || undefined, SHUTDOWN_SECONDS * 1000 + HA_TIMEOUT_MS);
   }
 
   private path(...below: ApiPath): ApiPath {

@@ -168,3 +168,24 @@ test("after an apply without tfpx, the guest gets its data and keeps what it wro
 test("a kill at every fifth write loses nothing; steps.test.ts has them all", async () => {
   expect(await sweep("qemu", "is the last before a kill", { stride: 5 })).toBeGreaterThan(15);
 });
+
+test("under HA, no volume moves until the manager knows the guest and has stopped it", async () => {
+  const { cluster, apply, written } = await rebuildable();
+  await cluster.repeat({ method: "POST", path: "/cluster/ha/resources", params: { sid: "vm:101" }, via: "alder" });
+  const isAsked = () => cluster.requests.some(({ path }) => path.endsWith("/shutdown"));
+  const answer = (when, request_state, crm_state) =>
+    cluster.inject({
+      path: "/cluster/ha/status/current",
+      when,
+      times: 1,
+      data: [{ sid: "vm:101", request_state, crm_state }],
+    });
+  answer(() => !isAsked(), "started", undefined);
+  answer(isAsked, "started", "started");
+  answer(isAsked, "stopped", "request_stop");
+  const { status, output } = await apply();
+  const steps = cluster.requests.flatMap(({ path }) => /ha\/status\/current|shutdown|move_disk/.exec(path) ?? []);
+  const look = "ha/status/current";
+  expect([status, steps.slice(0, 7)], output).toEqual([0, [look, look, "shutdown", look, look, look, "move_disk"]]);
+  expectWhole(cluster, written);
+});
