@@ -117,7 +117,7 @@ test("a simulated run notices a write outside the range", async () => {
   expect(strayWrites()).toEqual(["PUT /nodes/alder/qemu/9099/config cores=2"]);
 });
 
-test("runs with the tokens and variables that the manual shows", async () => {
+test("starts with the variables that the manual shows, whose tokens are those of a simulated run", async () => {
   const { cluster, env } = await start();
   const [onNode, inShell] = blocksOf("docs/versions.md").map(({ body }) => body);
   const [pools, tokens] = [[], new Map()];
@@ -135,6 +135,9 @@ test("runs with the tokens and variables that the manual shows", async () => {
   const { TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE } = env;
   const given = { ...Object.fromEntries(exported), TFPX_TEST_ENDPOINT, TFPX_TEST_CA_FILE, TFPX_TEST_PROVIDERS: "none" };
   const lines = [];
-  await runSuite({ env: given, names: ["read-privileges", "write-privileges"], print: (line) => lines.push(line) });
-  expect([pools, lines.join("\n")]).toEqual([[given.TFPX_TEST_POOL], expect.stringContaining("2 passed, 0 failed")]);
+  const status = await runSuite({ env: given, scenarios: [], print: (line) => lines.push(line) });
+  expect([status, pools], lines.join("\n")).toEqual([0, [given.TFPX_TEST_POOL]]);
+  const held = (token) => new Set(cluster.privilegesOf(token.split("=")[0], "/"));
+  for (const name of ["TFPX_TEST_READ_TOKEN", "TFPX_TEST_WRITE_TOKEN"])
+    expect(held(given[name])).toEqual(held(env[name]));
 });

@@ -4,7 +4,7 @@ import { kindName } from "../../project/matching.ts";
 import type { PveClient } from "../../pve/client.ts";
 import type { Guest } from "../../pve/cluster.ts";
 import { isSlot, parseDrive } from "../../pve/drives.ts";
-import { readGuestConfig, readHaMemberships, readHaProgress } from "../../pve/guest-config.ts";
+import { readGuestConfig, readHaProgress } from "../../pve/guest-config.ts";
 import { readIdentity } from "../../pve/guests.ts";
 import { readGuestStatus } from "../../pve/migration.ts";
 import type { ApiParameters, ApiPath } from "../../pve/session.ts";
@@ -73,7 +73,7 @@ export class GuestHandle {
 
   /** HA starts a stopped guest whose requested state is `started`. */
   async isMeantToRun(): Promise<boolean> {
-    return (await this.isRunning()) || (await readHaMemberships(this.client)).get(this.vmid)?.state === "started";
+    return (await this.isRunning()) || (await readHaProgress(this.client, this.vmid)).requested === "started";
   }
 
   /**
