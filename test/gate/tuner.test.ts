@@ -85,6 +85,11 @@ test("on the slow model a second batch makes one copy at a time", () => {
   expect(twoBatches(SLOW_TIMING)[1].most).toBe(1);
 });
 
+test("a lock that is too slow for a second copy is not excused by a later disk that takes it only once", () => {
+  const timing = { ...SLOW_TIMING, lockHold: 1.2 };
+  expect(twoBatches(timing).map(({ most }) => most)).toEqual([1, 1]);
+});
+
 test("a storage that was fast last time and is slow now has no timeout, where the old number has", () => {
   const { tuning } = runBatch(() => ({ ...FAST_TIMING, fullSpeedCopies: 6, lockHoldPerCopy: 0 }), {
     ...BATCH,

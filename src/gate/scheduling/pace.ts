@@ -17,6 +17,8 @@ export interface Copy {
   phase: Phase | "unknown";
   phaseSince: number;
   stretchMs: number;
+  /** A later disk that is quick to allocate says nothing of the next copy's slowest. */
+  longestStretchMs: number;
   lockMs: number | undefined;
 }
 
@@ -53,8 +55,8 @@ export class Pace {
   }
 
   begin(bytes: number, now: number): Copy {
-    const times = { startedAt: now, copyMsBefore: this.#count(now), phaseSince: now, stretchMs: 0, lockMs: undefined };
-    const copy: Copy = { bytes, phase: "starting", ...times };
+    const times = { startedAt: now, copyMsBefore: this.#count(now), phaseSince: now };
+    const copy: Copy = { bytes, phase: "starting", ...times, stretchMs: 0, longestStretchMs: 0, lockMs: undefined };
     this.#running.add(copy);
     return copy;
   }
@@ -70,7 +72,10 @@ export class Pace {
     if (copy.phase === "allocating") {
       copy.stretchMs += spentMs;
       copy.lockMs = (copy.lockMs ?? 0) + spentMs;
-      this.#retune(afterLock(this.tuning, this.#running.size, copy.stretchMs), "its lock is slow");
+      if (copy.stretchMs > copy.longestStretchMs) {
+        copy.longestStretchMs = copy.stretchMs;
+        this.#retune(afterLock(this.tuning, this.#running.size, copy.stretchMs), "its lock is slow");
+      }
     }
     [copy.phase, copy.phaseSince] = [phase, now];
   }
