@@ -47,10 +47,13 @@ async function measure(provider, shape, cluster, apply) {
   try {
     cluster.clearRecord();
     const started = performance.now();
+    const elapsed = () => (performance.now() - started) / 1000;
+    let startUp = Number.NaN;
+    cluster.inject({ path: /clone$/, times: 1, before: () => (startUp = elapsed()) });
     const { exitCode } = await apply(root);
-    const seconds = (performance.now() - started) / 1000;
+    const seconds = elapsed();
     const left = Object.keys((await root.plan()).actions).length;
-    return { seconds, left, faults: Number(exitCode !== 0) + left + cluster.record.failedTasks.length };
+    return { seconds, startUp, left, faults: Number(exitCode !== 0) + left + cluster.record.failedTasks.length };
   } finally {
     root.remove();
   }
@@ -83,7 +86,9 @@ function gated(provider, shapes, options = {}) {
 
 const twice = (shape) => [shape, { ...shape, vmidOf: (index) => 300 + index }];
 const rounded = ({ seconds }) => `${Math.round(seconds)} s`;
-const both = (first, second) => `gate ${rounded(first)} and then ${rounded(second)}`;
+/** The time before the first clone is all CPU, so it shows how much a busy machine has added. */
+const both = (first, second) =>
+  `gate ${rounded(first)} and then ${rounded(second)} (first clone after ${second.startUp.toFixed(1)} s)`;
 const faultless = (...runs) => [
   "failed tasks, failed applies and changes left",
   runs.reduce((sum, { faults }) => sum + faults, 0),

@@ -60,7 +60,10 @@ describe.concurrent("a batch", () => {
       root.cluster.clearRecord();
       const destroyed = await root.gatedApply(["-destroy"]);
       context
-        .expect([destroyed.status, root.cluster.record.failedTasks, root.cluster.record.destroyed.length])
+        .expect(
+          [destroyed.status, root.cluster.record.failedTasks, root.cluster.record.destroyed.length],
+          destroyed.output,
+        )
         .toEqual([0, [], 6]);
       root.record(`gate-${layout}`, {
         "requests.json": { templates: shape.guests, created, destroyed: requestsOf(root.cluster) },
