@@ -31,7 +31,8 @@ const disks: Disks = {
             missing: "unnoticed",
             larger: "grow",
           },
-          fieldEffects: { file: "swap", format: "update" },
+          // The provider crashes on `import_from`.
+          fieldEffects: { file: "swap", format: "update", import_from: "fail" },
         }
       : undefined,
   readOnly: () =>

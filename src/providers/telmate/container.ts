@@ -1,4 +1,5 @@
 import { type Drive, familyOf, numberOf } from "../../pve/drives.ts";
+import type { JsonObject } from "../../terraform/state.ts";
 import { caveat, elementsAt, hasBlock, isSet, textIn } from "../attributes.ts";
 import { AS_NOTED, computed, label, mountPath, nameOf, rootStorage, sizeWithUnit, storage } from "../disk-fields.ts";
 import { block, derived, device, devices, flag, integer, local, sameNamed, text } from "../fields.ts";
@@ -180,16 +181,24 @@ const volume: Table = {
   quota: flag("quota"),
 };
 
-const rootMount: Table = {
-  ...volume,
-  replicate: flag("replicate", { absent: true }),
-  options: block({
-    discard: mountOption("discard"),
-    lazy_time: mountOption("lazytime"),
-    no_atime: mountOption("noatime"),
-    no_suid: mountOption("nosuid"),
-  }),
+const rootOptions: Table = {
+  discard: mountOption("discard"),
+  lazy_time: mountOption("lazytime"),
+  no_atime: mountOption("noatime"),
+  no_suid: mountOption("nosuid"),
 };
+
+const rootMount: Table = { ...volume, replicate: flag("replicate", { absent: true }), options: block(rootOptions) };
+
+function rootMountSchema(configured: JsonObject): ReturnType<Disks["schemaOf"]> {
+  // Without an `options` block it reads the options, and sends none.
+  const unsent = elementsAt(configured, ["root_mount", "options"]).length > 0 ? [] : Object.keys(rootOptions);
+  return {
+    blocks: ["root_mount"],
+    effects: { smaller: "recur", larger: "grow", placement: "move", option: "restart" },
+    fieldEffects: Object.fromEntries(unsent.map((name) => [`options[0].${name}`, "recur"])),
+  };
+}
 
 const dataMount: Table = {
   ...volume,
@@ -248,10 +257,7 @@ export const lxcGuest: GuestSchema = {
     ],
     schemaOf: (slot, resource) =>
       slot === "rootfs"
-        ? {
-            blocks: ["root_mount"],
-            effects: { smaller: "recur", larger: "grow", placement: "move", option: "restart" },
-          }
+        ? rootMountSchema(resource.configured)
         : { blocks: uses(resource, "mount", "mounts") ? ["mount"] : ["mounts", slot, "data"], effects: EFFECTS },
     hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "always", swapsIfLarger: true } : {}),
     readOnly: () =>
