@@ -214,8 +214,10 @@ describe.concurrent("a hard moment", () => {
     const { guests, files } = batch(BPG, { layout: "shared", count: 6 });
     const { ide2: _cloudInit, ...config } = guests[0].config;
     const cloudInit = '  initialization {\n    datastore_id = "ceph"\n  }\n  agent {';
+    // With fewer disks, a write that nobody schedules gets the lock in time, between one clone and the next.
+    const disks = { scsi2: "ceph:1", scsi3: "ceph:1", scsi4: "ceph:1" };
     const shape = {
-      guests: [{ ...guests[0], config: { ...config, scsi2: "ceph:1" } }],
+      guests: [{ ...guests[0], config: { ...config, ...disks } }],
       files: { "main.tf": files["main.tf"].replace("  agent {", cloudInit) },
     };
     const timing = { scale: 0.25, lockHold: 4, lockHoldPerCopy: 0, copyPerGib: 0, agentDelay: 0 };
