@@ -137,7 +137,7 @@ async function rowWithoutVmids(provider) {
 
 /** Applies batches of full clones with the real providers, each on a simulated cluster of its own and all at once. */
 export async function benchmarkClones() {
-  console.log(`Simulated clusters at ${SCALE} of the model's durations. This takes about twelve minutes.`);
+  console.log(`Simulated clusters at ${SCALE} of the model's durations. This takes about ten minutes.`);
   const providers = [TELMATE, BPG];
   const rows = await Promise.all([
     ...["shared", "local", "containers"].flatMap((layout) => providers.map((provider) => row(provider, layout))),

@@ -121,6 +121,19 @@ test("a large empty disk, which is copied in no time, does not make two copies l
   expect(limitOf(samples.reduce(afterCopy, UNTUNED))).toBe(1);
 });
 
+test("a limit that falls because of a copy's whole time on the lock says so", () => {
+  const said = [];
+  const known = afterCopy(UNTUNED, { bytes: 1, ms: 60_000, copies: 1 });
+  const pace = new Pace(known, undefined, (...news) => said.push(news));
+  const copy = pace.begin(2, 0);
+  for (let disk = 0; disk < 5; disk++) {
+    pace.observe(copy, "allocating", disk * 10_000);
+    pace.observe(copy, "filling", disk * 10_000 + 1_500);
+  }
+  pace.end(copy, 60_000, { isDone: true });
+  expect(said).toEqual([[1, "its lock is slow"]]);
+});
+
 test("a given number wins over what was measured", () => {
   const [{ tuning }] = twoBatches(FAST_TIMING);
   expect([1, 5].map((fixed) => runBatch(() => FAST_TIMING, { ...BATCH, tuning, fixed }).most)).toEqual([1, 5]);

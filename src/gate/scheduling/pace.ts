@@ -1,4 +1,4 @@
-import { afterCopy, afterLock, afterSetback, limitOf, type Tuning } from "./tuner.ts";
+import { afterCopy, afterLock, afterSetback, isLimitedByLock, limitOf, type Tuning } from "./tuner.ts";
 
 /** A copy allocates each disk under the storage's lock, and then fills it without. `starting` has shown neither yet. */
 export type Phase = "starting" | "allocating" | "filling";
@@ -87,7 +87,7 @@ export class Pace {
     if (isDone) {
       this.observe(copy, "filling", now);
       const tuning = afterCopy(this.tuning, { bytes: copy.bytes, ms, copies, lockMs: copy.lockMs });
-      this.#retune(tuning, tuning.isLockBusy ? "its lock is slow" : "more copies at once were no faster");
+      this.#retune(tuning, isLimitedByLock(tuning) ? "its lock is slow" : "more copies at once were no faster");
     }
     this.#running.delete(copy);
   }

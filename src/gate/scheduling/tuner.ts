@@ -66,11 +66,22 @@ export function limitOf({ levels, ceiling }: Tuning): number {
   return limit;
 }
 
+/** Whether the lock, and not the throughput, keeps the limit from rising. */
+export function isLimitedByLock(tuning: Tuning): boolean {
+  const limit = limitOf(tuning);
+  const level = tuning.levels[limit - 1];
+  return tuning.isLockBusy || (level !== undefined && isLockFull(limit, level));
+}
+
+function isLockFull(copies: number, { stretchMs, rates }: Level): boolean {
+  if ((stretchMs * SLOWDOWN * (copies + 1)) / copies > LONGEST_LOCK_MS) return true;
+  // The lock is unfair, so one copy may have to wait until all the others have allocated all their disks.
+  return (rates[0]?.lockMs ?? 0) * SLOWDOWN * copies > LOCK_TIMEOUT_MS;
+}
+
 function mayAdd(copies: number, level: Level | undefined, next: Level | undefined): boolean {
   const [latest] = level?.rates ?? [];
-  if (!level || !latest || (level.stretchMs * SLOWDOWN * (copies + 1)) / copies > LONGEST_LOCK_MS) return false;
-  // The lock is unfair, so one copy may have to wait until all the others have allocated all their disks.
-  if (latest.lockMs * SLOWDOWN * copies > LOCK_TIMEOUT_MS) return false;
+  if (!level || !latest || isLockFull(copies, level)) return false;
   // A disk's size says little of its data, so guests of one size are compared where there are any.
   const alike = (rate: Rate): Rate | undefined => level.rates.find(({ bytes }) => bytes === rate.bytes);
   const tried = next?.rates.find(alike) ?? next?.rates[0];
