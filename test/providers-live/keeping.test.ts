@@ -55,11 +55,9 @@ describe.concurrent.for([BPG, TELMATE])("$label", (provider) => {
   test("a raised size and a new option reach the old volume", async (context) => {
     const root = await rootWithData(context, provider, [VM, CONTAINER]);
     root.changeTemplate();
-    root.edit(
-      "main.tf",
-      /(size +=) ("?)32(G?"?)/g,
-      `$1 $240$3\n    backup = ${provider === BPG ? "false" : "true"}\n    replicate = ${provider !== BPG}`,
-    );
+    // Telmate never sends a mount point's `backup = true`, with or without tfpx.
+    const options = provider === BPG ? "backup = false\n    replicate = false" : "replicate = true";
+    root.edit("main.tf", /(size +=) ("?)32(G?"?)/g, `$1 $240$3\n    ${options}`);
     await expectSettled(context, root, await root.keep());
     context
       .expect([root.cluster.volumeOf(101, "scsi1").size, root.cluster.volumeOf(201, "mp0").size])
