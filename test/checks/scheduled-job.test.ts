@@ -66,7 +66,8 @@ describe.each(["github", "gitlab"])("the job of init %s", (name) => {
     move({ [B]: "birch" });
     const proposed = await expectRun(2, [OPEN]);
     move({ [B]: "alder" });
-    const restore = cluster.inject({ path: /./, status: 500 });
+    // The job would wait three minutes for a cluster that answers 500.
+    const restore = cluster.inject({ path: /./, status: 403 });
     expect(await expectRun(1, [OPEN])).toBe(proposed);
     restore();
     expect(await expectRun(1, [OPEN], { GITHUB_REF_NAME: "release", CI_COMMIT_BRANCH: "release" })).toBe(proposed);
