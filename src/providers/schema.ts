@@ -543,6 +543,8 @@ export interface DiskHazards {
   readonly swapsIfLarger?: boolean;
   /** The block is sent as a request for a new volume, unless it names another storage. */
   readonly reallocates?: boolean;
+  /** The same, but only for a block that state lacks, and that does not name its volume. */
+  readonly reallocatesIfNew?: boolean;
   /** A new block is given whatever volume the plan has at its position in the list. */
   readonly attachesPlannedVolume?: boolean;
 }

@@ -145,7 +145,7 @@ const disks: Disks = {
         : undefined,
     };
   },
-  hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "if-read" } : {}),
+  hazards: (slot) => (familyOf(slot) === "mp" ? { detaches: "if-read", reallocatesIfNew: true } : {}),
   readOnly,
 };
 

@@ -134,11 +134,13 @@ async function noteCreation(job: Job, { vmid, node, parameters }: ProviderReques
   });
   job.created = vmid;
   async function start(): Promise<void> {
+    // If this fails, so does the creation. A provider that read the guest with an empty slot could store that for good.
     await handOver(job, vmid);
-    if (job.isHanded) await (await rebuild.holder.find(vmid))?.start();
+    if (!job.isHanded) return;
+    // The guest is whole and belongs in state. `conclude` tries the start again, and reports it.
+    await (async () => (await rebuild.holder.find(vmid))?.start())().catch(orUserError);
   }
-  // A failure here would keep the guest out of state. `conclude` tries again, and reports it.
-  const afterwards = async (): Promise<void> => void (await inTurn(job, start).catch(orUserError));
+  const afterwards = (): Promise<void> => inTurn(job, start);
   return starts ? { without: ["start"], afterwards } : undefined;
 }
 

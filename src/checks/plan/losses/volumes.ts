@@ -95,8 +95,12 @@ export function whyBlank({ live, stored, found, planned, hazards }: Slot, guest:
   if (hazards.swapsIfLarger && size && planned.bytes && planned.bytes < size) {
     return `${live.volume} has ${formatSize(size)} and the configuration says ${formatSize(planned.bytes)}`;
   }
-  if (!hazards.reallocates || (found && found.storage !== planned.storage)) return undefined;
-  return found ? `any change to its block drops ${live.volume}` : `the state does not know of ${live.volume}`;
+  if (!found) {
+    const asksForNew = hazards.reallocates || (hazards.reallocatesIfNew && planned.volume !== live.volume);
+    return asksForNew ? `the state does not know of ${live.volume}` : undefined;
+  }
+  const isResent = hazards.reallocates && found.storage === planned.storage;
+  return isResent ? `any change to its block drops ${live.volume}` : undefined;
 }
 
 function blankVolume(guest: AffectedGuest, slot: Slot): Diagnostic[] {

@@ -222,6 +222,16 @@ export const DRIFT = [
     says: /efidisk0/,
   },
   {
+    name: "mount-declared",
+    provider: TELMATE,
+    main: containerResource(TELMATE),
+    drift: (cluster) => cluster.gui.set(201, { mp0: "ceph:4,mp=/data" }),
+    edit: append('mountpoint {\n key = "0"\n slot = 0\n storage = "ceph"\n mp = "/data"\n size = "4G"\n}'),
+    rules: ["blank-volume"],
+    says: /empty volume in mp0 .* the state does not know of ceph:vm-201-disk-1/,
+    cured: true,
+  },
+  {
     name: "rootfs-grown",
     provider: BPG,
     main: containerResource(BPG),
