@@ -2,8 +2,9 @@
 // the same code goes forward, goes back, and finishes what an earlier run has left.
 import type { KeptVolume, RecordedGuest } from "../../project/keeping/record.ts";
 import { compareGuests, type GuestDescription } from "../../project/matching.ts";
-import { toolFor } from "../../pve/data-volumes.ts";
+import { diskSlots, toolFor } from "../../pve/data-volumes.ts";
 import { formatDrive, kindOf, notedSize, ownerOf, parseDrive, storageOf } from "../../pve/drives.ts";
+import { readGuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
 import { readLastTask, readTaskTypesAfter } from "../../pve/task-history.ts";
 import { command, mention } from "../../support/cure.ts";
@@ -69,11 +70,16 @@ export class Rebuild {
 
   /** Whether it has not been started since `noteUnused`. */
   async isUnused(handle: GuestHandle): Promise<boolean> {
+    return (await this.activityOf(handle))?.length === 0;
+  }
+
+  /** Whether it is the new guest, has had only its first start, and has no disk left but the boot disk that a rebuild frees. */
+  async hasOnlyBooted(handle: GuestHandle): Promise<boolean> {
     const { client, record } = this.holder;
-    const { unused } = record;
-    if (unused?.vmid !== handle.vmid || unused.node !== handle.guest.node || (await handle.isRunning())) return false;
-    if (unused.name && unused.name.toLowerCase() !== (await handle.describe()).name?.toLowerCase()) return false;
-    return (await readTaskTypesAfter(client, unused, unused.after))?.every((type) => IDLE_TASKS.test(type)) ?? false;
+    if (record.heir?.vmid !== handle.vmid || !(await this.findSame(record.heir))) return false;
+    const disks = await readGuestDisks(client, handle.guest);
+    const activity = await this.activityOf(handle);
+    return diskSlots(disks).length <= 1 && disks.unused.size === 0 && /^(qm|vz)start$/.test(activity?.join() ?? "");
   }
 
   /** Takes to the holder each volume that a guest has. */
@@ -145,6 +151,16 @@ export class Rebuild {
       await guest.start();
     }
     await this.holder.destroy();
+  }
+
+  /** The types of a stopped guest's tasks since `noteUnused`, the idle ones apart. Undefined if they are not known. */
+  private async activityOf(handle: GuestHandle): Promise<string[] | undefined> {
+    const { client, record } = this.holder;
+    const { unused } = record;
+    if (unused?.vmid !== handle.vmid || unused.node !== handle.guest.node || (await handle.isRunning()))
+      return undefined;
+    if (unused.name && unused.name.toLowerCase() !== (await handle.describe()).name?.toLowerCase()) return undefined;
+    return (await readTaskTypesAfter(client, unused, unused.after))?.filter((type) => !IDLE_TASKS.test(type));
   }
 
   private async ownerOf({ volume }: KeptVolume): Promise<GuestHandle> {

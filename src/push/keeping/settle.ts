@@ -27,8 +27,9 @@ async function destroyHalfBuilt(rebuild: Rebuild, owned: ReadonlySet<number>): P
   const { lock, protection } = await guest.config();
   if (lock === "clone" || lock === "create")
     throw new UserError(`${guest.name} is still being created`, "Wait until its task has ended.");
-  if (lock || protection === "1" || !(await rebuild.isUnused(guest))) return;
-  rebuild.say(`destroying ${guest.name}, which the interrupted apply made, never started and left outside state`);
+  if (lock || protection === "1") return;
+  if (!(await rebuild.isUnused(guest)) && !(await rebuild.hasOnlyBooted(guest))) return;
+  rebuild.say(`destroying ${guest.name}, which the interrupted apply made and left outside state`);
   await guest.task("delete", [], { purge: 1 });
 }
 

@@ -149,6 +149,27 @@ test("a stranger that has taken the VMID gets no volume and is not destroyed", a
   expectNoLoss(cluster, written);
 });
 
+test.for([
+  { since: "nothing", meanwhile: () => {}, status: 0 },
+  { since: "a restart", meanwhile: ({ gui }) => gui.restart(101), status: 2 },
+  { since: "a new disk", meanwhile: ({ gui }) => gui.set(101, { mp7: "ceph:1,mp=/more" }), status: 2 },
+])(
+  "killed as the new container starts, with $since since: the next run exits $status",
+  async ({ meanwhile, status }) => {
+    const { cluster, apply, killing, written, forget } = await rebuildable("lxc");
+    const { effect, revive } = killing();
+    cluster.inject({ path: /status\/start$/, times: 1, ...effect });
+    await apply();
+    revive();
+    forget();
+    const { identity } = cluster.guest(101);
+    await meanwhile(cluster);
+    expect([(await apply()).status, cluster.guest(101).identity === identity]).toEqual([status, status === 2]);
+    if (status === 0) expectWhole(cluster, written);
+    else expectNoLoss(cluster, written);
+  },
+);
+
 test("after an apply without tfpx, the guest gets its data and keeps what it wrote meanwhile", async () => {
   const { cluster, apply, applyPlainly, written } = await afterFailedCreation();
   await applyPlainly();

@@ -233,6 +233,8 @@ export async function rebuildable(
     ),
     /** Whether state has the guest that the cluster has, so that a plan would be empty. */
     isInState: () => !!stored && JSON.stringify(stored) === JSON.stringify(entryOf(stored.attributes)),
+    /** As after a creation whose end the provider never heard of. */
+    forget: () => store(undefined),
     loseJournal: () => rmSync(journal, { recursive: true }),
     /** An apply without tfpx. */
     async applyPlainly() {
