@@ -29,7 +29,7 @@ export const command = defineCommand({
       })
       .example("$0 disk patch --dry-run", "Show the blocks and state entries that would be written")
       .example("$0 disk patch --verify", "Write them, and check with a plan")
-      .example("$0 disk patch module.db --out disks.json", "Save the patch for one module, for review"),
+      .example("$0 disk patch module.db --out disks.json", "Save the change for one module, for review"),
 
   run(flags, io, argv) {
     const sync: Sync = {

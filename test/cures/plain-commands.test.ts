@@ -10,7 +10,7 @@ const COMMAND = String.raw`(tfpx|tofu|terraform|terragrunt|git|pveum|pvenode|pre
 /** A backtick that is text: escaped in a template, or within quotes. */
 const IN_TEXT = new RegExp(String.raw`\\\x60${COMMAND}|^(?:[^"'\x60]|"[^"]*")*(?:"[^"]*|'[^']*)\x60${COMMAND}`);
 /** Comments, the help, and comments that tfpx writes into files are no advice. */
-const NO_ADVICE = /^\s*(\/\/|\/?\*)|describe:|summary:|Flag\(|\.(usage|example|epilogue)\(|["`]# /;
+const NO_ADVICE = /^\s*(\/\/|\/?\*)|describe:|summary:|FOOTER = |Flag\(|\.(usage|example|epilogue)\(|["`]# /;
 
 const namesCommand = (line) => !NO_ADVICE.test(line) && IN_TEXT.test(line);
 

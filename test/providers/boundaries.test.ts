@@ -24,7 +24,8 @@ function offencesIn(text, words) {
 
 test("no provider's name, type, attribute or variable stands outside src/providers", () => {
   const words = providerWords();
-  const outside = Object.entries(readTree(SOURCE)).filter(([path]) => !path.startsWith("providers/"));
+  // The pages of `explain` are text of the manual, and decide nothing.
+  const outside = Object.entries(readTree(SOURCE)).filter(([path]) => !/^(providers|explain\/pages)\//.test(path));
   expect(outside.flatMap(([path, text]) => offencesIn(text, words).map((word) => `${path}: ${word}`))).toEqual([]);
   expect(offencesIn("isTelmate(proxmox_lxc.node_name, PM_PASS, name)", words)).toHaveLength(4);
 });

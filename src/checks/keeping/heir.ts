@@ -1,6 +1,7 @@
 // Whether the gate can tell the new guest among those that an apply creates, and hold its first start.
 import type { KeepOrder } from "../../project/keeping/order.ts";
 import type { PlannedGuest } from "../../providers/planned.ts";
+import { mention, tfpx } from "../../support/cure.ts";
 import { type Diagnostic, warning } from "../../support/diagnostic.ts";
 import { isCreated } from "../plan/evidence.ts";
 
@@ -27,7 +28,7 @@ export function blankBootWarnings(guest: PlannedGuest, heir: KeepOrder["heir"], 
       advice,
     ),
   ];
-  if (!isGated) return warn("this apply cannot be gated", "`tfpx doctor` says why, and what to change.");
+  if (!isGated) return warn("this apply cannot be gated", `${mention(tfpx("doctor"))} says why, and what to change.`);
   if (!heir)
     return warn(
       "neither a VMID nor a name tells it from the other guests that this apply creates",

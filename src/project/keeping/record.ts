@@ -3,6 +3,7 @@
 import * as z from "zod/mini";
 import { formatStored, parseStored, type StoredFormat } from "../../changes/stored.ts";
 import { isSlot } from "../../pve/drives.ts";
+import { mention, tfpx } from "../../support/cure.ts";
 
 /** Far from the VMIDs that PVE, the providers and people choose. */
 export const FIRST_HOLDER_VMID = 900_000_000;
@@ -76,7 +77,7 @@ export const RECORD_FORMAT: StoredFormat<KeepRecord> = {
 export function notesOf(record: KeepRecord): string {
   const json = JSON.stringify(JSON.parse(formatStored(RECORD_FORMAT, record)));
   // The address is only in the JSON, where a key of for_each cannot become markup.
-  return `tfpx keeps the data volumes of guest ${record.old.vmid} here during a rebuild. Do not start or destroy this guest, or edit these notes. \`tfpx apply --keep-data\` gives them back.\n\n    ${json}\n`;
+  return `tfpx keeps the data volumes of guest ${record.old.vmid} here during a rebuild. Do not start or destroy this guest, or edit these notes. ${mention(tfpx("apply", "--keep-data"))} gives them back.\n\n    ${json}\n`;
 }
 
 /** Undefined for notes that tfpx did not write. */

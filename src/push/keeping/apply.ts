@@ -73,7 +73,9 @@ export class KeepingApply {
     // After a failure, the VMID may go to another guest.
     for (const job of this.#jobs) if (creates && job.created === vmid && !job.isHanded) job.created = undefined;
     for (const job of this.#isConcluding ? [] : this.#jobs.filter(({ order }) => order.record.kind === type)) {
-      if (action === "destroy") await inTurn(job, () => confirmParked(job, vmid));
+      // The old guest runs again only if it has got its volumes back.
+      const stopsOld = action === "stop" && vmid === job.order.record.old.vmid && job.created === undefined;
+      if (action === "destroy" || stopsOld) await inTurn(job, () => confirmParked(job, vmid));
       else if (action === "start" && job.created === vmid) await inTurn(job, () => handOver(job, vmid));
       else if (creates && isHeir(job, request)) return noteCreation(job, request);
     }

@@ -96,7 +96,8 @@ test("an allowed guest is not even looked up, and allowing another changes nothi
   const check = (address) => checkPlan(projectOf(BPG, cluster), plan, { allowed: [parseTarget(address)] });
   expect(await check("proxmox_virtual_environment_vm.vm")).toEqual([]);
   expect(cluster.requests).toEqual([]);
-  expect(await check("proxmox_virtual_environment_vm.v")).toHaveLength(1);
+  const codes = (await check("proxmox_virtual_environment_vm.v")).map(({ code }) => code);
+  expect(codes).toEqual(["replaced-by-node", "unmatched-allow"]);
 });
 
 test("a guest that the credentials cannot see is not taken for gone", async () => {

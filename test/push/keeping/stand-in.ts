@@ -235,6 +235,7 @@ export async function rebuildable(
     isInState: () => !!stored && JSON.stringify(stored) === JSON.stringify(entryOf(stored.attributes)),
     /** As after a creation whose end the provider never heard of. */
     forget: () => store(undefined),
+    isStored: () => !!stored,
     loseJournal: () => rmSync(journal, { recursive: true }),
     /** An apply without tfpx. */
     async applyPlainly() {

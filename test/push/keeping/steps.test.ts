@@ -25,5 +25,11 @@ test("the same without the gate, where a later run leaves a blank volume that th
     expect(output).toContain("so that volume stays as unused0");
     await cluster.gui.set(101, { delete: "unused0" });
   }
-  expect(await sweep("qemu", "is the last before a kill", { isGated: false, tidy })).toBeGreaterThan(15);
+  // If the provider dies too, nothing shows that the guest outside state is the one that it made.
+  async function byHand({ cluster, isStored, apply }, message) {
+    if (!cluster.guest(101) || isStored()) return;
+    expect((await apply({ isGated: false })).output, message).toContain("duplicate-guest");
+    cluster.removeGuest(101);
+  }
+  expect(await sweep("qemu", "is the last before a kill", { isGated: false, tidy, byHand })).toBeGreaterThan(15);
 });

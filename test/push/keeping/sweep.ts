@@ -29,6 +29,7 @@ export async function sweep(kind, mishap, { shape, stride = 1, ...how } = {}) {
         message,
       ).toContain("volumes-held");
     }
+    await how.byHand?.(site, message);
     const isReplaced = cluster.guests().some(({ identity }) => identity === old);
     const second = await site.apply({ ...how, isReplaced });
     const both = `${message}\nThe second run:\n${second.output}`;
