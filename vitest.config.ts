@@ -2,12 +2,38 @@ import { defineConfig } from "vitest/config";
 
 const MINUTE = 60_000;
 
-/** These take over half a minute each, or install from the npm registry. */
+/** These would take `npm test` past three minutes on two cores, or install from the npm registry. */
 const SLOW = [
+  "test/advice/sample.test.ts",
   "test/binary.test.ts",
   "test/changes/crash.test.ts",
+  "test/changes/real-binaries.test.ts",
+  "test/checks/backends.test.ts",
+  "test/checks/drift.test.ts",
   "test/checks/pre-commit.test.ts",
+  "test/checks/scheduled-job.test.ts",
+  "test/cluster/suite.test.ts",
+  "test/commands/plan.test.ts",
+  "test/cures/cures.test.ts",
+  "test/docs/examples.test.ts",
+  "test/docs/playground.test.ts",
+  "test/drift/disks/replay.test.ts",
+  "test/drift/disks/shapes.test.ts",
+  "test/drift/settings/compare.test.ts",
+  "test/drift/settings/replay.test.ts",
+  "test/during/backend.test.ts",
+  "test/during/waiting.test.ts",
+  "test/gate/apply.test.ts",
+  "test/gate/exec.test.ts",
+  "test/gate/replay.test.ts",
+  "test/gate/rolling/roll.test.ts",
+  "test/gate/scheduling.test.ts",
+  "test/hcl/limits.test.ts",
   "test/package.test.ts",
+  "test/placement/modules.test.ts",
+  "test/push/keeping/steps.test.ts",
+  "test/push/nodes.test.ts",
+  "test/rewrite/hazards.test.ts",
   "test/rewrite/pins.test.ts",
 ];
 

@@ -219,7 +219,8 @@ export const command = defineCommand({
     if (format === "text") terminal.remindOfFlags(report.findings);
     const status = exitStatusOf([...report.findings, ...report.errors]);
     const scope = ` Checked: ${checked.join("; ")}. Not checked: ${unchecked.join("; ")}.`;
-    terminal.print(summaryOf(report, subject), status === EXIT.needsPerson ? "" : scope);
+    // An error may have kept any of these checks from running.
+    terminal.print(summaryOf(report, subject), status === EXIT.done ? scope : "");
     return status;
   },
 });

@@ -13,7 +13,7 @@ function keyed(type: ValueType): (key: string, more?: More) => Field {
 
 export const text = keyed(TEXT);
 export const number = keyed(NUMBER);
-export const integer = keyed({ ...NUMBER, accepts: /^\d+(\.0+)?$/ });
+export const integer = keyed({ ...NUMBER, accepts: /^\d{1,15}(\.0+)?$/ });
 export const flag = keyed(FLAG);
 export const list = keyed(listOf(";"));
 export const words = keyed(listOf(" "));

@@ -5,7 +5,7 @@ import type { Json } from "../terraform/state.ts";
 import type { ValueType } from "./schema.ts";
 
 export const TEXT: ValueType = { zero: "", parse: String, format: String };
-export const NUMBER: ValueType = { zero: 0, accepts: /^\d+(\.\d+)?$/, parse: Number, format: String };
+export const NUMBER: ValueType = { zero: 0, accepts: /^\d{1,15}(\.\d+)?$/, parse: Number, format: String };
 export const FLAG: ValueType = {
   zero: false,
   parse: (text) => /^(1|on|yes|true)$/i.test(text),

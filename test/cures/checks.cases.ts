@@ -129,7 +129,10 @@ export const cases = [
   lint("clone-source-node", FAULTY, { edits: [["{ vm_id = 9000 }", `{\nvm_id = 9000\n${NODE}\n}`]] }),
   lint(
     "disk-order",
-    qemu("a", '  disk { slot = "scsi0" }\n  disk { slot = "ide2" }') + requiring("telmate", "3.0.2-rc07"),
+    qemu(
+      "a",
+      '  disk {\n    slot = "scsi0"\n    format = "raw"\n  }\n  disk {\n    slot = "ide2"\n    format = "raw"\n  }',
+    ) + requiring("telmate", "3.0.2-rc07"),
   ),
   lint(
     "query-secret",

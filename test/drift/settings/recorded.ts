@@ -1,4 +1,4 @@
-// What test/providers-live/settings.test.ts records with RECORD=1, and `npm test` replays.
+// What test/providers-live/settings.test.ts records with RECORD=1, and CI replays.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { brotliCompressSync, brotliDecompressSync } from "node:zlib";
 
