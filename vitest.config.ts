@@ -4,6 +4,7 @@ const MINUTE = 60_000;
 
 /** These would take `npm test` past three minutes on two cores, or install from the npm registry. */
 const SLOW = [
+  "test/{during,gate,push}/**/*.test.ts",
   "test/advice/sample.test.ts",
   "test/binary.test.ts",
   "test/changes/crash.test.ts",
@@ -21,20 +22,14 @@ const SLOW = [
   "test/drift/disks/shapes.test.ts",
   "test/drift/settings/compare.test.ts",
   "test/drift/settings/replay.test.ts",
-  "test/during/backend.test.ts",
-  "test/during/waiting.test.ts",
-  "test/gate/apply.test.ts",
-  "test/gate/exec.test.ts",
-  "test/gate/replay.test.ts",
-  "test/gate/rolling/roll.test.ts",
-  "test/gate/scheduling.test.ts",
   "test/hcl/limits.test.ts",
   "test/package.test.ts",
   "test/placement/modules.test.ts",
-  "test/push/keeping/steps.test.ts",
-  "test/push/nodes.test.ts",
+  "test/pve/client.test.ts",
   "test/rewrite/hazards.test.ts",
   "test/rewrite/pins.test.ts",
+  "test/scenarios.test.ts",
+  "test/sharing/sample.test.ts",
 ];
 
 export default defineConfig({

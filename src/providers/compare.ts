@@ -1,6 +1,8 @@
 // A resource's attributes beside a guest's settings, field by field. It knows nothing of who changed what.
+
 import type { Guest } from "../pve/cluster.ts";
 import { familyOf } from "../pve/drives.ts";
+import { isPowerChosen } from "../pve/guests.ts";
 import { unique } from "../support/collections.ts";
 import { type AttributePath, formatPath } from "../terraform/attribute-path.ts";
 import { isObject, type Json, type JsonObject } from "../terraform/state.ts";
@@ -144,8 +146,7 @@ class Pairing {
     const { place, values, source } = scope;
     const setting = settingOf(field, source.key);
     const { guest, ignored } = source;
-    // A backup starts or stops a guest for a while.
-    if (setting.key === POWER.setting && (guest.template || guest.lock || guest.status === "unknown")) return;
+    if (setting.key === POWER.setting && !isPowerChosen(guest)) return;
     const path = place ? place.path.concat(name) : [name];
     const written = values === UNKNOWN ? UNKNOWN : (values?.[name] ?? undefined);
     const given = Array.isArray(written) && written.includes(UNKNOWN) ? UNKNOWN : written;

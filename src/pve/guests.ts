@@ -25,6 +25,12 @@ export function awaitsRecovery(cluster: Cluster, { node, haState }: Guest): bool
   return haState !== undefined && !NOT_RECOVERED.has(haState) && !isOnline(cluster, node);
 }
 
+/** Whether someone meant its power state. A backup changes that for a while, and HA starts a guest only some time after a failover. */
+export function isPowerChosen({ template, lock, status, haState = "ignored" }: Guest): boolean {
+  const isWantedByHa = !/^(ignored?|disabled|stopped|request_stop)$/.test(haState);
+  return !template && !lock && status !== "unknown" && !(status === "stopped" && isWantedByHa);
+}
+
 const nextIdSchema = z.coerce.number();
 
 /** Ignores permissions, so it tells a guest that is gone from one that the credentials cannot see. */

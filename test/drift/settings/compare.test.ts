@@ -196,6 +196,15 @@ test("a guest that a backup has started is not taken for a running one", async (
   expect(await site.sides()).toEqual([]);
 });
 
+test("a guest that HA has yet to start is not taken for one that someone stopped", async () => {
+  const site = await oneGuest("", { started: true });
+  site.guest.status = "stopped";
+  site.cluster.setHaState(100, "stopped");
+  expect(await site.sides()).toEqual(["status cluster"]);
+  site.cluster.setHaState(100, "started");
+  expect([site.cluster.guest(100).status, await site.sides()]).toEqual(["stopped", []]);
+});
+
 test("status and check warn of a drifted setting, and keep their exit statuses", async () => {
   const site = await withMemory(2048, 2048, 4096);
   for (const argv of [["status"], ["check", "--require-cluster"], ["check", "--timeout", "60"]]) {
