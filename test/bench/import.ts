@@ -15,7 +15,7 @@ async function generate(cluster) {
     writeFileSync(join(cwd, "versions.tf"), requirementsOf(BPG));
     const env = connectionEnvironment(BPG, cluster);
     const result = await measureTfpx(["import", "--all", "--state", "state.json"], { cwd, env });
-    const blocks = readFileSync(join(cwd, "imported.tf"), "utf8").match(/^resource /gm);
+    const blocks = readFileSync(join(cwd, "imported.tf"), "utf8").match(/^resource "\w+_(vm|container)"/gm);
     if (blocks.length !== cluster.guests().length) throw new Error("A guest was left out");
     return result;
   } finally {
