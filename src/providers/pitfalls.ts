@@ -55,7 +55,9 @@ export function unwrittenArguments(
 ): { disk: DeclaredDisk; argument: string; usual: Json }[] {
   const { fields = {} } = guestTypeOf(type) ?? {};
   return (disksIn(type, attributes) ?? []).flatMap((disk) => {
-    const block = disk.kind === "volume" && !disk.isIgnored && entryAt(fields, formatPath(disk.path), version);
+    // Without a lock file the version is a guess, and a block that names no slot may be written for an older one.
+    const isCertain = disk.kind === "volume" && isSlot(textIn(disk.values.slot) ?? "");
+    const block = isCertain && !disk.isIgnored && entryAt(fields, formatPath(disk.path), version);
     return Object.entries(block && "fields" in block ? block.fields : {}).flatMap(([argument, field]) =>
       "type" in field && field.mustBeWritten && !disk.values[argument]
         ? { disk, argument, usual: whenAbsent(field) }

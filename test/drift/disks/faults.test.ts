@@ -200,6 +200,12 @@ test("D8: check, diff and disk diff name the format that Telmate's list needs, a
   for (const argv of [["check"], DIFF]) expect(await place.run(argv)).toMatchObject({ status: 0 });
 });
 
+test("D8: a block in the form of Telmate 2.9 needs no format, whatever version is assumed", async () => {
+  const body = '  disk {\n    type = "scsi"\n    slot = 0\n    storage = "ceph"\n    size = "8G"\n  }\n';
+  const place = await telmateEstate("proxmox_vm_qemu", body, { disk: [LISTED] });
+  expect(await place.json(["check", "--offline"])).toMatchObject({ status: 0, findings: [] });
+});
+
 test("D10: a container's disk grows with the privileges that the doctor names", async () => {
   const place = await containerEstate({ "/data": 2 }, (text) => text.replace("2G", "6G"));
   const privileges = [...AUDITOR, "VM.Config.Disk", "Datastore.AllocateSpace"];
