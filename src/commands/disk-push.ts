@@ -7,9 +7,9 @@ import { Clusters } from "../project/clusters.ts";
 import { destinationOf, Project, type ProjectOptions } from "../project/project.ts";
 import { planner, verify } from "../project/verify.ts";
 import { awaitsRestart, describeStep, kindOfStep, nameOf, type Step } from "../push/disk-steps.ts";
-import { carryOut, type Patch, type Push, planPush, settle } from "../push/disks.ts";
+import { carryOut, type Patch, type Push, type PushAgain, planPush, settle } from "../push/disks.ts";
 import { explainResult, explainUnrecorded, runAgain, type StepResult } from "../push/outcome.ts";
-import { type Cure, tfpx } from "../support/cure.ts";
+import { tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
@@ -69,10 +69,10 @@ async function verifyPush(
   return faults.map((fault) => problem("verify-failed", undefined, fault, "Read the plan before you apply it."));
 }
 
-function explainResults(results: ReadonlyMap<Step, StepResult>, deletesSource: boolean): Diagnostic[] {
+function explainResults(results: ReadonlyMap<Step, StepResult>, pushAgain: PushAgain): Diagnostic[] {
   return [...results].flatMap(([{ comparison, slot }, result]) => {
     const { address } = comparison.guest;
-    return explainResult(address, `the step for ${slot.slot}`, result, pushAgain([address], deletesSource));
+    return explainResult(address, `the step for ${slot.slot}`, result, pushAgain([address]));
   });
 }
 
@@ -82,12 +82,10 @@ interface Wishes {
   readonly deletesSource: boolean;
 }
 
-function pushAgain(addresses: readonly string[], deletesSource: boolean): Cure {
-  return runAgain(tfpx("disk", "push", ...addresses, ...(deletesSource ? ["--delete-source"] : [])));
-}
-
 async function execute(push: Push, writer: Writer, wishes: Wishes): Promise<PushResult<Step>> {
   const [{ options, destination, terminal }, { verifies, deletesSource }] = [writer, wishes];
+  const pushAgain: PushAgain = (addresses) =>
+    runAgain(tfpx("disk", "push", ...addresses, ...(deletesSource ? ["--delete-source"] : [])));
   // Written first: with a true note and the old size, a plan would shrink the disk.
   const written =
     push.preparation.change.files.length > 0 ? [await previewAndWrite(push.preparation.change, writer)] : [];
@@ -102,16 +100,16 @@ async function execute(push: Push, writer: Writer, wishes: Wishes): Promise<Push
     outcome: outcomeOf([...results.values()], written),
     results,
     written,
-    diagnostics: [...explainResults(results, deletesSource), ...diagnostics],
+    diagnostics: [...explainResults(results, pushAgain), ...diagnostics],
   });
   let settled: Patch;
   try {
     if (results.size > 0) destination.store.forget();
-    ({ results, ...settled } = await settle(await Project.open(options, destination), push, results));
+    ({ results, ...settled } = await settle(await Project.open(options, destination), push, results, pushAgain));
     written.push(await previewAndWrite(settled.change, writer));
   } catch (error) {
     if (results.size === 0) throw error;
-    const again = pushAgain(wishes.addresses, deletesSource);
+    const again = pushAgain(wishes.addresses);
     return conclude([explainUnrecorded(orUserError(error), [...results.values()], again)]);
   }
   const faults = verifies ? await verifyPush(options, settled, push) : [];

@@ -10,14 +10,14 @@ import type { Project } from "../project/project.ts";
 import type { PveClient } from "../pve/client.ts";
 import { type Cluster, readCluster } from "../pve/cluster.ts";
 import { groupBy, remember, unique } from "../support/collections.ts";
-import { mention, tfpx } from "../support/cure.ts";
+import { type Cure, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem } from "../support/diagnostic.ts";
 import { orUserError, UserError } from "../support/errors.ts";
 import { counted } from "../support/text.ts";
 import { nameOf, planSteps, type Step, type Steps } from "./disk-steps.ts";
 import { GuestWriter, type WriteOptions } from "./disk-writer.ts";
 import { findAgain, noteIdentity } from "./identity.ts";
-import { runAgain, type StepResult } from "./outcome.ts";
+import type { StepResult } from "./outcome.ts";
 
 const UNDO_NOTE = `The cluster is not reverted: its disks stay as \`disk push\` left them. ${mention(tfpx("disk", "diff"))} shows them.`;
 
@@ -41,6 +41,9 @@ export async function planPush(compared: DiskComparison, draft: ChangeDraft): Pr
 
 type Results = ReadonlyMap<Step, StepResult>;
 
+/** The cure that repeats this run, with its flags, for some guests. */
+export type PushAgain = (addresses: readonly string[]) => Cure;
+
 /** A guest's first failure ends its steps, and the other guests go on. */
 export async function carryOut({ steps, preparation }: Push, options: WriteOptions): Promise<Results> {
   for (const comparison of preparation.comparisons) forgetReused(options.directory, comparison);
@@ -61,6 +64,7 @@ export async function carryOut({ steps, preparation }: Push, options: WriteOptio
 async function readAgain(
   written: readonly Comparison[],
   directory: string,
+  pushAgain: PushAgain,
 ): Promise<{ readings: Reading[]; lost: Diagnostic[] }> {
   const [found, lost]: [Comparison[], Diagnostic[]] = [[], []];
   const snapshots = new Map<PveClient, Promise<Cluster>>();
@@ -74,7 +78,7 @@ async function readAgain(
   const explain = ({ address = "", message, cures }: Diagnostic): Diagnostic =>
     problem("push-unrecorded", address, `state does not record what was done to its disks: ${message}`, [
       ...cures,
-      runAgain(tfpx("disk", "push", address)),
+      pushAgain([address]),
     ]);
   return { readings: [...readings], lost: [...lost, ...unread].map(explain) };
 }
@@ -97,10 +101,11 @@ export async function settle(
   project: Project,
   { preparation, steps }: Push,
   results: Results,
+  pushAgain: PushAgain,
 ): Promise<Patch & { readonly results: Results }> {
   const sent = steps.filter((step) => results.get(step)?.status !== "not-started");
   const { directory } = project.options;
-  const { readings, lost } = await readAgain(unique(sent.map(({ comparison }) => comparison)), directory);
+  const { readings, lost } = await readAgain(unique(sent.map(({ comparison }) => comparison)), directory, pushAgain);
   const guests = new Map(managedGuests(project).map((guest) => [guest.address, guest]));
   const compareAnew = (reading: Reading): Comparison | [] => {
     const guest = guests.get(reading.guest.address);

@@ -31,6 +31,17 @@ test("--delete-source is announced, and frees the old volume", async () => {
   expect(place.cluster.record.freed).toEqual(["ceph:vm-100-disk-0"]);
 });
 
+test("the cure for a move that could not be recorded keeps --delete-source, and records it", async () => {
+  const place = await moving(onStorage("nas"));
+  const unreadable = () => place.cluster.inject({ path: /cluster\/resources$/, status: 403, times: 1 });
+  place.cluster.inject({ ...MOVE, times: 1, before: unreadable });
+  const result = await place.json([...PUSH, "--delete-source"]);
+  expect(codes(result)).toEqual(["push-unrecorded"]);
+  expect(JSON.stringify(result)).toMatch(/tfpx disk push \S+ --delete-source/);
+  expect(await place.json([...PUSH, "--delete-source"])).toMatchObject({ status: 0 });
+  expect(place.stored("vm").disk).toMatchObject([{ datastore_id: "nas" }]);
+});
+
 test("one step moves, converts, grows and sets an option", async () => {
   const place = await moving(onStorage("nas", 12, '    file_format = "qcow2"\n    backup = false\n'));
   expect(await place.json(PUSH)).toMatchObject({ status: 0, steps: [{ status: "done" }] });
