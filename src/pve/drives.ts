@@ -17,6 +17,11 @@ export function isSlot(key: string): boolean {
   return SLOT.test(key);
 }
 
+/** Whether a config key holds a detached volume. */
+export function isUnused(key: string): boolean {
+  return /^unused\d+$/.test(key);
+}
+
 /** `scsi` for `scsi12`. */
 export function familyOf(slot: string): string {
   return slot.replace(/\d+$/, "");

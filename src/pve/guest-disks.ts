@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Guest } from "./cluster.ts";
-import { type Drive, isSlot, parseDrive, slotOrder } from "./drives.ts";
+import { type Drive, isSlot, isUnused, parseDrive, slotOrder } from "./drives.ts";
 import { optionalNumber, optionalText } from "./schemas.ts";
 import type { Reader } from "./session.ts";
 
@@ -58,7 +58,7 @@ export function toGuestDisks(entries: readonly PendingKey[]): GuestDisks {
 
   return {
     slots: new Map(slots.map((each) => [each.slot, each])),
-    unused: new Map(entries.flatMap(({ key, value }) => (/^unused\d+$/.test(key) && value ? [[value, key]] : []))),
+    unused: new Map(entries.flatMap(({ key, value }) => (isUnused(key) && value ? [[value, key]] : []))),
     bootSlots: bootSlotsOf(entries, slots),
     hotplugsDisks: /^1$|\bdisk\b/.test(setting("hotplug") ?? "1"),
     digest: setting("digest"),

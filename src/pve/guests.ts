@@ -25,9 +25,12 @@ export function awaitsRecovery(cluster: Cluster, { node, haState }: Guest): bool
   return haState !== undefined && !NOT_RECOVERED.has(haState) && !isOnline(cluster, node);
 }
 
+/** HA does not start a guest in these states. */
+const NOT_STARTED = new Set(["disabled", "ignore", "ignored", "request_stop", "stopped"]);
+
 /** Whether someone meant its power state. A backup changes that for a while, and HA starts a guest only some time after a failover. */
 export function isPowerChosen({ template, lock, status, haState = "ignored" }: Guest): boolean {
-  const isWantedByHa = !/^(ignored?|disabled|stopped|request_stop)$/.test(haState);
+  const isWantedByHa = !NOT_STARTED.has(haState);
   return !template && !lock && status !== "unknown" && !(status === "stopped" && isWantedByHa);
 }
 

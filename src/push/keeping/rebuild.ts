@@ -3,7 +3,7 @@
 import type { KeptVolume, RecordedGuest } from "../../project/keeping/record.ts";
 import { compareGuests, type GuestDescription } from "../../project/matching.ts";
 import { diskSlots, toolFor } from "../../pve/data-volumes.ts";
-import { formatDrive, kindOf, notedSize, ownerOf, parseDrive, storageOf } from "../../pve/drives.ts";
+import { formatDrive, isUnused, kindOf, notedSize, ownerOf, parseDrive, storageOf } from "../../pve/drives.ts";
 import { readGuestDisks } from "../../pve/guest-disks.ts";
 import { formatSize } from "../../pve/sizes.ts";
 import { readLastTask, readTaskTypesAfter } from "../../pve/task-history.ts";
@@ -225,7 +225,7 @@ export class Rebuild {
     const config = await guest.config();
     const key = kept.blank && keyOf(config, kept.blank);
     if (!key) return;
-    if (!key.startsWith("unused"))
+    if (!isUnused(key))
       throw new UserError(
         `${guest.name} still has ${kept.blank} in ${key}`,
         "Shut the guest down, and detach that volume.",
