@@ -12,7 +12,7 @@ import { type AttributePath, valueAt } from "../../terraform/attribute-path.ts";
 import { isObject, type Json, type JsonObject } from "../../terraform/state.ts";
 import { declaredDisks, slotsOf } from "../plan/losses/slots.ts";
 import { whyBlank } from "../plan/losses/volumes.ts";
-import type { SeenGuest } from "./sighting.ts";
+import type { SeenGuest } from "./reading.ts";
 
 type Value = Json | undefined;
 

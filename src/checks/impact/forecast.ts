@@ -9,8 +9,8 @@ import { updateOf } from "./edits.ts";
 import type { Effect, GuestImpact } from "./impact.ts";
 import { impactOfOther, replacedThrough } from "./others.ts";
 import { powerEffects, withheldNotes } from "./power.ts";
+import type { GuestReading, Keeps, SeenGuest, StoredVolumes } from "./reading.ts";
 import { revertEffects } from "./reverts.ts";
-import type { Keeps, SeenGuest, Sighting, StoredVolumes } from "./sighting.ts";
 import { detachedVolumes, freedVolumes } from "./volumes.ts";
 
 type Outcome = Pick<GuestImpact, "effects"> & Partial<Pick<GuestImpact, "notes" | "unknown">>;
@@ -64,22 +64,22 @@ function lossOf(guest: PlannedGuest): Effect {
 
 function outcomeOf(
   planned: PlannedGuest,
-  sighting: Sighting | undefined,
+  reading: GuestReading | undefined,
   discretion: Discretion,
   keeps: Keeps | undefined,
 ): Outcome {
-  if (!sighting) return { effects: [{ kind: "create", message: "is created" }, ...(keeps?.effects ?? [])] };
+  if (!reading) return { effects: [{ kind: "create", message: "is created" }, ...(keeps?.effects ?? [])] };
   if (planned.action === "unknown")
     return {
       effects: [MAY_RESTART],
       unknown: [`tfpx does not know the action "${planned.change.actions.join(", ")}"`],
     };
-  if ("whyUnread" in sighting) {
+  if ("whyUnread" in reading) {
     const what = isDestroyed(planned) ? "which volumes are freed" : "what the update does";
     const effects = [isDestroyed(planned) ? lossOf(planned) : MAY_RESTART];
-    return { effects, unknown: [`${what} is not known, because ${discretion.text(sighting.whyUnread)}`] };
+    return { effects, unknown: [`${what} is not known, because ${discretion.text(reading.whyUnread)}`] };
   }
-  const { guest, volumes } = sighting;
+  const { guest, volumes } = reading;
   if (!isDestroyed(guest)) return ofUpdate(guest, volumes, discretion);
   const unlisted = discretion.text(listed(volumes.unread));
   return {
@@ -91,23 +91,23 @@ function outcomeOf(
 /** In order of address. */
 export function forecast(
   evidence: Evidence,
-  sightings: ReadonlyMap<PlannedGuest, Sighting>,
+  readings: ReadonlyMap<PlannedGuest, GuestReading>,
   keeps?: ReadonlyMap<PlannedGuest, Keeps>,
 ): GuestImpact[] {
   const touched = evidence.guests.filter((guest) => isReached(guest) || isCreated(guest));
   const replaced = touched.length > 0 ? replacedThrough(evidence) : undefined;
   const ofGuests = touched.map((guest): GuestImpact => {
-    const [sighting, discretion] = [sightings.get(guest), new Discretion(guest.change)];
-    const subject = sighting ? guest : { ...guest, stored: undefined, found: undefined };
+    const [reading, discretion] = [readings.get(guest), new Discretion(guest.change)];
+    const subject = reading ? guest : { ...guest, stored: undefined, found: undefined };
     const { vmid } = subject.stored ?? subject.found ?? subject.planned;
     return {
       address: guest.address,
       vmid: discretion.hides(vmid) ? undefined : vmid,
       name: discretion.name(subject),
-      isRunning: sighting && "guest" in sighting ? sighting.guest.isRunning : undefined,
+      isRunning: reading && "guest" in reading ? reading.guest.isRunning : undefined,
       notes: [],
       unknown: [],
-      ...outcomeOf(guest, sighting, discretion, keeps?.get(guest)),
+      ...outcomeOf(guest, reading, discretion, keeps?.get(guest)),
       replaces: replaced?.get(guest.address) ?? [],
     };
   });

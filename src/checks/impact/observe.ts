@@ -10,12 +10,12 @@ import { mapConcurrently, remember, unique } from "../../support/collections.ts"
 import { orUserError, UserError } from "../../support/errors.ts";
 import { isDestroyed } from "../plan/evidence.ts";
 import type { Observer } from "../plan/observe.ts";
-import type { SeenGuest, Sighting, StoredVolumes } from "./sighting.ts";
+import type { GuestReading, SeenGuest, StoredVolumes } from "./reading.ts";
 import { detachedDrives, ownVolumes } from "./volumes.ts";
 
 type Listing = Promise<Map<string, number> | UserError>;
 
-export class Sightings {
+export class GuestReader {
   private readonly listings = new Map<LiveCluster, Map<string, Listing>>();
 
   constructor(
@@ -23,7 +23,7 @@ export class Sightings {
     private readonly observer: Observer,
   ) {}
 
-  async of(guests: readonly PlannedGuest[]): Promise<Map<PlannedGuest, Sighting>> {
+  async of(guests: readonly PlannedGuest[]): Promise<Map<PlannedGuest, GuestReading>> {
     const pairs = await mapConcurrently(guests, REQUESTS_AT_ONCE, async (guest) => {
       const seen = await this.guest(guest).catch(orUserError);
       return [guest, seen instanceof UserError ? { whyUnread: seen.problem } : seen] as const;
@@ -31,7 +31,7 @@ export class Sightings {
     return new Map(pairs);
   }
 
-  private async guest(planned: PlannedGuest): Promise<Sighting> {
+  private async guest(planned: PlannedGuest): Promise<GuestReading> {
     const where = await this.observer.clusterOf(planned.address, planned.provider);
     const { client, cluster } = where;
     const live = cluster.guests.get((planned.found ?? planned.stored)?.vmid ?? 0);

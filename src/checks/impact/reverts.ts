@@ -10,7 +10,7 @@ import { isDetached, whyBlank } from "../plan/losses/volumes.ts";
 import type { Discretion } from "./discretion.ts";
 import { differingOptions, pairsOf } from "./edits.ts";
 import type { Effect } from "./impact.ts";
-import type { SeenGuest } from "./sighting.ts";
+import type { SeenGuest } from "./reading.ts";
 
 interface Reverted {
   readonly setting: string;
@@ -19,10 +19,11 @@ interface Reverted {
 
 function revertedSettings(guest: SeenGuest, update: Update, changesPower: boolean): Reverted[] {
   const { history, withPending, type } = guest;
-  // Where the refresh found nothing new, an unset argument may be one for which the block uses another.
-  const isOtherSpelling = ({ kind, given, key, path }: Pair): boolean =>
+  // Where the refresh found nothing new, an unset argument may be one for which the block uses another, and a computed
+  // one is the provider's word for a key that the guest lacks.
+  const isOtherSpelling = ({ kind, given, key, path, field, isFound }: Pair): boolean =>
     kind === "value" &&
-    (given ?? "") === "" &&
+    ((given ?? "") === "" || (!!field?.isComputed && !isFound)) &&
     guest.current[key] === withPending[key] &&
     !differAt(history.stored, update.before, path.slice(0, 1));
   const drifted = pairsOf(guest, history.stored ?? {}, withPending).filter(

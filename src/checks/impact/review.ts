@@ -7,7 +7,7 @@ import { type KeepingOptions, reviewKeeping } from "../keeping/review.ts";
 import { isAllowedBy, verdictOn, withEvidence } from "../plan/check-plan.ts";
 import { forecast, isReached } from "./forecast.ts";
 import { type GuestImpact, interruptions } from "./impact.ts";
-import { Sightings } from "./observe.ts";
+import { GuestReader } from "./observe.ts";
 
 export interface ReviewOptions extends KeepingOptions {
   /** Also refuse to stop or restart a running guest that is not allowed. */
@@ -40,10 +40,10 @@ function refuseInterruption(guest: GuestImpact): Diagnostic[] {
 /** The guard's verdict on a plan, and what applying it does. It only reads. */
 export function reviewPlan(given: Project, plan: Plan, options: ReviewOptions = {}): Promise<Review> {
   return withEvidence(given, plan, options, async (evidence, observer, project) => {
-    const sightings = await new Sightings(project, observer).of(evidence.guests.filter(isReached));
-    const keeping = await reviewKeeping({ project, evidence, observer, sightings }, options);
+    const readings = await new GuestReader(project, observer).of(evidence.guests.filter(isReached));
+    const keeping = await reviewKeeping({ project, evidence, observer, readings }, options);
     const verdict = [...verdictOn(evidence, options), ...keeping.diagnostics];
-    const impact = forecast(evidence, sightings, keeping.keeps);
+    const impact = forecast(evidence, readings, keeping.keeps);
     // The cure of another refusal changes the plan that this one would be about.
     const refused = new Set(verdict.flatMap(({ severity, address }) => (severity === "problem" ? address : [])));
     const open = impact.filter(({ address }) => !isAllowedBy(options, address) && !refused.has(address));

@@ -11,7 +11,7 @@ import { type Advice, cure, tfpx } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
 import { valueAt } from "../../terraform/attribute-path.ts";
 import type { Json, JsonObject } from "../../terraform/state.ts";
-import type { SeenGuest, StoredVolumes } from "../impact/sighting.ts";
+import type { SeenGuest, StoredVolumes } from "../impact/reading.ts";
 import { sizeOf } from "../impact/volumes.ts";
 
 /** Why a guest's data cannot be kept. */

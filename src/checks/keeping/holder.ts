@@ -8,7 +8,7 @@ import { contentSchema } from "../../pve/volumes.ts";
 import { UserError } from "../../support/errors.ts";
 import type { Environment } from "../../support/io.ts";
 import { byteOrder } from "../../support/text.ts";
-import type { SeenGuest } from "../impact/sighting.ts";
+import type { SeenGuest } from "../impact/reading.ts";
 
 const HOLDER_VMIDS = 100_000_000;
 const USUAL_ROOT_GIB = 4;

@@ -11,7 +11,7 @@ import { unique } from "../../support/collections.ts";
 import { command, cure, mention, tfpx } from "../../support/cure.ts";
 import { listed } from "../../support/text.ts";
 import { isUnknownAt } from "../../terraform/plan.ts";
-import type { SeenGuest } from "../impact/sighting.ts";
+import type { SeenGuest } from "../impact/reading.ts";
 import type { DataVolume, Obstacle } from "./choose.ts";
 
 const snapshotsSchema = z.array(z.object({ name: z.coerce.string() }));

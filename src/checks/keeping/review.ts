@@ -20,7 +20,7 @@ import { command, mention } from "../../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../../support/diagnostic.ts";
 import { orUserError, UserError } from "../../support/errors.ts";
 import { Discretion } from "../impact/discretion.ts";
-import type { Keeps, Sighting } from "../impact/sighting.ts";
+import type { GuestReading, Keeps } from "../impact/reading.ts";
 import { volumeEffect } from "../impact/volumes.ts";
 import { isAllowedBy, type PlanCheckOptions } from "../plan/check-plan.ts";
 import { type Evidence, isCreated, isDestroyed } from "../plan/evidence.ts";
@@ -35,7 +35,7 @@ interface Subject {
   readonly project: Project;
   readonly evidence: Evidence;
   readonly observer: Observer;
-  readonly sightings: ReadonlyMap<PlannedGuest, Sighting>;
+  readonly readings: ReadonlyMap<PlannedGuest, GuestReading>;
 }
 
 export interface KeepingOptions extends PlanCheckOptions {
@@ -66,11 +66,11 @@ async function decideAnew(
   where: LiveCluster,
   taken: Set<number | undefined>,
 ): Promise<Decision> {
-  const { project, evidence, sightings } = subject;
-  const sighting = sightings.get(planned) ?? { whyUnread: "it was not read" };
-  if ("whyUnread" in sighting)
-    return refusal(`its volumes are not known: ${sighting.whyUnread}`, "Put that right, and plan again.");
-  const { guest, volumes } = sighting;
+  const { project, evidence, readings } = subject;
+  const reading = readings.get(planned) ?? { whyUnread: "it was not read" };
+  if ("whyUnread" in reading)
+    return refusal(`its volumes are not known: ${reading.whyUnread}`, "Put that right, and plan again.");
+  const { guest, volumes } = reading;
   const { kept, obstacles } = chooseVolumes(guest, volumes, evidence.resources.values());
   if (kept.length === 0) return { kept, obstacles };
   const { address, change, live, current } = guest;

@@ -19,7 +19,8 @@ export interface StoredVolumes {
   readonly unread: readonly string[];
 }
 
-export type Sighting = { readonly guest: SeenGuest; readonly volumes: StoredVolumes } | { readonly whyUnread: string };
+export type GuestReading =
+  { readonly guest: SeenGuest; readonly volumes: StoredVolumes } | { readonly whyUnread: string };
 
 /** What `--keep-data` keeps of one guest. */
 export interface Keeps {
