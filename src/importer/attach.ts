@@ -13,12 +13,16 @@ import { compareGuests, describeGuests, descriptionOf } from "../project/matchin
 import type { Project } from "../project/project.ts";
 import { providerInConfiguration } from "../project/provider-blocks.ts";
 import { withStoredValues } from "../project/stored-values.ts";
+import { isBlank } from "../providers/attributes.ts";
+import { type LiveGuest, pairWithGuest } from "../providers/compare.ts";
 import { asAttributes } from "../providers/import.ts";
 import { Settings } from "../providers/settings.ts";
+import type { Version } from "../providers/version.ts";
 import { mapConcurrently } from "../support/collections.ts";
 import { type CommandStep, mention, tfpx } from "../support/cure.ts";
 import { type Diagnostic, problem, warning } from "../support/diagnostic.ts";
 import { counted } from "../support/text.ts";
+import type { JsonObject } from "../terraform/state.ts";
 import { readSettled } from "./live-config.ts";
 import { type Imported, intentsOf, type NewEntry, stateEntriesFor } from "./state-entries.ts";
 
@@ -70,8 +74,30 @@ function nodeCorrection(
   return { nodeArgument: argument, value, correction: needsEdit ? { goal, address, shown: node } : undefined };
 }
 
+/**
+ * The guest's own values for the arguments whose key it lacks. A refresh may leave those alone, as Telmate's does
+ * `ipconfig0`. The block's value would then hide the difference from the plan, and pass for a change on the cluster.
+ */
+function unappliedOf(
+  { type, guest }: Match,
+  version: Version,
+  attributes: JsonObject,
+  config: LiveGuest["config"],
+): JsonObject {
+  const unapplied = pairWithGuest(type, version, attributes, { guest, config }).filter(
+    ({ kind, place, isFound, agrees, isExpressible, change, given }) =>
+      kind === "value" && !place && !isBlank(given) && !isFound && !agrees && isExpressible && change !== "replace",
+  );
+  return Object.fromEntries(unapplied.map(({ path, live }) => [path[0], live]));
+}
+
 /** @param resolved The same instance, evaluated with the values in state. */
-function attachmentOf(project: Project, match: Match, resolved: Instance, config: Settings): Attachment | Diagnostic {
+function attachmentOf(
+  project: Project,
+  match: Match,
+  resolved: Instance,
+  config: LiveGuest["config"],
+): Attachment | Diagnostic {
   const { instance, provider, guest, type } = match;
   const { value, ...placed } = nodeCorrection(project, match);
   const unknown = [...unknownArguments(resolved)].filter(([path]) => path !== placed.nodeArgument);
@@ -84,10 +110,10 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
     return problem("unknown-argument", instance.address, message, advice, instance.block);
   }
   const node = { [placed.nodeArgument]: value };
-  const attributes = {
-    ...asAttributes({ ...fieldsOf(resolved), ...node }, type.fields, project.versionOf(provider).version),
-    ...type.identity(guest),
-  };
+  const { version } = project.versionOf(provider);
+  const copied = asAttributes({ ...fieldsOf(resolved), ...node }, type.fields, version);
+  const unapplied = unappliedOf(match, version, copied, config);
+  const attributes = { ...copied, ...unapplied, ...type.identity(guest) };
   const ignored = ignoredBy(instance);
   return {
     ...placed,
@@ -99,7 +125,8 @@ function attachmentOf(project: Project, match: Match, resolved: Instance, config
     type: instance.resourceType,
     fields: { ...fieldsOf(resolved, UNKNOWN), ...node },
     ignored: ignored === "all" ? ignored : [...ignored, ...unknown.map(([each]) => each.replace(/\[\d+\]$/, ""))],
-    attributes: type.fit?.(attributes, config) ?? attributes,
+    unapplied,
+    attributes: type.fit?.(attributes, new Settings(config)) ?? attributes,
   };
 }
 
@@ -130,7 +157,7 @@ export async function planAttach(
     const { address } = match.instance;
     const read = await readSettled(match, match.guest, address, true);
     return "values" in read
-      ? attachmentOf(project, match, instances.get(address) ?? match.instance, new Settings(read.values))
+      ? attachmentOf(project, match, instances.get(address) ?? match.instance, read.values)
       : read;
   });
   const candidates = prepared.filter((each) => "match" in each);

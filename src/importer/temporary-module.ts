@@ -27,6 +27,8 @@ export interface BlockToPlan {
   readonly fields: Fields;
   readonly ignored: readonly string[] | "all";
   readonly attributes: JsonObject;
+  /** Attributes in which the guest is known to differ from the block, and which keep these values whatever is planned. */
+  readonly unapplied?: JsonObject;
 }
 
 /** The attributes as the provider completed them, and what its next plan would do. */
@@ -146,7 +148,10 @@ class TemporaryModule {
 function withPlannedValues(block: BlockToPlan, change: ResourceChange): BlockToPlan {
   const planned = Object.entries(change.after ?? {}).filter(([, value]) => value !== null);
   const dropped = changedArguments(change).map((name) => [name, null]);
-  return { ...block, attributes: { ...change.before, ...Object.fromEntries([...dropped, ...planned]) } };
+  return {
+    ...block,
+    attributes: { ...change.before, ...Object.fromEntries([...dropped, ...planned]), ...block.unapplied },
+  };
 }
 
 /** Has the real provider complete each guest's state and plan its block, away from the user's state. */

@@ -34,6 +34,18 @@ test("status points out what exists but is not in state, and --missing attaches 
   expect(await json(["import", "--missing"])).toMatchObject({ status: 0, outcome: "nothing" });
 });
 
+test("a setting that the guest lacks does not enter state from its block", async () => {
+  const extra = 'ipconfig0 = "ip=dhcp"\n  ipconfig1 = "ip=dhcp"';
+  const { json, resources } = await site({
+    provider: TELMATE,
+    files: { "main.tf": vmResource(TELMATE, { extra }) },
+    guests: [{ vmid: 101, name: "vm", config: { ipconfig1: "ip=dhcp" } }],
+  });
+  expect((await json(["import", "--missing"])).status).toBe(0);
+  expect(resources()[0].instances[0].attributes).toMatchObject({ ipconfig0: "", ipconfig1: "ip=dhcp" });
+  expect(JSON.stringify(await json(["sync", "--dry-run"]))).not.toContain("ipconfig");
+});
+
 test("a name that fits several guests, or a guest that fits several blocks, attaches nothing", async () => {
   const main =
     withoutVmid("twin", "twin") +

@@ -281,6 +281,7 @@ describe.concurrent("a hard moment", () => {
     const result = await root.gatedApply();
     context.expect([result.status, root.cluster.guests().length], attached.output + result.output).toEqual([0, 5]);
     context.expect(root.cluster.record.destroyed).toEqual([]);
+    context.expect(result.output).not.toContain("changed on the cluster");
   });
 
   test.for([
