@@ -40,12 +40,13 @@ async function planAll(world, deployments) {
   return { changes: plans.flatMap((each) => each.changes), changesOutputs, plans: plans.length };
 }
 
-async function judge(world, deployments, { status, wrote, causes }) {
+async function judge(world, deployments, { status, wrote, causes, output }) {
   const paths = Object.keys(wrote);
   if (world.cluster.requests.some(({ method }) => method !== "GET"))
     return { outcome: "wrong", detail: "tfpx wrote to the cluster" };
   if (status === 2 && paths.length === 0) return { outcome: "declined", detail: causes.join("; ") };
-  if (status !== 0) return { outcome: "wrong", detail: `exit ${status}, and wrote ${paths.join(", ") || "nothing"}` };
+  if (status !== 0)
+    return { outcome: "wrong", detail: `exit ${status}, and wrote ${paths.join(", ") || "nothing"}:\n${output}` };
   const { changes, ...rest } = await planAll(world, deployments);
   return { ...rest, outcome: changes.length > 0 ? "wrong" : "empty plans", detail: changes.join("\n") };
 }

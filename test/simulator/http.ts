@@ -90,7 +90,8 @@ async function handle(api, node, incoming, response) {
 /** One node's pveproxy. It keeps its port while the node is offline, so that no other test can take it. */
 export async function serveNode(api, node, certificate, port = 0) {
   const sockets = new Set();
-  const server = createServer({ ...certificate, noDelay: true }, (incoming, response) =>
+  // A provider does not repeat a write that crosses the close of an idle connection, which would fail tests at random.
+  const server = createServer({ ...certificate, noDelay: true, keepAliveTimeout: 0 }, (incoming, response) =>
     handle(api, node, incoming, response),
   );
   const [startTls] = server.listeners("connection");
