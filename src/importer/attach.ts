@@ -75,8 +75,8 @@ function nodeCorrection(
 }
 
 /**
- * The guest's own values for the arguments whose key it lacks. A refresh may leave those alone, as Telmate's does
- * `ipconfig0`. The block's value would then hide the difference from the plan, and pass for a change on the cluster.
+ * The guest's own values for the arguments whose key it lacks. A refresh may leave those alone. The block's value would
+ * then hide the difference from the plan, and pass for a change on the cluster.
  */
 function unappliedOf(
   { type, guest }: Match,
