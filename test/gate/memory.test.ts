@@ -82,8 +82,10 @@ test("a second run starts with what the first has measured, for VMs alone", asyn
   const options = { copies: [], env: { TFPX_CACHE_DIR: temporaryCache() } };
   const first = await gateBefore(cluster, options);
   expect(await first.bpg.clone(100)).toBe("OK");
+  // The client's poll may see the task end before the gate's own does.
+  const raised = "ceph: it keeps up, so the limit on copies is now 2";
+  await expect.poll(() => first.said, { timeout: 10_000 }).toContain(raised);
   await first.close();
-  expect(first.said).toContain("ceph: it keeps up, so the limit on copies is now 2");
 
   const { bpg } = await gateBefore(cluster, options);
   const beside = [];
