@@ -22,6 +22,11 @@ export function isUnused(key: string): boolean {
   return /^unused\d+$/.test(key);
 }
 
+/** Whether a config key holds a drive, attached or unused. */
+export function holdsDrive(key: string): boolean {
+  return isSlot(key) || isUnused(key);
+}
+
 /** `scsi` for `scsi12`. */
 export function familyOf(slot: string): string {
   return slot.replace(/\d+$/, "");

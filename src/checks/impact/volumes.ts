@@ -1,6 +1,6 @@
 // The volumes that an apply frees or detaches. The guard decides which are detached; here they get their sizes.
 import { dataSlots } from "../../pve/data-volumes.ts";
-import { type Drive, isSlot, isUnused, kindOf, notedSize, ownerOf, parseDrive } from "../../pve/drives.ts";
+import { type Drive, holdsDrive, kindOf, notedSize, ownerOf, parseDrive } from "../../pve/drives.ts";
 import { formatSize } from "../../pve/sizes.ts";
 import { volumeKey } from "../../pve/volumes.ts";
 import { isCreated } from "../plan/evidence.ts";
@@ -19,7 +19,7 @@ interface KeyedDrive {
 /** PVE frees a guest's own volumes with it, unused and pending ones too, and leaves those named for another VMID. */
 export function ownVolumes({ current, withPending, live }: SeenGuest): KeyedDrive[] {
   const drives = [...Object.entries(withPending), ...Object.entries(current)]
-    .filter(([key]) => isSlot(key) || isUnused(key) || key === "vmstate")
+    .filter(([key]) => holdsDrive(key) || key === "vmstate")
     .map(([key, text]) => ({ key, drive: parseDrive(text) }))
     .filter(({ drive }) => kindOf(drive) !== "cdrom" && ownerOf(drive.volume) === live.vmid);
   return [...new Map(drives.map((each) => [each.drive.volume, each])).values()];

@@ -1,4 +1,4 @@
-import { isSlot, isUnused, kindOf, notedSize, parseDrive, storageOf } from "../../pve/drives.ts";
+import { holdsDrive, isUnused, kindOf, notedSize, parseDrive, storageOf } from "../../pve/drives.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
 
@@ -173,10 +173,6 @@ interface Volume {
   /** Asks PVE to allocate: `ceph:32`, `ceph:cloudinit`. */
   readonly isRequest: boolean;
   readonly isImport: boolean;
-}
-
-function holdsDrive(key: string): boolean {
-  return isSlot(key) || isUnused(key);
 }
 
 /** Leaves out ISOs, empty drives and host paths. */

@@ -3,7 +3,7 @@ import type { RecordedGuest } from "../../project/keeping/record.ts";
 import { kindName } from "../../project/matching.ts";
 import type { PveClient } from "../../pve/client.ts";
 import type { Guest } from "../../pve/cluster.ts";
-import { isSlot, isUnused, parseDrive } from "../../pve/drives.ts";
+import { holdsDrive, parseDrive } from "../../pve/drives.ts";
 import { readGuestConfig, readHaProgress } from "../../pve/guest-config.ts";
 import { readIdentity } from "../../pve/guests.ts";
 import { readGuestStatus } from "../../pve/migration.ts";
@@ -20,9 +20,7 @@ export type Config = Readonly<Record<string, string>>;
 
 /** The key under which a config has a volume, attached or unused. */
 export function keyOf(config: Config, volume: string): string | undefined {
-  return Object.keys(config).find(
-    (key) => (isSlot(key) || isUnused(key)) && parseDrive(config[key] ?? "").volume === volume,
-  );
+  return Object.keys(config).find((key) => holdsDrive(key) && parseDrive(config[key] ?? "").volume === volume);
 }
 
 /** One guest on the node where it was found, and the requests that keeping makes of it. */

@@ -6,7 +6,7 @@ import { HOLDER_PREFIX, type KeepRecord, notesOf, recordIn } from "../../project
 import { kindName } from "../../project/matching.ts";
 import type { PveClient } from "../../pve/client.ts";
 import { isOnline, readCluster } from "../../pve/cluster.ts";
-import { isSlot, isUnused, parseDrive, storageOf } from "../../pve/drives.ts";
+import { holdsDrive, parseDrive, storageOf } from "../../pve/drives.ts";
 import { PveError } from "../../pve/errors.ts";
 import { upidSchema, waitForTask } from "../../pve/tasks.ts";
 import { contentSchema } from "../../pve/volumes.ts";
@@ -114,7 +114,7 @@ export class Holder {
   /** Only if it owns nothing but a container's own root disk, whatever the record says. */
   async destroy(): Promise<void> {
     const { handle, config } = await this.read();
-    const named = Object.keys(config).filter((key) => isSlot(key) || isUnused(key));
+    const named = Object.keys(config).filter(holdsDrive);
     const ids = [...named.map((key) => parseDrive(config[key] ?? "")), ...this.record.volumes].map(
       ({ volume }) => volume,
     );

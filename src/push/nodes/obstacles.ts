@@ -1,7 +1,7 @@
 // Whether PVE would move a guest, and whether it could run where it lands. It asks nothing.
 
 import type { Cluster, Guest } from "../../pve/cluster.ts";
-import { type Drive, isSlot, isUnused, kindOf, notedSize, parseDrive, storageOf } from "../../pve/drives.ts";
+import { type Drive, holdsDrive, kindOf, notedSize, parseDrive, storageOf } from "../../pve/drives.ts";
 import type { HaMembership } from "../../pve/guest-config.ts";
 import type { ReplicationJob } from "../../pve/guests.ts";
 import { type HaRules, priorityIn } from "../../pve/ha.ts";
@@ -63,7 +63,7 @@ interface Volume {
 
 function volumesOf({ config, cluster, guest }: Journey): Volume[] {
   return Object.entries(config).flatMap(([key, text]) => {
-    if (!isSlot(key) && !isUnused(key) && key !== "vmstate") return [];
+    if (!holdsDrive(key) && key !== "vmstate") return [];
     const drive = parseDrive(text);
     const storage = storageOf(drive.volume);
     const isShared = drive.options.shared === "1" || cluster.storages.get(guest.node)?.get(storage ?? "")?.shared;
