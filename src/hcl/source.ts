@@ -40,3 +40,7 @@ export function textOf({ file, start, end }: Span): string {
 export function lineEndingOf(file: SourceFile): string {
   return /\r?\n/.exec(file.text)?.[0] ?? "\n";
 }
+
+export function startOfLine({ text }: SourceFile, offset: number): number {
+  return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
+}

@@ -1,9 +1,9 @@
 // Edits of single members of a list or a map where it is written, which leave the others and their comments alone.
 import { removeFromJson } from "../hcl/data/json-edit.ts";
 import { renderValue } from "../hcl/edit/render.ts";
-import { appendItem, endOfLine, indentationAt, removeLines, replace, startOfLine } from "../hcl/edit/structure.ts";
+import { appendItem, endOfLine, indentationAt, removeLines, replace } from "../hcl/edit/structure.ts";
 import { type Datum, type Place, placesOn } from "../hcl/origins.ts";
-import { lineEndingOf, type Span, type SpanEdit, textOf } from "../hcl/source.ts";
+import { lineEndingOf, type Span, type SpanEdit, startOfLine, textOf } from "../hcl/source.ts";
 import { isJson } from "../hcl/syntax/parse.ts";
 import { childrenOf, type ListValue, type Plain, toPlain, type Value } from "../hcl/values.ts";
 import { isSameItem } from "./inverse/lists.ts";

@@ -1,5 +1,5 @@
-import { indentationAt, insertAt, startOfLine } from "../../hcl/edit/structure.ts";
-import { lineEndingOf, type SpanEdit, textOf } from "../../hcl/source.ts";
+import { indentationAt, insertAt } from "../../hcl/edit/structure.ts";
+import { lineEndingOf, type SpanEdit, startOfLine, textOf } from "../../hcl/source.ts";
 import type { Block } from "../../hcl/syntax/ast.ts";
 import { blocksOfType, inLifecycle } from "../../hcl/syntax/walk.ts";
 

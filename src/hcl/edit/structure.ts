@@ -1,4 +1,4 @@
-import { lineEndingOf, type SourceFile, type Span, type SpanEdit, textOf } from "../source.ts";
+import { lineEndingOf, type SourceFile, type Span, type SpanEdit, startOfLine, textOf } from "../source.ts";
 import type { Body, ObjectExpression, Tuple } from "../syntax/ast.ts";
 import { indent, quote, renderKey } from "./render.ts";
 
@@ -8,10 +8,6 @@ export function replace({ file, start, end }: Span, text: string): SpanEdit {
 
 export function insertAt(file: SourceFile, offset: number, text: string): SpanEdit {
   return { file, start: offset, end: offset, text };
-}
-
-export function startOfLine({ text }: SourceFile, offset: number): number {
-  return offset === 0 ? 0 : text.lastIndexOf("\n", offset - 1) + 1;
 }
 
 const REST_OF_LINE = /[ \t]*,?[ \t]*(?:(?:#|\/\/)[^\r\n]*|\/\*[^\n]*?\*\/[ \t]*)?(?=\r?\n|$)/y;

@@ -9,7 +9,7 @@ import {
 } from "web-tree-sitter";
 import { UserError } from "../../support/errors.ts";
 import { readAsset } from "../assets.ts";
-import type { SourceFile, Span } from "../source.ts";
+import { type SourceFile, type Span, startOfLine } from "../source.ts";
 
 /** A node of tree-sitter's tree, copied out of wasm memory without its comments. */
 export interface Node extends Span {
@@ -35,8 +35,7 @@ await Parser.init({ wasmBinary: readAsset("web-tree-sitter.wasm") });
 const parser = new Parser().setLanguage(await Language.load(readAsset("tree-sitter-hcl.wasm")));
 
 export function syntaxError(at: Pick<Span, "file" | "start">, problem = "this is not valid HCL"): UserError {
-  const { text } = at.file;
-  const [line = ""] = text.slice(text.lastIndexOf("\n", at.start - 1) + 1).split(/\r?\n/, 1);
+  const [line = ""] = at.file.text.slice(startOfLine(at.file, at.start)).split(/\r?\n/, 1);
   if (line.includes("\r"))
     return new UserError("a lone CR does not end a line in HCL", "Save the file with LF or CRLF line endings.", { at });
   return new UserError(problem, "Correct the file; the binary's `validate` says more.", { at });

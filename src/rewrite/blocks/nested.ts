@@ -1,15 +1,8 @@
 import { Blocks, blockLines, type Fields, formatted } from "../../hcl/block.ts";
 import type { Instance } from "../../hcl/configuration/instance.ts";
 import { type NestedBlock, nestedBlocks } from "../../hcl/configuration/nested-blocks.ts";
-import {
-  addToBody,
-  endOfLine,
-  indentationAt,
-  insertLines,
-  removeLines,
-  startOfLine,
-} from "../../hcl/edit/structure.ts";
-import type { Span, SpanEdit } from "../../hcl/source.ts";
+import { addToBody, endOfLine, indentationAt, insertLines, removeLines } from "../../hcl/edit/structure.ts";
+import { type Span, type SpanEdit, startOfLine } from "../../hcl/source.ts";
 import type { Block, Body } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import type { Plain } from "../../hcl/values.ts";

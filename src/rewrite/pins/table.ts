@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { replaceJson } from "../../hcl/data/json-edit.ts";
 import { indent, quote } from "../../hcl/edit/render.ts";
-import { addToObject, indentationAt, removeLines, replace, startOfLine } from "../../hcl/edit/structure.ts";
-import { lineEndingOf, type Span, type SpanEdit, textOf } from "../../hcl/source.ts";
+import { addToObject, indentationAt, removeLines, replace } from "../../hcl/edit/structure.ts";
+import { lineEndingOf, type Span, type SpanEdit, startOfLine, textOf } from "../../hcl/source.ts";
 import type { ObjectEntry, ObjectExpression } from "../../hcl/syntax/ast.ts";
 import { isJson } from "../../hcl/syntax/parse.ts";
 import { constantOf } from "../../hcl/syntax/walk.ts";
